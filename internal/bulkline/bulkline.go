@@ -1,0 +1,46 @@
+// Package bulkline writes the action lines of the bulk API.
+package bulkline
+
+import (
+	"strconv"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
+)
+
+// conflictRetries lets the engine redo an update that races with one from another instance.
+const conflictRetries = "5"
+
+// Action is one action line. Empty fields are left out.
+type Action struct {
+	// Verb is index, create, update or delete.
+	Verb     string
+	Index    string
+	ID       string
+	Routing  string
+	Pipeline string
+	Version  *int64
+}
+
+// Append appends the line, with its line break.
+func (a *Action) Append(dst []byte) []byte {
+	dst = append(dst, `{"`...)
+	dst = append(dst, a.Verb...)
+	dst = jsonscan.AppendString(append(dst, `":{"_index":`...), a.Index)
+	if a.ID != "" {
+		dst = jsonscan.AppendString(append(dst, `,"_id":`...), a.ID)
+	}
+	if a.Routing != "" {
+		dst = jsonscan.AppendString(append(dst, `,"routing":`...), a.Routing)
+	}
+	if a.Pipeline != "" {
+		dst = jsonscan.AppendString(append(dst, `,"pipeline":`...), a.Pipeline)
+	}
+	if a.Version != nil {
+		// external_gte, so that a replay of the latest write replaces its document.
+		dst = strconv.AppendInt(append(dst, `,"version_type":"external_gte","version":`...), *a.Version, 10)
+	}
+	if a.Verb == "update" {
+		dst = append(dst, `,"retry_on_conflict":`+conflictRetries...)
+	}
+	return append(dst, "}}\n"...)
+}

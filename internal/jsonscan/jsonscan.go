@@ -1,0 +1,96 @@
+// Package jsonscan checks JSON text in one pass, without recursion and without decoding it.
+// Its errors never quote the text, so they are safe to log.
+package jsonscan
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+)
+
+// MaxDepth is the deepest nesting of objects and arrays that is accepted.
+const MaxDepth = 512
+
+// ReservedField is the top-level field that holds all that the bridge adds to a document.
+const ReservedField = "kebridge"
+
+// The ways in which a text is not a JSON object.
+var (
+	ErrNotUTF8   = errors.New("not valid UTF-8")
+	ErrNotJSON   = errors.New("not JSON")
+	ErrNotObject = errors.New("JSON, but not an object")
+	ErrTooDeep   = fmt.Errorf("nested deeper than %d levels", MaxDepth)
+)
+
+// Shape is what a scan learns about a valid text.
+type Shape struct {
+	// Keys counts the members of all objects, at every depth.
+	Keys int32
+	// Reserved is set when a top-level key is ReservedField or a dotted path below it.
+	Reserved bool
+
+	multiline bool
+}
+
+// Object checks that text is one JSON object. It returns the object on a single line, without a
+// byte order mark or surrounding space, and copies it only when it spans lines.
+func Object(text string) (string, Shape, error) {
+	text, shape, err := Value(text)
+	if err == nil && text[0] != '{' {
+		return "", Shape{}, ErrNotObject
+	}
+	return text, shape, err
+}
+
+// Value is Object for a JSON value of any type.
+func Value(text string) (string, Shape, error) {
+	text = trimSpace(strings.TrimPrefix(text, "\ufeff"))
+	if !utf8.ValidString(text) {
+		return "", Shape{}, ErrNotUTF8
+	}
+	shape, err := scan(text)
+	if err != nil {
+		return "", Shape{}, err
+	}
+	if shape.multiline {
+		text = joinLines(text)
+	}
+	return text, shape, nil
+}
+
+// IsReserved reports whether a decoded top-level key would land in ReservedField.
+func IsReserved(key string) bool {
+	rest, found := strings.CutPrefix(strings.TrimLeft(key, "."), ReservedField)
+	return found && (rest == "" || rest[0] == '.')
+}
+
+// AppendString appends text as a JSON string. Invalid UTF-8 becomes the replacement character.
+func AppendString(dst []byte, text string) []byte {
+	if plainRun(text, 0) == len(text) && utf8.ValidString(text) {
+		return append(append(append(dst, '"'), text...), '"')
+	}
+	return gjson.AppendJSONString(dst, text)
+}
+
+func trimSpace(text string) string {
+	for text != "" && isSpace(text[0]) {
+		text = text[1:]
+	}
+	for text != "" && isSpace(text[len(text)-1]) {
+		text = text[:len(text)-1]
+	}
+	return text
+}
+
+// joinLines drops line breaks and the indentation after them. Valid JSON has neither inside a string.
+func joinLines(text string) string {
+	var joined strings.Builder
+	joined.Grow(len(text))
+	for line := range strings.Lines(text) {
+		joined.WriteString(trimSpace(line))
+	}
+	return joined.String()
+}
