@@ -1,0 +1,145 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/fetch"
+)
+
+// KafkaVersion is the Apache Kafka release that StartKafka runs.
+const KafkaVersion = "4.4.0"
+
+// KafkaOptions adjusts a broker. The zero value suits most tests.
+type KafkaOptions struct {
+	// Listeners maps the names of further listeners to their protocols, such as "SECURE": "SASL_SSL".
+	Listeners map[string]string
+	// Properties adds to or overrides the broker's properties.
+	Properties map[string]string
+	// FormatArgs go to the storage tool, such as "--add-scram", "SCRAM-SHA-512=[name=a,password=b]".
+	FormatArgs []string
+	// Sustained keeps the JVM's optimising compiler: a slower start, and faster under long load.
+	Sustained bool
+}
+
+// Kafka is one KRaft node that is both broker and controller. It never creates a topic by itself.
+type Kafka struct {
+	Server
+	// Addr is the host:port of the plaintext listener.
+	Addr string
+	// Listeners has the host:port of each listener by name.
+	Listeners map[string]string
+}
+
+// StartKafka fetches and starts a broker, and returns when it answers.
+func StartKafka(ctx context.Context, options KafkaOptions) (*Kafka, error) {
+	javaHome, err := installedJava(ctx)
+	if err != nil {
+		return nil, err
+	}
+	jars, err := fetch.Jars(ctx, "kafka-"+KafkaVersion,
+		"org.apache.kafka:kafka_2.13:"+KafkaVersion, "org.slf4j:slf4j-simple:1.7.36")
+	if err != nil {
+		return nil, err
+	}
+	java := func(args ...string) *exec.Cmd {
+		return exec.Command(filepath.Join(javaHome, "bin", "java"), slices.Concat(jvmFlags("512m", options.Sustained),
+			[]string{"-XX:+UseSerialGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", filepath.Join(jars, "*")}, args)...)
+	}
+	k := &Kafka{Server: Server{Name: "kafka"}}
+	err = k.launch(ctx, func() error {
+		config := filepath.Join(k.Dir, "server.properties")
+		k.command = func() *exec.Cmd { return java("kafka.Kafka", config) }
+		k.ready = k.answers
+		listeners, err := k.assignListeners(options.Listeners)
+		if err != nil {
+			return err
+		}
+		if err := writeSettings(config, "=", k.properties(), listeners, options.Properties); err != nil {
+			return err
+		}
+		format := []string{"kafka.tools.StorageTool", "format", "--config", config, "--cluster-id", "a2VicmlkZ2UtdGVzdGluZw"}
+		return fetch.Run(java(append(format, options.FormatArgs...)...))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return k, nil
+}
+
+// assignListeners picks an address for each listener and returns the properties that declare them.
+func (k *Kafka) assignListeners(extra map[string]string) (map[string]string, error) {
+	protocols := map[string]string{"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT"}
+	maps.Copy(protocols, extra)
+	k.Listeners = map[string]string{}
+	var listeners, protocolMap []string
+	for name, protocol := range protocols {
+		addr, err := FreeAddr()
+		if err != nil {
+			return nil, err
+		}
+		k.Listeners[name] = addr
+		listeners = append(listeners, name+"://"+addr)
+		protocolMap = append(protocolMap, name+":"+protocol)
+	}
+	k.Addr = k.Listeners["PLAINTEXT"]
+	return map[string]string{
+		"listeners":                      strings.Join(listeners, ","),
+		"advertised.listeners":           strings.Join(listeners, ","),
+		"listener.security.protocol.map": strings.Join(protocolMap, ","),
+		"controller.listener.names":      "CONTROLLER",
+		"controller.quorum.voters":       "1@" + k.Listeners["CONTROLLER"],
+		"inter.broker.listener.name":     "PLAINTEXT",
+	}, nil
+}
+
+func (k *Kafka) properties() map[string]string {
+	return map[string]string{
+		"node.id":                   "1",
+		"process.roles":             "broker,controller",
+		"log.dirs":                  filepath.Join(k.Dir, "data"),
+		"auto.create.topics.enable": "false",
+		// Tests choose their records' timestamps, and an old one must not expire.
+		"log.retention.ms":               "-1",
+		"log.cleaner.dedupe.buffer.size": "8388608",
+		// A killed broker cannot register again until its old session has expired.
+		"broker.session.timeout.ms":    "6000",
+		"broker.heartbeat.interval.ms": "500",
+
+		"group.initial.rebalance.delay.ms":         "0",
+		"group.min.session.timeout.ms":             "500",
+		"group.consumer.min.heartbeat.interval.ms": "500",
+		"group.consumer.heartbeat.interval.ms":     "500",
+
+		"offsets.topic.num.partitions":                     "1",
+		"offsets.topic.replication.factor":                 "1",
+		"transaction.state.log.num.partitions":             "1",
+		"transaction.state.log.replication.factor":         "1",
+		"transaction.state.log.min.isr":                    "1",
+		"share.coordinator.state.topic.replication.factor": "1",
+		"share.coordinator.state.topic.min.isr":            "1",
+	}
+}
+
+// answers succeeds once a group can find its coordinator, which also creates the offsets topic.
+func (k *Kafka) answers(ctx context.Context) error {
+	client, err := kgo.NewClient(kgo.SeedBrokers(k.Addr), kgo.RequestRetries(0))
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	_, err = kadm.NewClient(client).FetchOffsets(ctx, "kebridge-stack-probe")
+	if errors.Is(err, kerr.GroupIDNotFound) {
+		return nil
+	}
+	return err
+}

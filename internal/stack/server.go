@@ -1,0 +1,108 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/proc"
+)
+
+const (
+	loopback     = "127.0.0.1"
+	startTimeout = 5 * time.Minute
+	probeTimeout = 5 * time.Second
+)
+
+// Server is what a broker and an engine share. Kill, Stop, Pause and Resume come from its
+// current process. Restart and Close must not run alongside other calls.
+type Server struct {
+	*proc.Process
+	// Name is "kafka" or the engine's name.
+	Name string
+	// Dir holds the config, data and log until Close.
+	Dir string
+
+	command func() *exec.Cmd
+	ready   func(context.Context) error
+}
+
+// launch gives the server a folder, has prepare fill it and set command and ready, and starts it.
+func (s *Server) launch(ctx context.Context, prepare func() error) (err error) {
+	if s.Dir, err = os.MkdirTemp("", "kebridge-"+s.Name+"-"); err != nil {
+		return err
+	}
+	if err = prepare(); err == nil {
+		err = s.Restart(ctx)
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("start %s: %w", s.Name, err), s.Close())
+	}
+	return nil
+}
+
+// Restart kills the server if it is running, starts it on the same ports and data, and waits
+// until it answers.
+func (s *Server) Restart(ctx context.Context) error {
+	if s.Process != nil {
+		s.Kill()
+	}
+	process, err := proc.Start(s.command(), filepath.Join(s.Dir, "server.log"))
+	if err != nil {
+		return err
+	}
+	s.Process = process
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	return s.Await(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+		defer cancel()
+		return s.ready(ctx)
+	})
+}
+
+// Close kills the server and deletes its data.
+func (s *Server) Close() error {
+	if s.Process != nil {
+		s.Kill()
+	}
+	return os.RemoveAll(s.Dir)
+}
+
+// FreeAddr returns an unused loopback address. Its port is below the range of outgoing
+// connections, so none of those takes it while a server is starting or down.
+func FreeAddr() (string, error) {
+	const first, count, attempts = 10000, 22000, 100
+	var err error
+	for range attempts {
+		addr := net.JoinHostPort(loopback, strconv.Itoa(first+rand.IntN(count)))
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", addr); err == nil {
+			return addr, listener.Close()
+		}
+	}
+	return "", fmt.Errorf("find a free port: %w", err)
+}
+
+// writeSettings writes one line per setting; later maps override earlier ones.
+func writeSettings(path, separator string, layers ...map[string]string) error {
+	settings := map[string]string{}
+	for _, layer := range layers {
+		maps.Copy(settings, layer)
+	}
+	var text strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		text.WriteString(key + separator + settings[key] + "\n")
+	}
+	return os.WriteFile(path, []byte(text.String()), 0o600)
+}
