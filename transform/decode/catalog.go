@@ -1,0 +1,137 @@
+package decode
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// maxReferences bounds the schemas that one schema may use, directly or not.
+const maxReferences = 1000
+
+// codec turns what was written with one schema into JSON text.
+type codec interface {
+	// bare reads data that names no schema.
+	bare(data []byte) (string, error)
+	framed(f frame) (string, error)
+}
+
+// catalog fetches and compiles the registry's schemas, each once.
+type catalog struct {
+	schemas  Schemas
+	codecs   cache[SchemaID, codec]
+	versions cache[Reference, Schema]
+	// guesses stands before codecs for keys that may not be framed at all. What they are refused is
+	// kept here, and so never costs a record whose schema is registered a moment later.
+	guesses cache[SchemaID, codec]
+	forKeys cache[int32, bool]
+}
+
+func (c *catalog) decode(ctx context.Context, f frame) (string, error) {
+	schema, err := c.codec(ctx, f.id)
+	if err != nil {
+		return "", err
+	}
+	text, err := schema.framed(f)
+	if err != nil {
+		return "", fmt.Errorf("schema %s: %w", f.id, err)
+	}
+	return text, nil
+}
+
+func (c *catalog) codec(ctx context.Context, id SchemaID) (codec, error) {
+	return c.codecs.get(ctx, id, func() (codec, error) { return c.fetch(ctx, id) })
+}
+
+func (c *catalog) guess(ctx context.Context, id SchemaID) (codec, error) {
+	return c.guesses.get(ctx, id, func() (codec, error) {
+		schema, err := c.codec(ctx, id)
+		if errors.Is(err, ErrUnknownSchema) {
+			c.codecs.forgetUnknown(id)
+		}
+		return schema, err
+	})
+}
+
+// isForKeys reports whether a schema may describe keys: not all of its subjects are those of values.
+func (c *catalog) isForKeys(ctx context.Context, id int32) (bool, error) {
+	return c.forKeys.get(ctx, id, func() (bool, error) {
+		subjects, err := c.schemas.Subjects(ctx, id)
+		if errors.Is(err, ErrUnknownSchema) {
+			return true, nil
+		}
+		return len(subjects) == 0 || slices.ContainsFunc(subjects, func(s string) bool { return !strings.HasSuffix(s, "-value") }), err
+	})
+}
+
+func (c *catalog) fetch(ctx context.Context, id SchemaID) (codec, error) {
+	schema, err := c.schemas.Schema(ctx, id)
+	if errors.Is(err, ErrUnknownSchema) {
+		return nil, fmt.Errorf("schema %s is %w; check that sourceConfig.schemaRegistry is the registry that the producer uses", id, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	kind := cmp.Or(strings.ToUpper(schema.Type), "AVRO")
+	if kind == "JSON" {
+		return jsonCodec{}, nil
+	}
+	used, err := c.references(ctx, schema, nil, make(map[Reference]bool))
+	if err != nil {
+		return nil, fmt.Errorf("schema %s: %w", id, err)
+	}
+	var compiled codec
+	switch {
+	case len(used) > maxReferences:
+		err = fmt.Errorf("it uses more than %d other schemas", maxReferences)
+	case kind == "AVRO":
+		compiled, err = compileAvro(schema.Text, used)
+	case kind == "PROTOBUF":
+		compiled, err = compileProtobuf(schema.Text, used)
+	default:
+		err = fmt.Errorf("its type is %q, not AVRO, PROTOBUF or JSON", schema.Type)
+	}
+	if err != nil {
+		return unusable{fmt.Errorf("the schema cannot be used: %w", err)}, nil
+	}
+	return compiled, nil
+}
+
+// source is the text of a referenced schema.
+type source struct{ name, text string }
+
+// references appends all that schema uses, each after what it uses itself. It stops past maxReferences.
+func (c *catalog) references(ctx context.Context, schema Schema, used []source, seen map[Reference]bool) ([]source, error) {
+	for _, ref := range schema.References {
+		if seen[ref] || len(seen) > maxReferences {
+			continue
+		}
+		seen[ref] = true
+		inner, err := c.versions.get(ctx, Reference{Subject: ref.Subject, Version: ref.Version}, func() (Schema, error) {
+			return c.schemas.Version(ctx, ref.Subject, ref.Version)
+		})
+		if err != nil {
+			return nil, fmt.Errorf("its reference to version %d of %q: %w", ref.Version, ref.Subject, err)
+		}
+		if used, err = c.references(ctx, inner, used, seen); err != nil {
+			return nil, err
+		}
+		used = append(used, source{ref.Name, inner.Text})
+	}
+	return used, nil
+}
+
+// jsonCodec reads what was written with a JSON Schema: plain JSON, which the producer has validated.
+type jsonCodec struct{}
+
+func (jsonCodec) bare(data []byte) (string, error) { return view(data), nil }
+func (jsonCodec) framed(f frame) (string, error)   { return view(f.body), nil }
+
+// unusable stands for a schema that does not compile, so that it is not fetched again.
+type unusable struct{ err error }
+
+func (u unusable) bare([]byte) (string, error)  { return "", u.err }
+func (u unusable) framed(frame) (string, error) { return "", u.err }

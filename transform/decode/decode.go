@@ -1,0 +1,107 @@
+// Package decode turns the values and keys of records into JSON text, from JSON, plain text, Avro,
+// Protobuf and JSON Schema. It makes no requests of its own: it is handed its Schemas.
+//
+// An error that is ErrUnavailable passes; any other is the record's own. No error quotes a record.
+package decode
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// Decoder reads records. It is safe for concurrent use.
+type Decoder struct {
+	value, key part
+	// registry is nil without one.
+	registry *catalog
+}
+
+// New reads and compiles the local schemas. Without a registry, schemas is nil.
+func New(cfg Config, schemas Schemas) (*Decoder, error) {
+	value, key, err := cfg.parts(schemas != nil)
+	if err != nil {
+		return nil, err
+	}
+	d := &Decoder{value: value, key: key}
+	if schemas != nil {
+		d.registry = &catalog{schemas: schemas}
+	}
+	return d, nil
+}
+
+// Value returns the JSON text of a value that is not a tombstone. What arrives as JSON is neither
+// checked nor copied, so the caller validates the text, and value must never change afterwards.
+func (d *Decoder) Value(ctx context.Context, value []byte, headers []transform.Header) (string, error) {
+	text, bySchema, err := d.read(ctx, &d.value, value, headers, valueHeader)
+	switch {
+	case err != nil:
+		return "", err
+	case bySchema && isWrapped(text, value):
+		return `{"value":` + text + "}", nil
+	case bySchema:
+		return text, nil
+	case d.value.format == Text:
+		return textDocument(view(value))
+	default:
+		return view(value), nil
+	}
+}
+
+// isWrapped reports whether text, decoded from an Avro or Protobuf value, needs an object around it.
+// JSON is left alone, and is known by being the very end of the value.
+func isWrapped(text string, value []byte) bool {
+	return text != "" && text[0] != '{' && !strings.HasSuffix(view(value), text)
+}
+
+// read decodes data if a schema applies to it.
+func (d *Decoder) read(ctx context.Context, p *part, data []byte, headers []transform.Header, header string) (text string, bySchema bool, err error) {
+	if d.registry == nil && p.local == nil && p.format != JSONSchema {
+		return "", false, nil
+	}
+	f, framed, err := headerFrame(data, headers, header)
+	if err != nil {
+		return "", false, err
+	}
+	if !framed {
+		f, framed = prefixFrame(data)
+	}
+	// Bare Avro can begin like a prefix, so a local schema has the first try.
+	if p.local != nil && !f.inHeader {
+		if text, err = p.local.bare(data); err == nil || !framed {
+			return text, true, err
+		}
+	}
+	switch {
+	case !framed:
+		return "", false, nil
+	case d.registry != nil:
+		text, err = d.registry.decode(ctx, f)
+	case p.local != nil:
+		text, err = p.local.framed(f)
+	default:
+		text = view(f.body)
+	}
+	return text, true, err
+}
+
+func textDocument(line string) (string, error) {
+	if !utf8.ValidString(line) {
+		return "", errors.New(`the value is not valid UTF-8, which sourceConfig.valueFormat "text" needs`)
+	}
+	line = strings.TrimPrefix(line, "\ufeff")
+	line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+	const opening = `{"message":`
+	document := append(make([]byte, 0, len(opening)+len(line)+len(`""}`)), opening...)
+	return view(append(jsonscan.AppendString(document, line), '}')), nil
+}
+
+// view returns data as a string without copying it.
+func view(data []byte) string {
+	return unsafe.String(unsafe.SliceData(data), len(data)) //nolint:gosec // Nobody changes a record's bytes.
+}
