@@ -1,0 +1,117 @@
+package pipeline
+
+import (
+	"context"
+	"math"
+	"sync"
+)
+
+// flushBytes is how much a busy source gathers before the transformers get it.
+const flushBytes = 256 << 10
+
+// Intake is a Source's way into the pipeline. It is for use by one goroutine.
+type Intake struct {
+	pipeline *Pipeline
+	gathered []*batch
+	// bytes is the cost of the gathered records.
+	bytes   int
+	batches sync.Pool
+}
+
+// Open starts a Stream: one assignment of a partition, or one file.
+func (in *Intake) Open() *Stream {
+	p := in.pipeline
+	s := &Stream{pipeline: p, end: -1, barrier: math.MaxInt64}
+	s.ctx, s.cancel = context.WithCancel(p.work)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.streams[s] = struct{}{}
+	return s
+}
+
+// Add takes a stream's next record. It never blocks: the source holds back while Full is true.
+// Records are gathered, so the source calls Flush whenever it has nothing more at hand.
+func (in *Intake) Add(s *Stream, record Record) {
+	b := s.gathering
+	if b == nil {
+		if b, _ = in.batches.Get().(*batch); b == nil {
+			b = &batch{pool: &in.batches}
+		}
+		b.stream, s.gathering = s, b
+		in.gathered = append(in.gathered, b)
+	}
+	record.batch, record.unfinished, record.outcome = b, -1, OutcomeSkipped
+	b.records = append(b.records, record)
+	cost := record.cost()
+	b.bytes += cost
+	if in.bytes += cost; in.bytes >= flushBytes {
+		in.Flush()
+	}
+}
+
+// Flush passes on the gathered records.
+func (in *Intake) Flush() {
+	if len(in.gathered) == 0 {
+		return
+	}
+	p := in.pipeline
+	p.held.Add(int64(in.bytes))
+	p.mu.Lock()
+	for _, b := range in.gathered {
+		b.stream.gathering = nil
+		b.stream.accept(b)
+	}
+	p.mu.Unlock()
+	clear(in.gathered)
+	in.gathered, in.bytes = in.gathered[:0], 0
+}
+
+// Advance notes that a stream has no more records below offset, as after transaction markers.
+func (in *Intake) Advance(s *Stream, offset int64) {
+	in.Flush()
+	in.pipeline.mu.Lock()
+	defer in.pipeline.mu.Unlock()
+	s.end = offset
+}
+
+// Full reports whether the records in hand have used up the budget.
+func (in *Intake) Full() bool {
+	return in.pipeline.held.Load() >= int64(in.pipeline.opts.BufferBytes)
+}
+
+// HalfEmpty reports whether at least half of the budget is free.
+func (in *Intake) HalfEmpty() bool {
+	return in.pipeline.held.Load() <= int64(in.pipeline.opts.BufferBytes/2)
+}
+
+// AwaitRoom blocks while Full is true. It returns false if ctx was done first.
+func (in *Intake) AwaitRoom(ctx context.Context) bool {
+	if !in.Full() {
+		return true
+	}
+	in.Flush()
+	return in.pipeline.await(ctx, func() bool { return !in.Full() })
+}
+
+// Drain blocks until no record is in hand. Once the pipeline is stopping, the drain timeout bounds it.
+func (in *Intake) Drain() {
+	in.Flush()
+	p := in.pipeline
+	p.await(p.work, func() bool {
+		for s := range p.streams {
+			if s.first != nil {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// DrainStream blocks until no record of s is in hand, ctx is done or the drain timeout of a stop has passed.
+func (in *Intake) DrainStream(ctx context.Context, s *Stream) {
+	in.Flush()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.ctx, cancel)()
+	in.pipeline.await(ctx, func() bool { return s.first == nil })
+}

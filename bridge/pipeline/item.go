@@ -1,0 +1,119 @@
+package pipeline
+
+import (
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// Item is one write on its way to a Sink.
+type Item struct {
+	// Document has its index, id and action filled in.
+	transform.Document
+	Record *Record
+	// Ordinal tells apart the documents that one record sends to one index, from 0.
+	Ordinal int32
+	// Keys counts the keys in Body, at every depth.
+	Keys int32
+	// Reserved is set when Body has a key of the name that the bridge keeps for itself.
+	Reserved bool
+	// Ordered is set when other records may write to the same id. Such writes take effect in order.
+	Ordered bool
+	// Scripted is set for an update that runs a script, and so must not be applied twice.
+	Scripted bool
+	// Definition is the name in the master list that Index was made from, or empty if there is none.
+	Definition string
+	// Trace holds the ids by which the message can be traced.
+	Trace []string
+	// Failure says why the item is a dead letter. It is nil for any other item.
+	Failure *Cause
+	// Result is set by whoever last handled the item.
+	Result Result
+	// Memo is the Sink's own, and is kept between its attempts.
+	Memo any
+
+	chain *chain
+	wait  *wait
+}
+
+// Verdict is a Sink's answer for one item.
+type Verdict uint8
+
+// The verdicts.
+const (
+	// Pressure has the item sent again after a delay, and makes the pipeline send less for a while.
+	Pressure Verdict = iota
+	// Stored means that the write took effect, or needed not to.
+	Stored
+	// Rescued is Stored, with some of the body moved aside.
+	Rescued
+	// Resend has the item sent again at once. The Sink must bound how often it asks for this.
+	Resend
+	// Blocked has the item sent again until an operator has removed the cause.
+	Blocked
+	// Rejected means that this item will never be accepted.
+	Rejected
+)
+
+// Result is a verdict and, unless the item was stored, its cause.
+type Result struct {
+	Verdict Verdict
+	Cause   *Cause
+}
+
+// Stage names the step at which a record failed.
+type Stage string
+
+// The stages, in the order in which a record passes them.
+const (
+	StageDecode  Stage = "decode"
+	StageFilter  Stage = "filter"
+	StageIndexer Stage = "indexer"
+	StageRoute   Stage = "route"
+	StageIndex   Stage = "index"
+)
+
+// Cause says why an item was not stored.
+type Cause struct {
+	Stage Stage
+	// Reason is short, and quotes no value of a message, so it can be logged and grouped by.
+	Reason string
+	// Remedy says what to do, and is as safe as Reason.
+	Remedy string
+	// Err is the underlying error, if any. Its text may quote values.
+	Err error
+}
+
+func (c *Cause) Error() string {
+	if c.Remedy == "" {
+		return c.Reason
+	}
+	return c.Reason + "; " + c.Remedy
+}
+
+// Unwrap returns the underlying error.
+func (c *Cause) Unwrap() error { return c.Err }
+
+// actionLineBytes stands for an action line, apart from its index and id.
+const actionLineBytes = 32
+
+func (it *Item) size() int {
+	if it.Failure != nil {
+		return recordOverhead + len(it.Record.Value)
+	}
+	return actionLineBytes + len(it.Index) + len(it.ID) + len(it.Body)
+}
+
+// derivedBytes is the memory that the item holds beyond its record's. A body as long as the value
+// is taken to be the value itself.
+func (it *Item) derivedBytes() int {
+	if len(it.Body) == len(it.Record.Value) && it.Ordinal == 0 {
+		return 0
+	}
+	return recordOverhead/2 + len(it.Body)
+}
+
+// repeatable reports whether the item may be applied too early and then again in its turn.
+func (it *Item) repeatable() bool {
+	return !it.Scripted && it.Action != transform.ActionCreate
+}
+
+func (it *Item) stream() *Stream { return it.Record.batch.stream }

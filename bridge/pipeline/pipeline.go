@@ -1,0 +1,184 @@
+// Package pipeline is the loop between a Source and a Sink. Records go one way, through a
+// Transformer, into batches of items; only outcomes come back. A record is settled once every
+// item made from it is stored or dead-lettered, and a Source commits no further than that.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// Source reads records.
+type Source interface {
+	// Run adds records to the intake until there are no more or ctx is done. If it keeps its place,
+	// it then calls Intake.Drain and saves each Stream's Settled offset.
+	Run(ctx context.Context, intake *Intake) error
+}
+
+// Transformer makes the items for a record. It is called concurrently, but in order within a Stream.
+type Transformer interface {
+	// AppendItems appends none for a record that is dropped on purpose. An item that cannot be
+	// written comes with a Rejected result. A single Blocked item has the record tried again later.
+	AppendItems(ctx context.Context, items []Item, record *Record) []Item
+}
+
+// Sink stores items.
+type Sink interface {
+	// Open prepares the target, and waits for it if need be. Nothing is read before it returns.
+	Open(ctx context.Context) error
+	// Write makes one attempt, in the order given, and sets each item's Result. An item left
+	// without one is sent again. Write is called concurrently, and must not keep the items.
+	Write(ctx context.Context, items []*Item)
+}
+
+// Options are the parts and limits of a Pipeline. All are required unless a comment says otherwise.
+type Options struct {
+	Source      Source
+	Transformer Transformer
+	Sink        Sink
+	// DeadLetters stores the items that failed, each with its Failure. If it is nil, the first
+	// failure stops the pipeline.
+	DeadLetters Sink
+	Logger      *slog.Logger
+
+	// BufferBytes is the budget for records that are read and not yet settled.
+	BufferBytes int
+	// RequestBytes and Concurrency bound the size and number of concurrent writes.
+	RequestBytes int
+	Concurrency  int
+	// DrainTimeout bounds the time spent on records in hand after a stop.
+	DrainTimeout time.Duration
+	// StuckAfter, if not zero, is how long items are Blocked before they become dead letters.
+	StuckAfter time.Duration
+	// Skip, which is optional, lists records that become dead letters untried.
+	Skip []transform.Position
+}
+
+// Pipeline moves records from a Source to a Sink.
+type Pipeline struct {
+	opts    Options
+	log     *logfold.Logger
+	workers sync.WaitGroup
+	// work outlives the context of Run by the drain timeout.
+	work context.Context
+	halt context.CancelCauseFunc
+	// held is the cost of the records in hand.
+	held atomic.Int64
+
+	// mu guards what follows, and the state of all streams, batches and dispatchers.
+	mu          sync.Mutex
+	changed     chan struct{}
+	streams     map[*Stream]struct{}
+	documents   *dispatcher
+	deadLetters *dispatcher
+	// derived is the size of the bodies in hand that are not their record's own bytes.
+	derived int
+	stats   Stats
+	halted  error
+}
+
+// New returns a Pipeline that can be run once.
+func New(opts Options) *Pipeline {
+	p := &Pipeline{opts: opts, log: logfold.New(opts.Logger), streams: make(map[*Stream]struct{})}
+	p.documents = newDispatcher(p, opts.Sink)
+	p.deadLetters = newDispatcher(p, opts.DeadLetters)
+	return p
+}
+
+// Run returns when the source ends or ctx is done, after the records in hand are settled or the
+// drain timeout has passed. A stop by ctx is not an error.
+func (p *Pipeline) Run(ctx context.Context) error {
+	for _, sink := range []Sink{p.opts.Sink, p.opts.DeadLetters} {
+		if sink == nil {
+			continue
+		}
+		if err := sink.Open(ctx); ctx.Err() != nil {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+
+	reading, halt := context.WithCancelCause(ctx)
+	defer halt(nil)
+	work, endWork := context.WithCancel(context.WithoutCancel(ctx))
+	defer endWork()
+	p.work, p.halt = work, halt
+	go func() {
+		<-reading.Done()
+		select {
+		case <-time.After(p.opts.DrainTimeout):
+			endWork()
+		case <-work.Done():
+		}
+	}()
+
+	intake := &Intake{pipeline: p}
+	err := p.opts.Source.Run(reading, intake)
+	if reading.Err() != nil && errors.Is(err, reading.Err()) {
+		err = nil
+	}
+	if err != nil {
+		halt(err)
+	}
+	intake.Drain()
+
+	p.mu.Lock()
+	endWork() // under the lock, so that no worker starts from here on
+	err = errors.Join(p.halted, err)
+	p.mu.Unlock()
+	p.awaitWorkers()
+	return err
+}
+
+// awaitWorkers gives up after a moment, since an indexer may ignore its context.
+func (p *Pipeline) awaitWorkers() {
+	done := make(chan struct{})
+	go func() {
+		p.workers.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-time.After(time.Second):
+	}
+}
+
+// await blocks until condition, which runs under the lock, holds or ctx is done. It reports which.
+func (p *Pipeline) await(ctx context.Context, condition func() bool) bool {
+	for {
+		p.mu.Lock()
+		if condition() {
+			p.mu.Unlock()
+			return true
+		}
+		if p.changed == nil {
+			p.changed = make(chan struct{})
+		}
+		changed := p.changed
+		p.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+// unlock starts the writes that are due, wakes whoever awaits a change, and releases the lock.
+func (p *Pipeline) unlock() {
+	p.documents.startWrites()
+	p.deadLetters.startWrites()
+	if p.changed != nil {
+		close(p.changed)
+		p.changed = nil
+	}
+	p.mu.Unlock()
+}

@@ -1,0 +1,53 @@
+package pipeline
+
+import (
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// Record is what a Source read. Once it is added, nobody may change its bytes.
+type Record struct {
+	transform.Position
+	Timestamp time.Time
+	Key       []byte
+	// Value is nil for a tombstone.
+	Value   []byte
+	Headers []transform.Header
+
+	batch *batch
+	// unfinished counts the record's items in hand, or is -1 before it is transformed.
+	unfinished int32
+	outcome    Outcome
+}
+
+// recordOverhead stands for a record's own structs and its action line.
+const recordOverhead = 512
+
+func (r *Record) cost() int {
+	cost := recordOverhead + len(r.Key) + len(r.Value)
+	for _, header := range r.Headers {
+		cost += 48 + len(header.Key) + len(header.Value)
+	}
+	return cost
+}
+
+// Outcome is what became of a document or a record. A record's is the highest of its documents'.
+type Outcome uint8
+
+// The outcomes.
+const (
+	// OutcomeSkipped is a tombstone that gave no document.
+	OutcomeSkipped Outcome = iota
+	// OutcomeDropped is a message that a filter or the indexer gave no document.
+	OutcomeDropped
+	OutcomeStored
+	OutcomeRescued
+	OutcomeDeadLettered
+	// outcomeAbandoned leaves a record unsettled, for whoever reads it next.
+	outcomeAbandoned
+)
+
+func (o Outcome) String() string {
+	return [...]string{"skipped", "dropped", "stored", "rescued", "dead-lettered", "abandoned"}[o]
+}

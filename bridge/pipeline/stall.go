@@ -1,0 +1,106 @@
+package pipeline
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// quietPressure is how long an item is retried under pressure before the log says so.
+const quietPressure = time.Second
+
+// Stall describes the earliest record of a stream that is waiting for a retry.
+type Stall struct {
+	Position transform.Position
+	// Index is empty if the record waits before it has one.
+	Index string
+	// Blocked is set when the wait needs an operator.
+	Blocked bool
+	Reason  string
+	Remedy  string
+	Since   time.Time
+}
+
+// Stall returns what the stream is waiting for, if anything.
+func (s *Stream) Stall() (Stall, bool) {
+	s.pipeline.mu.Lock()
+	defer s.pipeline.mu.Unlock()
+	return s.stall, s.stalled != nil
+}
+
+func (s *Stream) clearStall(it *Item) {
+	s.pipeline.mu.Lock()
+	defer s.pipeline.mu.Unlock()
+	if s.stalled == it {
+		s.stalled = nil
+	}
+}
+
+// wait is the history of an item that was not stored at once.
+type wait struct {
+	failures            int
+	since, blockedSince time.Time
+}
+
+// period is a time of refusals with no success in between.
+type period struct{ first, last time.Time }
+
+// noteWait records that an item has to wait. It rejects an item that has been blocked for too long.
+func (d *dispatcher) noteWait(it *Item, now time.Time) {
+	p, s, cause := d.pipeline, it.stream(), it.cause()
+	if it.wait == nil {
+		it.wait = &wait{since: now}
+	}
+	it.wait.failures++
+	stall := Stall{Position: it.Record.Position, Index: it.Index, Reason: cause.Reason, Remedy: cause.Remedy, Since: it.wait.since}
+	if it.Failure != nil {
+		stall.Reason = "its dead letter cannot be written: " + stall.Reason
+	}
+	if stall.Blocked = it.Result.Verdict == Blocked; stall.Blocked {
+		p.stats.Retries.Blocked++
+		if limit := p.opts.StuckAfter; limit > 0 && it.Failure == nil && now.Sub(d.blockedFrom(it, now)) >= limit {
+			stuck := *cause
+			stuck.Reason = fmt.Sprintf("stuck for more than %s: %s", limit, cause.Reason)
+			it.Result = Result{Rejected, &stuck}
+			return
+		}
+	} else {
+		p.stats.Retries.Pressure++
+		it.wait.blockedSince = time.Time{}
+	}
+	if s.stalled != nil && s.stalled != it && s.stall.Position.Offset <= stall.Position.Offset {
+		return
+	}
+	s.stalled, s.stall = it, stall
+	if stall.Blocked || now.Sub(stall.Since) >= quietPressure {
+		p.log.Warn("waiting to write", stall.Index+stall.Reason, "position", stall.Position, "index", stall.Index,
+			"reason", stall.Reason, "since", stall.Since.Format(time.RFC3339), "remedy", stall.Remedy)
+	}
+}
+
+// blockedFrom returns when the item's index began to be blocked, so that a backlog behind a
+// blocked index does not wait out the limit once for each budget's worth.
+func (d *dispatcher) blockedFrom(it *Item, now time.Time) time.Time {
+	blocked, known := d.blockedSince[it.Index]
+	if !known || now.Sub(blocked.last) > 3*backoff.Max {
+		blocked.first = now
+	}
+	blocked.last = now
+	d.blockedSince[it.Index] = blocked
+	if it.wait.blockedSince.IsZero() {
+		it.wait.blockedSince = blocked.first
+	}
+	return it.wait.blockedSince
+}
+
+func (d *dispatcher) noteProgress(it *Item, now time.Time) {
+	if len(d.blockedSince) > 0 {
+		delete(d.blockedSince, it.Index)
+	}
+	if s := it.stream(); s.stalled == it && (s.stall.Blocked || now.Sub(s.stall.Since) >= quietPressure) {
+		d.pipeline.log.Info("writing again", it.Index, "position", s.stall.Position, "index", it.Index,
+			"waited", now.Sub(s.stall.Since).Round(time.Millisecond).String())
+	}
+}

@@ -1,0 +1,145 @@
+package pipeline
+
+import (
+	"context"
+	"sync"
+)
+
+// Stream is a run of records that are transformed in order, and whose progress is tracked together.
+// A partition that is assigned again gets a new Stream, so a late outcome settles nothing in it.
+// Its methods are safe for concurrent use.
+type Stream struct {
+	// OnSettled, if set before the first record is added, is told each record's outcome. It is
+	// called under the pipeline's lock, so it must be quick, and must not keep the pointer.
+	OnSettled func(*Record, Outcome)
+
+	pipeline *Pipeline
+	ctx      context.Context
+	cancel   context.CancelFunc
+	// gathering belongs to the Intake's goroutine.
+	gathering *batch
+
+	// first and last hold the list of batches with unfinished records, in the order read.
+	first, last *batch
+	// untransformed is the first batch in that list that no worker has taken.
+	untransformed *batch
+	hasWorker     bool
+	// end is the offset after the last record, or -1.
+	end int64
+	// barrier is the lowest offset that was given up on.
+	barrier int64
+	closed  bool
+	stall   Stall
+	stalled *Item
+}
+
+// batch is a run of one stream's records, and the unit in which memory is reused.
+type batch struct {
+	pool       *sync.Pool
+	stream     *Stream
+	prev, next *batch
+	records    []Record
+	items      []Item
+	bytes      int
+	// unfinished counts records, plus one while a worker holds the batch.
+	unfinished int
+}
+
+// Settled returns the offset to resume from: every record before it is settled.
+// It is -1 while the stream has had no record.
+func (s *Stream) Settled() int64 {
+	s.pipeline.mu.Lock()
+	defer s.pipeline.mu.Unlock()
+	return s.settled()
+}
+
+func (s *Stream) settled() int64 {
+	for b := s.first; b != nil; b = b.next {
+		for i := range b.records {
+			if b.records[i].unfinished != 0 {
+				return min(b.records[i].Offset, s.barrier)
+			}
+		}
+	}
+	return min(s.end, s.barrier)
+}
+
+// Close ends the stream. What is not settled yet is abandoned, and Settled stays where it is.
+func (s *Stream) Close() {
+	s.pipeline.mu.Lock()
+	defer s.pipeline.unlock()
+	s.barrier, s.closed = s.settled(), true
+	s.cancel()
+	delete(s.pipeline.streams, s)
+}
+
+// wants reports whether the item is still to be written.
+func (s *Stream) wants(it *Item) bool {
+	return !s.closed && it.Record.Offset <= s.barrier
+}
+
+func (s *Stream) accept(b *batch) {
+	b.unfinished = len(b.records) + 1
+	s.end = b.records[len(b.records)-1].Offset + 1
+	if b.prev = s.last; s.last != nil {
+		s.last.next = b
+	} else {
+		s.first = b
+	}
+	s.last = b
+	if s.untransformed == nil {
+		s.untransformed = b
+	}
+	if !s.hasWorker && s.pipeline.work.Err() == nil {
+		s.hasWorker = true
+		s.pipeline.workers.Go(s.transformBatches)
+	}
+}
+
+// finishItem ends an item, and its record with the last one.
+func (s *Stream) finishItem(it *Item, outcome Outcome) {
+	p, record := s.pipeline, it.Record
+	if s.stalled == it {
+		s.stalled = nil
+	}
+	p.stats.Documents.add(outcome)
+	p.derived -= it.derivedBytes()
+	it.Body, it.Memo = "", nil
+	record.outcome = max(record.outcome, outcome)
+	if record.unfinished--; record.unfinished == 0 {
+		s.finishRecord(record)
+	}
+}
+
+func (s *Stream) finishRecord(record *Record) {
+	record.unfinished = 0
+	s.pipeline.stats.Records.add(record.outcome)
+	if record.outcome == outcomeAbandoned {
+		s.barrier = min(s.barrier, record.Offset)
+	} else if s.OnSettled != nil {
+		s.OnSettled(record, record.outcome)
+	}
+	s.release(record.batch)
+}
+
+// release drops one claim on a batch, and frees the batch with the last one.
+func (s *Stream) release(b *batch) {
+	if b.unfinished--; b.unfinished > 0 {
+		return
+	}
+	if b.prev != nil {
+		b.prev.next = b.next
+	} else {
+		s.first = b.next
+	}
+	if b.next != nil {
+		b.next.prev = b.prev
+	} else {
+		s.last = b.prev
+	}
+	s.pipeline.held.Add(-int64(b.bytes))
+	clear(b.records)
+	clear(b.items)
+	*b = batch{pool: b.pool, records: b.records[:0], items: b.items[:0]}
+	b.pool.Put(b)
+}
