@@ -2,6 +2,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -51,4 +52,18 @@ func (k *Kafka) CreateTopic(ctx context.Context, topic string, partitions int32,
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
+}
+
+// Load writes n records, dealt in turn to a topic's partitions, and waits until the broker has them.
+func (k *Kafka) Load(ctx context.Context, topic string, partitions int32, n int, record func(seq int) *kgo.Record) error {
+	outcome := kgo.AbortingFirstErrPromise(k.Client)
+	for seq := 0; seq < n && ctx.Err() == nil; seq++ {
+		r := record(seq)
+		r.Topic, r.Partition = topic, int32(seq)%partitions
+		k.Produce(ctx, r, outcome.Promise())
+	}
+	if err := cmp.Or(outcome.Err(), ctx.Err()); err != nil {
+		return fmt.Errorf("produce to %s: %w", topic, err)
+	}
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/client"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/proc"
 )
 
@@ -32,17 +33,10 @@ func Build(t testing.TB, pkg string) string {
 func Config(topic *Topic, group string, index *Index, extra ...string) string {
 	var members [3]string
 	copy(members[:], extra)
-	after := func(text string) string {
-		if text == "" {
-			return ""
-		}
-		return ", " + text
-	}
-	return fmt.Sprintf(`{
-  "sourceConfig": {"bootstrap.servers": %q, "group.id": %q, "topics": [%q]%s},
-  "transformConfig": {%s},
-  "sinkConfig": {"node": %q, "defaultIndex": %q%s}
-}`, topic.Broker, group, topic.Name, after(members[0]), members[1], index.Engine, index.Name, after(members[2]))
+	return client.Config{
+		Broker: topic.Broker, Topic: topic.Name, Group: group, Engine: index.Engine, Index: index.Name,
+		Source: members[0], Transform: members[1], Sink: members[2],
+	}.JSON()
 }
 
 // Process is a binary under test, which is killed when the test ends. Kill, Pause, Resume, Signal

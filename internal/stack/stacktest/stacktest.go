@@ -31,6 +31,12 @@ func Kafka(t testing.TB) string {
 	return addr
 }
 
+// NeedServers skips a test that starts servers of its own, unless the run has servers anyway.
+func NeedServers(t testing.TB) {
+	t.Helper()
+	variable(t, stack.KafkaVariable)
+}
+
 // Engine returns the URL of the first engine.
 func Engine(t testing.TB) string {
 	t.Helper()
