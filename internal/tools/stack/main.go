@@ -41,7 +41,7 @@ func main() {
 	}
 
 	err := run(strings.Split(*engines, ","), options, flags.Args())
-	if failed, ok := errors.AsType[commandFailed](err); ok {
+	if failed, ok := errors.AsType[exitCodeError](err); ok {
 		os.Exit(int(failed))
 	}
 	if err != nil {
@@ -50,10 +50,10 @@ func main() {
 	}
 }
 
-// commandFailed is the exit code of a command that has already reported its own failure.
-type commandFailed int
+// exitCodeError is the exit code of a command that has already reported its own failure.
+type exitCodeError int
 
-func (c commandFailed) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+func (c exitCodeError) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 // run keeps the servers up while command runs or, without one, until a signal.
 func run(engines []string, options stack.EngineOptions, command []string) (err error) {
@@ -89,7 +89,7 @@ func execute(ctx context.Context, command, env []string) error {
 	cmd.WaitDelay = 10 * time.Second
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
-		return commandFailed(exit.ExitCode())
+		return exitCodeError(exit.ExitCode())
 	}
 	return err
 }

@@ -1,0 +1,159 @@
+package bench
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+)
+
+// endpoint answers like an engine, stores nothing, and tells a ledger what arrived.
+type endpoint struct {
+	ledger  *ledger
+	buffers sync.Pool
+	indices sync.Map // name to the body that created it
+}
+
+func newEndpoint(l *ledger, routes map[string]http.Handler) http.Handler {
+	e := &endpoint{ledger: l, buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }}}
+	mux := http.NewServeMux()
+	mux.Handle("/", e)
+	for pattern, handler := range routes {
+		mux.Handle(pattern, handler)
+	}
+	return mux
+}
+
+func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Elastic-Product", "Elasticsearch")
+	index, below, _ := strings.Cut(r.URL.Path[1:], "/")
+	created, exists := e.indices.Load(index)
+	switch {
+	case path.Base(r.URL.Path) == "_bulk":
+		if err := e.bulk(w, r); err != nil {
+			refuse(w, http.StatusBadRequest, "illegal_argument_exception", err.Error())
+		}
+	case index == "":
+		fmt.Fprint(w, `{"cluster_name":"bench","version":{"number":"8.19.7","build_flavor":"default"},"tagline":"You Know, for Search"}`)
+	case r.Method == http.MethodPut:
+		if body, _ := io.ReadAll(r.Body); below == "" {
+			e.indices.Store(index, cmp.Or(string(body), "{}"))
+		}
+		fmt.Fprint(w, `{"acknowledged":true}`)
+	case exists:
+		fmt.Fprintf(w, `{%q:%s}`, index, created)
+	default:
+		refuse(w, http.StatusNotFound, "index_not_found_exception", "no such index ["+index+"]")
+	}
+}
+
+func refuse(w http.ResponseWriter, status int, kind, reason string) {
+	w.WriteHeader(status)
+	fmt.Fprintf(w, `{"error":{"type":%q,"reason":%q},"status":%d}`, kind, reason, status)
+}
+
+func (e *endpoint) bulk(w http.ResponseWriter, r *http.Request) (err error) {
+	buffer := e.buffers.Get().(*bytes.Buffer)
+	defer e.buffers.Put(buffer)
+	buffer.Reset()
+	body := r.Body
+	if r.Header.Get("Content-Encoding") == "gzip" {
+		if body, err = gzip.NewReader(body); err != nil {
+			return err
+		}
+	}
+	if _, err := buffer.ReadFrom(body); err != nil {
+		return err
+	}
+	seqs, action, err := readBulk(buffer.Bytes())
+	if err != nil {
+		return err
+	}
+	e.ledger.record(seqs)
+	buffer.Reset()
+	writeReply(buffer, r.URL.Query().Get("filter_path"), action, len(seqs))
+	w.Header().Set("Content-Length", strconv.Itoa(buffer.Len()))
+	_, _ = buffer.WriteTo(w) // The shipper may have been stopped.
+	return nil
+}
+
+// readBulk returns the sequence number of each document, and the action of the first.
+func readBulk(body []byte) (seqs []int, action string, err error) {
+	for name := range gjson.ParseBytes(body[:bytes.IndexByte(body, '\n')+1]).ForEach {
+		action = name.Str
+	}
+	for len(body) > 0 {
+		_, rest, _ := bytes.Cut(body, []byte{'\n'})
+		source, rest, complete := bytes.Cut(rest, []byte{'\n'})
+		if !complete {
+			return nil, "", errors.New("the bulk request must be pairs of lines, each ending in a newline")
+		}
+		seqs, body = append(seqs, sequenceNumber(source)), rest
+	}
+	return seqs, action, nil
+}
+
+// sequenceNumber returns the value of "seq", or -1. It does not parse the document, since the
+// endpoint shares its cores with the shipper.
+func sequenceNumber(source []byte) int {
+	_, value, _ := bytes.Cut(source, []byte(`"seq":`))
+	seq := -1
+	for _, c := range bytes.TrimLeft(value, `" `) {
+		if c < '0' || c > '9' {
+			break
+		}
+		seq = max(seq, 0)*10 + int(c-'0')
+	}
+	return seq
+}
+
+// writeReply writes an engine's reply to n stored documents, with the members that filter selects.
+func writeReply(out *bytes.Buffer, filter, action string, n int) {
+	selected := func(parent string, members ...string) []string {
+		return slices.DeleteFunc(members, func(member string) bool {
+			return !selects(filter, parent+strings.Split(member, `"`)[1])
+		})
+	}
+	top := selected("", `"errors":false`, `"took":3`)
+	item := selected("items."+action+".", `"_index":"bench"`, `"_id":"Zk3tVJcB8mQx1pLr0aYe"`, `"_version":1`, `"result":"created"`,
+		`"_shards":{"total":2,"successful":1,"failed":0}`, `"_seq_no":123456`, `"_primary_term":1`, `"status":201`)
+	if len(item) == 0 {
+		fmt.Fprintf(out, "{%s}", strings.Join(top, ","))
+		return
+	}
+	out.WriteString("{" + strings.Join(append(top, `"items":[`), ","))
+	answer := fmt.Sprintf("{%q:{%s}}", action, strings.Join(item, ","))
+	for i := range n {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		out.WriteString(answer)
+	}
+	out.WriteString("]}")
+}
+
+// selects reports whether a filter_path keeps the member at a dotted path.
+func selects(filter, member string) bool {
+	if filter == "" {
+		return true
+	}
+	for pattern := range strings.SplitSeq(filter, ",") {
+		for _, glob := range []string{pattern, pattern + ".*"} {
+			if matched, _ := path.Match(glob, member); matched {
+				return true
+			}
+		}
+	}
+	return false
+}
