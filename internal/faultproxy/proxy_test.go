@@ -152,7 +152,7 @@ func TestEnginesStoreOnlyTheItemsNotRefused(t *testing.T) {
 			faultproxy.RefuseItems(faultproxy.Overloaded(), func(item faultproxy.Item) bool { return item.ID == "b" })))
 		send := func() gjson.Result {
 			return stacktest.Call(t, http.MethodPost, proxy.URL+"/"+index.Name+"/_bulk?filter_path=items.*.status,items.*.error",
-				"{\"index\":{\"_id\":\"a\"}}\n{}\n{\"index\":{\"_id\":\"b\"}}\n{}\n{\"index\":{\"_id\":\"c\"}}\nbroken\n").Get("items.#.index.status")
+				"{\"index\":{\"_id\":\"a\"}}\n{}\n{\"index\":{\"_id\":\"b\"}}\n{}\n{\"index\":{\"_id\":\"c\"}}\n{\"cut\":\n").Get("items.#.index.status")
 		}
 		if got := send().Raw; got != "[201,429,400]" || index.Count() != 1 {
 			t.Errorf("first attempt: %s, and %d stored", got, index.Count())
