@@ -1,0 +1,76 @@
+package broker
+
+import (
+	"log/slog"
+	"maps"
+
+	"github.com/confluentinc/confluent-kafka-go/v2/kafka"
+)
+
+// Producer is an idempotent kafka.Producer that logs in by itself and reads its own Events. Pass
+// Produce a channel to learn of a delivery.
+type Producer struct {
+	*kafka.Producer
+	// Admin shares the producer's connections, and is closed with it.
+	Admin   *kafka.AdminClient
+	session *session
+}
+
+// NewProducer lays forced over the user's properties, and drops those that only consumers have.
+func NewProducer(props Properties, forced map[string]string, log *slog.Logger) (*Producer, error) {
+	safe := map[string]string{"enable.idempotence": "true", "acks": "all", "max.in.flight": "5", "retries": "2147483647"}
+	values := layer(map[string]string{"reconnect.backoff.max.ms": "2000"}, props, safe)
+	maps.Copy(values, layer(nil, nil, forced))
+	delete(values, "transactional.id")
+	delete(values, "delivery.report.only.error")
+
+	session := newSession(values, log)
+	config := session.configMap("P")
+	// The default channels have a million slots each.
+	config["go.events.channel.size"], config["go.produce.channel.size"] = 256, 1
+	producer, err := kafka.NewProducer(&config)
+	if err := session.start(err); err != nil {
+		return nil, err
+	}
+	p := &Producer{Producer: producer, session: session}
+	session.background.Go(p.drain)
+	if p.Admin, err = kafka.NewAdminClientFromProducer(producer); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Producer) drain() {
+	for {
+		select {
+		case <-p.session.ctx.Done():
+			return
+		case event := <-p.Events():
+			switch e := event.(type) {
+			case kafka.OAuthBearerTokenRefresh:
+				p.session.refreshToken(p.Producer)
+			case kafka.Error:
+				if !p.session.absorb(e) {
+					p.session.report(slog.LevelWarn, e.Error())
+				}
+			case *kafka.Message:
+				if err := e.TopicPartition.Error; err != nil {
+					p.session.report(slog.LevelWarn, "a message for "+*e.TopicPartition.Topic+" was not delivered: "+err.Error())
+				}
+			}
+		}
+	}
+}
+
+// Close drops what has not been delivered, so Flush first. It gives up after five seconds, and may be
+// called more than once.
+func (p *Producer) Close() {
+	err := p.session.close(func() error {
+		p.Producer.Close()
+		return nil
+	})
+	if err != nil {
+		p.session.report(slog.LevelWarn, err.Error())
+	}
+}
