@@ -122,3 +122,12 @@ func (p *program) fill(env Env) (value, error) {
 	}
 	return result, err
 }
+
+// Reads returns the keys that lead to each field of the body that the template may read.
+func (t *Template) Reads() [][]string {
+	var reads [][]string
+	for _, hole := range t.holes {
+		reads = append(reads, hole.reads...)
+	}
+	return reads
+}

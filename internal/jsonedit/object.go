@@ -13,6 +13,8 @@ type Object struct {
 	members []member
 	// text is the whole object, or "" if it has been edited since it was last joined.
 	text string
+	// inner is reused for each nested object that an edit opens.
+	inner *Object
 }
 
 type member struct {
@@ -118,4 +120,13 @@ func (o *Object) replace(i int, value string) (removed bool) {
 
 func (o *Object) sweep() {
 	o.members = slices.DeleteFunc(o.members, func(m member) bool { return m.value == "" })
+}
+
+// open splits a nested object. The result is valid until the next call.
+func (o *Object) open(text string) *Object {
+	if o.inner == nil {
+		o.inner = new(Object)
+	}
+	o.inner.Reset(text)
+	return o.inner
 }

@@ -1,0 +1,187 @@
+package jsonedit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// The reasons why a path does not lead to one place.
+var (
+	ErrRepeated = errors.New("occurs more than once")
+	ErrInArray  = errors.New("is inside an array; explode the array first")
+	ErrBlocked  = errors.New("cannot be set, because a field on the way to it is not an object")
+)
+
+// place is one occurrence of a path.
+type place struct {
+	value string
+	// below is the rest of a dotted key that goes on past the path: ssn, for user and "user.ssn".
+	below   string
+	inArray bool
+}
+
+// walk gives each occurrence of a path the value that edit returns, or removes it for "".
+func (o *Object) walk(parts []string, inArray bool, edit func(place) string) {
+	removed := false
+	for i := range o.members {
+		matched, below := matchKey(o.members[i].key, parts)
+		if matched == 0 {
+			continue
+		}
+		value := o.members[i].value
+		if matched == len(parts) {
+			removed = o.replace(i, edit(place{value, below, inArray})) || removed
+			continue
+		}
+		o.replace(i, MapLeaves(value, func(leaf string) string {
+			if !IsObject(leaf) {
+				return leaf
+			}
+			inner := o.open(leaf)
+			inner.walk(parts[matched:], inArray || IsArray(value), edit)
+			return inner.JSON()
+		}))
+	}
+	if removed {
+		o.sweep()
+	}
+}
+
+// Update passes every value of a field through edit, which must not use o. "" removes the field.
+func (o *Object) Update(p Path, edit func(value string) string) {
+	o.walk(p.parts, false, func(at place) string {
+		if at.below != "" {
+			return at.value
+		}
+		return edit(at.value)
+	})
+}
+
+// UpdateTree is Update for the field and for dotted keys below it, such as "user.ssn" for user.
+func (o *Object) UpdateTree(p Path, edit func(value string) string) {
+	o.walk(p.parts, false, func(at place) string { return edit(at.value) })
+}
+
+// Remove removes a field and all below it.
+func (o *Object) Remove(p Path) { o.UpdateTree(p, func(string) string { return "" }) }
+
+// Get returns the one value of a field, or "" if it is missing.
+func (o *Object) Get(p Path) (value string, err error) {
+	o.walk(p.parts, false, func(at place) string {
+		switch {
+		case at.below != "":
+		case at.inArray:
+			err = ErrInArray
+		case value != "":
+			err = ErrRepeated
+		default:
+			value = at.value
+		}
+		return at.value
+	})
+	return value, p.wrap(err)
+}
+
+// Set gives a field a value wherever it occurs, or else creates it and the objects on the way.
+func (o *Object) Set(p Path, value string) error {
+	found := false
+	o.Update(p, func(string) string {
+		found = true
+		return value
+	})
+	if found {
+		return nil
+	}
+	return p.wrap(o.create(p.keys, p.quoted, value))
+}
+
+// Replace is Set, and also removes the dotted keys below the field, so nothing of the old value is left.
+func (o *Object) Replace(p Path, value string) error {
+	o.walk(p.parts, false, func(at place) string {
+		if at.below != "" {
+			return ""
+		}
+		return at.value
+	})
+	return o.Set(p, value)
+}
+
+func (o *Object) create(keys, quoted []string, value string) error {
+	i := o.index(keys[0])
+	if len(keys) > 1 {
+		parent := "{}"
+		if i >= 0 && o.members[i].value != "null" {
+			parent = o.members[i].value
+		}
+		if !IsObject(parent) {
+			return ErrBlocked
+		}
+		inner := o.open(parent)
+		if err := inner.create(keys[1:], quoted[1:], value); err != nil {
+			return err
+		}
+		value = inner.JSON()
+	}
+	if i >= 0 {
+		o.replace(i, value)
+	} else {
+		o.members, o.text = append(o.members, member{keys[0], quoted[0], value}), ""
+	}
+	return nil
+}
+
+func (o *Object) index(key string) int {
+	return slices.IndexFunc(o.members, func(m member) bool { return m.key == key })
+}
+
+func (p Path) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("field %q %w", p, err)
+}
+
+// Keep removes all but the given fields and the objects and arrays on the way to them.
+func (o *Object) Keep(paths []Path) {
+	wanted := make([][]string, 0, 16)
+	for _, p := range paths {
+		wanted = append(wanted, p.parts)
+	}
+	o.keep(wanted)
+}
+
+func (o *Object) keep(wanted [][]string) {
+	for i := range o.members {
+		o.replace(i, o.kept(o.members[i], wanted))
+	}
+	o.sweep()
+}
+
+func (o *Object) kept(m member, wanted [][]string) string {
+	var deeper [][]string
+	for _, parts := range wanted {
+		if matched, _ := matchKey(m.key, parts); matched == len(parts) {
+			return m.value
+		} else if matched > 0 {
+			deeper = append(deeper, parts[matched:])
+		}
+	}
+	if deeper == nil {
+		return ""
+	}
+	anything := false
+	value := MapLeaves(m.value, func(leaf string) string {
+		if !IsObject(leaf) {
+			return ""
+		}
+		inner := o.open(leaf)
+		inner.keep(deeper)
+		anything = anything || inner.Len() > 0
+		return inner.JSON()
+	})
+	if !anything {
+		return ""
+	}
+	return value
+}

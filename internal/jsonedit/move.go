@@ -1,0 +1,104 @@
+package jsonedit
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+)
+
+// ErrExists means that a move would replace a value.
+var ErrExists = errors.New("exists already")
+
+// Move is a rename, prepared once.
+type Move struct {
+	from, to  Path
+	overwrite bool
+	// parent is what both paths begin with, and inner is the move inside each object there.
+	parent Path
+	inner  *Move
+}
+
+// NewMove prepares to move a field. Where both paths begin with the same array, the field moves
+// inside each element.
+func NewMove(from, to Path, overwrite bool) Move {
+	m := Move{from: from, to: to, overwrite: overwrite}
+	shared := 0
+	for shared < min(len(from.keys), len(to.keys)) && from.keys[shared] == to.keys[shared] {
+		shared++
+	}
+	if shared > 0 && !from.Overlaps(to) {
+		m.parent = NewPath(from.keys[:shared]...)
+		m.inner = &Move{from: NewPath(from.keys[shared:]...), to: NewPath(to.keys[shared:]...), overwrite: overwrite}
+	}
+	return m
+}
+
+// Move moves a field, and reports whether it was there. After an error, o is half edited.
+func (o *Object) Move(m *Move) (found bool, err error) {
+	if m.inner != nil {
+		var element Object
+		o.Update(m.parent, func(value string) string {
+			return MapLeaves(value, func(leaf string) string {
+				if !IsObject(leaf) || err != nil {
+					return leaf
+				}
+				element.Reset(leaf)
+				var moved bool
+				moved, err = element.move(m.inner)
+				found = found || moved
+				return element.JSON()
+			})
+		})
+		if err != nil {
+			return false, err
+		}
+	}
+	// After the moves inside the parent, this finds spellings with dotted keys.
+	moved, err := o.move(m)
+	return found || moved, err
+}
+
+func (o *Object) move(m *Move) (found bool, err error) {
+	position := o.index(m.from.keys[0])
+	value, err := o.take(m.from)
+	if err != nil || value == "" {
+		return false, err
+	}
+	old, err := o.Get(m.to)
+	switch {
+	case err != nil:
+		return false, err
+	case old != "" && old != "null" && !m.overwrite:
+		return false, m.to.wrap(ErrExists)
+	case old == "" && position >= 0 && len(m.from.keys) == 1 && len(m.to.keys) == 1:
+		o.members = slices.Insert(o.members, min(position, len(o.members)), member{m.to.keys[0], m.to.quoted[0], value})
+		return true, nil
+	default:
+		return true, o.Set(m.to, value)
+	}
+}
+
+// take removes a field and returns its value. Dotted keys below an object, or below a field that is
+// only implied by them, become members of the result. Beside any other value, they stay.
+func (o *Object) take(p Path) (string, error) {
+	value, err := o.Get(p)
+	if err != nil {
+		return "", err
+	}
+	var dotted []member
+	o.walk(p.parts, false, func(at place) string {
+		switch {
+		case at.below == "":
+		case at.inArray || value != "" && !IsObject(value):
+			return at.value
+		default:
+			dotted = append(dotted, member{at.below, Quote(at.below), at.value})
+		}
+		return ""
+	})
+	if dotted == nil {
+		return value, nil
+	}
+	whole := Object{members: append(split(nil, cmp.Or(value, "{}")), dotted...)}
+	return whole.JSON(), nil
+}

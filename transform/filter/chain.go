@@ -1,0 +1,111 @@
+// Package filter runs the chain of filters under transformConfig.filters: a message goes in, and
+// none, one or several bodies come out. docs/filters.md describes each filter.
+//
+// Fields that no filter touches keep their bytes and their order. A value that the chain masks or
+// removes is in no result, whichever filter fails, and no error quotes a message.
+package filter
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// Limits on what explode makes of one message. A message past either fails.
+const (
+	MaxResults     = 10_000
+	MaxResultBytes = 32 << 20
+)
+
+// Chain is a compiled list of filters. It is safe for concurrent use. The zero Chain is empty.
+type Chain struct {
+	filters []filter
+	first   *link
+	runs    *sync.Pool
+}
+
+// Result is one document that a message became.
+type Result struct {
+	// Body is a JSON object on one line.
+	Body string
+	// Delete is set for a Debezium delete. Body is then the row as it was, which may be only its key.
+	Delete bool
+}
+
+// Watcher is told what a chain does, on the goroutine that calls Apply. Each callback is optional.
+type Watcher struct {
+	// Ignored gets each failure that ignoreFailure passes over.
+	Ignored func(*Error)
+	// Step gets each filter's effect. Its bodies hold values that later filters hide.
+	Step func(Step)
+}
+
+// Step is the effect of one filter. An explode has one for each document that it makes.
+type Step struct {
+	// Filter is the filter's name, and Path its place in the config, such as filters[2].
+	Filter, Path string
+	// Skipped is set when the filter's condition did not hold.
+	Skipped bool
+	// Dropped is set when the filter dropped the message. After is then empty.
+	Dropped bool
+	// Err is the filter's failure, whether or not the chain recovered from it.
+	Err *Error
+	// Before and After are the body.
+	Before, After string
+}
+
+// Error is the failure of one filter. Its text never quotes the message.
+type Error struct {
+	// Filter is the filter's name, which is its type unless the config gives one.
+	Filter string
+	// Path is its place in the config, such as filters[0].withOnFailure[1].
+	Path string
+	// Err is the cause.
+	Err error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("filter %q (%s): %v", e.Filter, e.Path, e.Err) }
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// UnmarshalJSON compiles the filters array. Its error lists every mistake with its path.
+func (c *Chain) UnmarshalJSON(data []byte) error {
+	var problems conf.Problems
+	filters := compileList(data, "filters", expression.Scope{}, &problems)
+	if len(problems) > 0 {
+		return problems
+	}
+	*c = Chain{filters: filters, first: connect(filters, nil), runs: &sync.Pool{New: func() any { return new(run) }}}
+	return nil
+}
+
+// Len counts the filters, apart from those under withOnFailure.
+func (c *Chain) Len() int { return len(c.filters) }
+
+// Hides reports whether the chain can mask or remove a value, with mask, exclude, keep or an append
+// that overwrites. The message as it was read must then be kept from the engine.
+func (c *Chain) Hides() bool { return slices.ContainsFunc(c.filters, hidesAtAnyDepth) }
+
+func hidesAtAnyDepth(f filter) bool {
+	return f.effect().hides || slices.ContainsFunc(f.settings().onFailure, hidesAtAnyDepth)
+}
+
+// Apply filters a message and appends what it becomes to out: nothing if it is dropped, and several
+// results if it is exploded. If it fails, out is returned as it was, with an *Error.
+// A tombstone has nothing to filter, and gives one Result with an empty Body.
+func (c *Chain) Apply(msg transform.Message, watch Watcher, out []Result) ([]Result, error) {
+	if c.first == nil || msg.Body.Raw == "" {
+		return append(out, Result{Body: msg.Body.Raw}), nil
+	}
+	r := c.runs.Get().(*run) //nolint:errcheck,forcetypeassert // the pool holds nothing else
+	defer c.runs.Put(r)
+	r.begin(&msg, watch)
+	if err := r.follow(c.first); err != nil {
+		return out, err
+	}
+	return append(out, r.results...), nil
+}

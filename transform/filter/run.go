@@ -1,0 +1,165 @@
+package filter
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// errDropped is how a filter says that the message goes no further.
+var errDropped = errors.New("dropped")
+
+// run is one message on its way through a chain. Runs are reused, for their memory.
+type run struct {
+	message transform.Message
+	watch   Watcher
+	doc     jsonedit.Object
+	// saved is doc as it was before a filter whose failure is not the end.
+	saved jsonedit.Object
+	progress
+	// late is set while a late link runs.
+	late bool
+	// explosion is left by explode, for follow to carry out.
+	explosion *explosion
+	// exploded and explodedBytes count towards the limits.
+	exploded, explodedBytes int
+	results                 []Result
+}
+
+// progress is what a document has been through.
+type progress struct {
+	deletes   bool
+	failure   *expression.Failure
+	exposures []exposure
+}
+
+func (r *run) begin(msg *transform.Message, watch Watcher) {
+	clear(r.results)
+	r.message, r.watch, r.progress, r.results = *msg, watch, progress{}, r.results[:0]
+	r.explosion, r.exploded, r.explodedBytes = nil, 0, 0
+	r.doc.Reset(msg.Body.Raw)
+}
+
+func (r *run) env() expression.Env {
+	return expression.Env{Message: &r.message, Body: &r.doc, Failure: r.failure}
+}
+
+// follow takes the document from l to the end of the chain.
+func (r *run) follow(l *link) *Error {
+	for l != nil {
+		var step Step
+		if r.watch.Step != nil {
+			step.Before = r.doc.JSON()
+		}
+		applied, err := r.attempt(l)
+		switch {
+		case err == nil && r.explosion != nil:
+			return r.followEach(l, step)
+		case err == nil:
+			step.Skipped = !applied
+			r.report(l, step)
+			l = l.next
+		case errors.Is(err, errDropped):
+			step.Dropped = true
+			r.report(l, step)
+			return nil
+		default:
+			step.Err = &Error{Filter: l.Name, Path: l.path, Err: err}
+			r.report(l, step)
+			if !r.recovers(l) {
+				return step.Err
+			}
+			l = r.recover(l, step.Err)
+		}
+	}
+	return r.emit()
+}
+
+func (r *run) attempt(l *link) (applied bool, err error) {
+	if l.condition != nil && !l.unconditional {
+		matched, err := l.condition.MatchIn(r.env())
+		if err != nil || matched == l.Invert {
+			return false, err
+		}
+	}
+	undoable := r.recovers(l)
+	if undoable {
+		r.saved.CopyFrom(&r.doc)
+	}
+	r.late = l.late
+	if err = l.filter.apply(r); err != nil && undoable {
+		r.doc.CopyFrom(&r.saved)
+	}
+	return true, err
+}
+
+// recovers reports whether the message outlives a failure of l. A deleted row often has only its key,
+// and a filter that misses the other columns must not keep the document from being deleted.
+func (r *run) recovers(l *link) bool {
+	return l.handler != nil || l.ignoresFailure || r.deletes && !l.filter.effect().mustSucceed && l.Type != "fail"
+}
+
+// recover notes a failure, and returns the link to go on with.
+func (r *run) recover(l *link, failure *Error) *link {
+	for _, s := range l.stranded {
+		if e, found := s.exposedIn(&r.doc, failure); found {
+			r.exposures = append(r.exposures, e)
+		}
+	}
+	if l.handler == nil {
+		if r.watch.Ignored != nil && l.IgnoreFailure {
+			r.watch.Ignored(failure)
+		}
+		return l.next
+	}
+	className := strings.ToUpper(l.Type[:1]) + l.Type[1:] + "FilterError"
+	trace := fmt.Sprintf("%s: %v\n\tat %s (%s)", className, failure.Err, l.Name, l.path)
+	if r.failure != nil {
+		trace += "\nwhile handling " + r.failure.Stacktrace
+	}
+	r.failure = &expression.Failure{Message: failure.Err.Error(), Stacktrace: trace, ClassName: className, Filter: l.Name}
+	return l.handler
+}
+
+// followEach takes each document of an explosion through the rest of the chain.
+func (r *run) followEach(l *link, step Step) *Error {
+	e, reached := r.explosion, r.progress
+	r.explosion = nil
+	for element := range jsonedit.Elements(e.array) {
+		r.progress = reached
+		r.doc.CopyFrom(&e.rest)
+		r.doc.Update(e.field, func(string) string { return element })
+		r.report(l, step)
+		if err := r.follow(l.next); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) report(l *link, step Step) {
+	if r.watch.Step == nil {
+		return
+	}
+	step.Filter, step.Path = l.Name, l.path
+	if step.Err != nil {
+		step.After = step.Before
+	} else if !step.Dropped {
+		step.After = r.doc.JSON()
+	}
+	r.watch.Step(step)
+}
+
+func (r *run) emit() *Error {
+	for _, e := range r.exposures {
+		if err := e.check(&r.doc); err != nil {
+			return err
+		}
+	}
+	r.results = append(r.results, Result{Body: r.doc.JSON(), Delete: r.deletes})
+	return nil
+}

@@ -1,0 +1,149 @@
+package filter
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
+)
+
+// effect is what a filter does to a document, as far as keeping values hidden depends on it.
+type effect struct {
+	// writes are the fields that the filter may set. The zero Path stands for any.
+	writes []jsonedit.Path
+	// hides is set if the filter can mask or remove a value, and secrets are the fields it is known to.
+	hides   bool
+	secrets []secret
+	// mustSucceed is set if no failure of the filter may be passed over.
+	mustSucceed bool
+	// origins says where a value was before the filter moved it. It is nil if the filter moves none.
+	origins func(secret) []secret
+}
+
+// secret is a field that holds a value which a filter hides, or will once it has been moved.
+type secret struct {
+	field jsonedit.Path
+	// hider is the filter that hides it.
+	hider *common
+	// masked tells a value that is replaced from one that is removed.
+	masked bool
+	// mention, if set, is the key that unparsed JSON text must name to hold the value.
+	mention string
+}
+
+func secretsOf(hider *common, masked bool, fields ...jsonedit.Path) []secret {
+	secrets := make([]secret, len(fields))
+	for i, field := range fields {
+		secrets[i] = secret{field: field, hider: hider, masked: masked}
+	}
+	return secrets
+}
+
+func (s secret) at(field jsonedit.Path) secret {
+	s.field = field
+	return s
+}
+
+// movedFrom returns where s was before a move, if the move brought it.
+func (s secret) movedFrom(from, to jsonedit.Path) []secret {
+	if !s.field.Overlaps(to) {
+		return nil
+	}
+	rest, _ := s.field.Below(to)
+	return []secret{s.at(from.Join(rest))}
+}
+
+// secretsFrom returns the fields that the filters from l on hide: those that they name, and those
+// whose values are first moved to a named field.
+func secretsFrom(l *link) (named, moved []secret) {
+	if l == nil {
+		return nil, nil
+	}
+	named, moved = secretsFrom(l.next)
+	e := l.filter.effect()
+	return slices.Concat(named, e.secrets), distinct(slices.Concat(moved, e.originsOf(slices.Concat(named, moved))))
+}
+
+func (e effect) originsOf(secrets []secret) []secret {
+	if e.origins == nil {
+		return nil
+	}
+	var origins []secret
+	for _, s := range secrets {
+		for _, origin := range e.origins(s) {
+			if _, withinReach := origin.field.Below(s.field); !withinReach {
+				origins = append(origins, origin)
+			}
+		}
+	}
+	return origins
+}
+
+func distinct(secrets []secret) []secret {
+	seen := make(map[string]bool)
+	return slices.DeleteFunc(secrets, func(s secret) bool {
+		key := fmt.Sprintln(s.field, s.masked, s.mention)
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
+}
+
+// strandedByEnding returns where hidden values stay if of the filters from l on only the hiding ones run.
+func strandedByEnding(l *link) []secret {
+	_, moved := secretsFrom(l)
+	return slices.Concat(moved, l.filter.effect().secrets)
+}
+
+// strandedBySkipping returns where hidden values stay if all filters but l run.
+func strandedBySkipping(l *link) []secret {
+	e := l.filter.effect()
+	return slices.Concat(e.originsOf(slices.Concat(secretsFrom(l.next))), e.secrets)
+}
+
+// exposure is what a stranded field held when a filter failed. None of it may be there at the end.
+type exposure struct {
+	secret
+	values  map[string]bool
+	failure *Error
+}
+
+func (s secret) exposedIn(doc *jsonedit.Object, failure *Error) (exposure, bool) {
+	e := exposure{secret: s, failure: failure}
+	doc.UpdateTree(s.field, func(value string) string {
+		if value != "null" && mentions(value, s.mention) {
+			if e.values == nil {
+				e.values = make(map[string]bool)
+			}
+			e.values[value] = true
+		}
+		return value
+	})
+	return e, e.values != nil
+}
+
+// mentions reports whether broken or unparsed JSON may use a key.
+func mentions(value, key string) bool {
+	if key == "" || strings.Contains(value, `\\u`) {
+		return true
+	}
+	return slices.ContainsFunc([]string{`"`, `\`, "'", ":", "=", "."}, func(after string) bool {
+		return strings.Contains(jsonedit.Text(value), key+after)
+	})
+}
+
+func (e exposure) check(doc *jsonedit.Object) *Error {
+	remains := false
+	doc.UpdateTree(e.field, func(value string) string {
+		remains = remains || e.values[value]
+		return value
+	})
+	if !remains {
+		return nil
+	}
+	refusal := *e.failure
+	refusal.Err = fmt.Errorf("%w; field %q may then hold a value that filter %q (%s) must hide, so mask or exclude that field under withOnFailure",
+		refusal.Err, e.field, e.hider.Name, e.hider.path)
+	return &refusal
+}
