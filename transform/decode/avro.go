@@ -1,10 +1,47 @@
 package decode
 
-import "errors"
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
 
-var errNotYet = errors.New("this format is not supported yet")
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/avrojson"
+)
 
-func loadAvro(string) (codec, error)                         { return nil, errNotYet }
-func compileAvro(string, []source) (codec, error)            { return nil, errNotYet }
-func loadProtobuf(_, _, _ string, _ []string) (codec, error) { return nil, errNotYet }
-func compileProtobuf(string, []source) (codec, error)        { return nil, errNotYet }
+type avroCodec struct{ plan *avrojson.Plan }
+
+func loadAvro(file string) (codec, error) {
+	schema, err := os.ReadFile(file) //nolint:gosec // The user's own setting.
+	if err != nil {
+		return nil, err
+	}
+	return compileAvro(string(schema), nil)
+}
+
+func compileAvro(schema string, used []source) (codec, error) {
+	references := make([]string, len(used))
+	for i, reference := range used {
+		references[i] = reference.text
+	}
+	plan, err := avrojson.Compile(schema, references...)
+	if err != nil {
+		return nil, err
+	}
+	return avroCodec{plan}, nil
+}
+
+func (c avroCodec) bare(data []byte) (reading, error) {
+	text, err := c.plan.JSON(data)
+	if err != nil {
+		return reading{}, fmt.Errorf("not Avro of this schema: %w", err)
+	}
+	return reading{text, rendered}, nil
+}
+
+func (c avroCodec) framed(f frame) (reading, error) {
+	if c.plan.IsBytes() {
+		// A registry's serializer leaves out the length when the whole value is bytes.
+		f.body = append(binary.AppendVarint(nil, int64(len(f.body))), f.body...)
+	}
+	return c.bare(f.body)
+}

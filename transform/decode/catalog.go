@@ -12,11 +12,27 @@ import (
 // maxReferences bounds the schemas that one schema may use, directly or not.
 const maxReferences = 1000
 
+// reading is the JSON text of a value or key. The zero reading says that no schema applies.
+type reading struct {
+	text   string
+	origin origin
+}
+
+type origin uint8
+
+const (
+	noSchema origin = iota
+	// sent is text as the producer sent it, which may be anything.
+	sent
+	// rendered is valid JSON, written here from Avro or Protobuf.
+	rendered
+)
+
 // codec turns what was written with one schema into JSON text.
 type codec interface {
 	// bare reads data that names no schema.
-	bare(data []byte) (string, error)
-	framed(f frame) (string, error)
+	bare(data []byte) (reading, error)
+	framed(f frame) (reading, error)
 }
 
 // catalog fetches and compiles the registry's schemas, each once.
@@ -30,16 +46,16 @@ type catalog struct {
 	forKeys cache[int32, bool]
 }
 
-func (c *catalog) decode(ctx context.Context, f frame) (string, error) {
+func (c *catalog) decode(ctx context.Context, f frame) (reading, error) {
 	schema, err := c.codec(ctx, f.id)
 	if err != nil {
-		return "", err
+		return reading{}, err
 	}
-	text, err := schema.framed(f)
+	r, err := schema.framed(f)
 	if err != nil {
-		return "", fmt.Errorf("schema %s: %w", f.id, err)
+		return reading{}, fmt.Errorf("schema %s: %w", f.id, err)
 	}
-	return text, nil
+	return r, nil
 }
 
 func (c *catalog) codec(ctx context.Context, id SchemaID) (codec, error) {
@@ -127,11 +143,11 @@ func (c *catalog) references(ctx context.Context, schema Schema, used []source, 
 // jsonCodec reads what was written with a JSON Schema: plain JSON, which the producer has validated.
 type jsonCodec struct{}
 
-func (jsonCodec) bare(data []byte) (string, error) { return view(data), nil }
-func (jsonCodec) framed(f frame) (string, error)   { return view(f.body), nil }
+func (jsonCodec) bare(data []byte) (reading, error) { return reading{view(data), sent}, nil }
+func (jsonCodec) framed(f frame) (reading, error)   { return reading{view(f.body), sent}, nil }
 
 // unusable stands for a schema that does not compile, so that it is not fetched again.
 type unusable struct{ err error }
 
-func (u unusable) bare([]byte) (string, error)  { return "", u.err }
-func (u unusable) framed(frame) (string, error) { return "", u.err }
+func (u unusable) bare([]byte) (reading, error)  { return reading{}, u.err }
+func (u unusable) framed(frame) (reading, error) { return reading{}, u.err }

@@ -7,6 +7,7 @@ package decode
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
@@ -38,14 +39,14 @@ func New(cfg Config, schemas Schemas) (*Decoder, error) {
 // Value returns the JSON text of a value that is not a tombstone. What arrives as JSON is neither
 // checked nor copied, so the caller validates the text, and value must never change afterwards.
 func (d *Decoder) Value(ctx context.Context, value []byte, headers []transform.Header) (string, error) {
-	text, bySchema, err := d.read(ctx, &d.value, value, headers, valueHeader)
+	r, err := d.read(ctx, &d.value, value, headers, valueHeader)
 	switch {
 	case err != nil:
 		return "", err
-	case bySchema && isWrapped(text, value):
-		return `{"value":` + text + "}", nil
-	case bySchema:
-		return text, nil
+	case r.origin == rendered && r.text[0] != '{':
+		return `{"value":` + r.text + "}", nil
+	case r.origin != noSchema:
+		return r.text, nil
 	case d.value.format == Text:
 		return textDocument(view(value))
 	default:
@@ -53,41 +54,43 @@ func (d *Decoder) Value(ctx context.Context, value []byte, headers []transform.H
 	}
 }
 
-// isWrapped reports whether text, decoded from an Avro or Protobuf value, needs an object around it.
-// JSON is left alone, and is known by being the very end of the value.
-func isWrapped(text string, value []byte) bool {
-	return text != "" && text[0] != '{' && !strings.HasSuffix(view(value), text)
-}
-
 // read decodes data if a schema applies to it.
-func (d *Decoder) read(ctx context.Context, p *part, data []byte, headers []transform.Header, header string) (text string, bySchema bool, err error) {
+func (d *Decoder) read(ctx context.Context, p *part, data []byte, headers []transform.Header, header string) (reading, error) {
 	if d.registry == nil && p.local == nil && p.format != JSONSchema {
-		return "", false, nil
+		return reading{}, nil
 	}
 	f, framed, err := headerFrame(data, headers, header)
 	if err != nil {
-		return "", false, err
+		return reading{}, err
 	}
 	if !framed {
 		f, framed = prefixFrame(data)
 	}
-	// Bare Avro can begin like a prefix, so a local schema has the first try.
-	if p.local != nil && !f.inHeader {
-		if text, err = p.local.bare(data); err == nil || !framed {
-			return text, true, err
-		}
-	}
 	switch {
+	case p.local != nil && (d.registry == nil || !f.inHeader):
+		return d.readLocal(ctx, p, data, f, framed)
 	case !framed:
-		return "", false, nil
-	case d.registry != nil:
-		text, err = d.registry.decode(ctx, f)
-	case p.local != nil:
-		text, err = p.local.framed(f)
+		return reading{}, nil
+	case d.registry == nil:
+		return jsonCodec{}.framed(f)
 	default:
-		text = view(f.body)
+		return d.registry.decode(ctx, f)
 	}
-	return text, true, err
+}
+
+// readLocal tries data as it is before it believes a prefix, since bare Avro can begin like one.
+func (d *Decoder) readLocal(ctx context.Context, p *part, data []byte, f frame, framed bool) (reading, error) {
+	r, err := p.local.bare(data)
+	if err != nil && framed && !f.inHeader {
+		if d.registry != nil {
+			return d.registry.decode(ctx, f)
+		}
+		r, err = p.local.framed(f)
+	}
+	if err != nil {
+		return r, fmt.Errorf("sourceConfig.%sSchemaFile: %w", p.name, err)
+	}
+	return r, nil
 }
 
 func textDocument(line string) (string, error) {

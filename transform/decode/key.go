@@ -23,65 +23,80 @@ const (
 // string. It returns any other key as it is.
 func (d *Decoder) Key(ctx context.Context, key []byte, headers []transform.Header) ([]byte, error) {
 	var (
-		text     string
-		bySchema bool
-		err      error
+		r   reading
+		err error
 	)
 	switch format := d.key.format; {
 	case key == nil, format == Raw, format == JSON, format == Text, format == Auto && d.registry == nil:
 	case format == Auto:
-		text, bySchema, err = d.guessKey(ctx, key, headers)
+		r, err = d.guessKey(ctx, key, headers)
 	default:
-		text, bySchema, err = d.read(ctx, &d.key, key, headers, keyHeader)
+		r, err = d.read(ctx, &d.key, key, headers, keyHeader)
+	}
+	if err == nil {
+		r, err = validated(r)
 	}
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("the key: %w", err)
-	case !bySchema:
+	case r.origin == noSchema:
 		return key, nil
+	case r.text == "null":
+		return nil, nil
+	case r.text[0] == '"':
+		return []byte(gjson.Parse(r.text).Str), nil
+	default:
+		return []byte(r.text), nil
 	}
-	if text, _, err = jsonscan.Value(text); err != nil {
-		return nil, fmt.Errorf("the key names a JSON Schema, but is %w", err)
+}
+
+func validated(r reading) (_ reading, err error) {
+	if r.origin == sent {
+		if r.text, _, err = jsonscan.Value(r.text); err != nil {
+			return reading{}, fmt.Errorf("it names a JSON Schema, but is %w", err)
+		}
 	}
-	if text[0] == '"' {
-		text = gjson.Parse(text).Str
-	}
-	return []byte(text), nil
+	return r, nil
 }
 
 // guessKey decodes a key of unknown format. Binary keys often begin with a zero byte, so a prefix
 // counts only if the registry knows its id and the rest fits that schema exactly.
-func (d *Decoder) guessKey(ctx context.Context, key []byte, headers []transform.Header) (text string, bySchema bool, err error) {
+func (d *Decoder) guessKey(ctx context.Context, key []byte, headers []transform.Header) (reading, error) {
 	f, framed, err := headerFrame(key, headers, keyHeader)
 	if err != nil {
-		return "", false, err
+		return reading{}, err
 	}
 	if framed {
-		text, err = d.registry.decode(ctx, f)
-		return text, true, err
+		return d.registry.decode(ctx, f)
 	}
 	if f, framed = prefixFrame(key); !framed || f.id.IsGUID() || f.id.Number >= maxGuessedID {
-		return "", false, nil
+		return reading{}, nil
 	}
-	schema, err := d.registry.guess(ctx, f.id)
-	if err == nil {
-		text, bySchema = fits(schema, f)
-	}
+	r, err := d.readExactly(ctx, f)
+	believed := err == nil
 	// Three bytes fit a small schema too easily to tell a long from a framed key by that alone.
-	if bySchema && len(key) == longSize {
-		bySchema, err = d.registry.isForKeys(ctx, f.id.Number)
+	if believed && len(key) == longSize {
+		believed, err = d.registry.isForKeys(ctx, f.id.Number)
 	}
-	if errors.Is(err, ErrUnavailable) {
-		return "", false, fmt.Errorf(`%w (if keys never name a schema, set sourceConfig.keyFormat to "raw")`, err)
+	switch {
+	case errors.Is(err, ErrUnavailable):
+		return reading{}, fmt.Errorf(`%w (if keys never name a schema, set sourceConfig.keyFormat to "raw")`, err)
+	case !believed:
+		return reading{}, nil
+	default:
+		return r, nil
 	}
-	return text, bySchema, nil
 }
 
-func fits(schema codec, f frame) (string, bool) {
-	f.exact = true
-	text, err := schema.framed(f)
-	if err == nil {
-		_, _, err = jsonscan.Value(text)
+func (d *Decoder) readExactly(ctx context.Context, f frame) (reading, error) {
+	schema, err := d.registry.guess(ctx, f.id)
+	if err != nil {
+		return reading{}, err
 	}
-	return text, err == nil
+	f.exact = true
+	r, err := schema.framed(f)
+	if err != nil {
+		return reading{}, err
+	}
+	return validated(r)
 }

@@ -1,0 +1,200 @@
+// Package avrojson writes JSON straight from Avro's binary encoding, by a plan made once per schema.
+package avrojson
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/twmb/avro"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/jsonout"
+)
+
+type kind uint8
+
+const (
+	kindNull kind = iota
+	kindBoolean
+	kindInt
+	kindLong
+	kindFloat
+	kindDouble
+	kindString
+	kindBytes
+	kindFixed
+	kindEnum
+	kindRecord
+	kindArray
+	kindMap
+	kindUnion
+)
+
+var kinds = map[string]kind{
+	"null": kindNull, "boolean": kindBoolean, "int": kindInt, "long": kindLong, "float": kindFloat,
+	"double": kindDouble, "string": kindString, "bytes": kindBytes, "fixed": kindFixed, "enum": kindEnum,
+	"record": kindRecord, "error": kindRecord, "array": kindArray, "map": kindMap, "union": kindUnion,
+}
+
+// Plan reads the values of one type. It is safe for concurrent use.
+type Plan struct {
+	kind kind
+	logical
+	// size is that of a fixed.
+	size int
+	// symbols are an enum's, in quotes.
+	symbols  []string
+	fields   []field
+	branches []*Plan
+	// element is the type of an array's items or a map's values.
+	element *Plan
+}
+
+type field struct {
+	// key is the name in quotes, with its colon.
+	key      string
+	fullName string
+	plan     *Plan
+}
+
+// Compile makes the plan of a schema. Each of its references comes after those that it uses itself.
+func Compile(schema string, references ...string) (*Plan, error) {
+	var (
+		parser avro.SchemaCache
+		root   *avro.SchemaNode
+	)
+	c := compiler{definitions: make(map[string]*avro.SchemaNode), plans: make(map[string]*Plan)}
+	roots := make(map[string]*avro.SchemaNode)
+	for _, text := range append(references, schema) {
+		if root = roots[text]; root != nil {
+			continue
+		}
+		essential, err := essentials(text)
+		if err != nil {
+			return nil, err
+		}
+		parsed, err := parser.Parse(essential, avro.WithLaxNames(nil))
+		if err != nil {
+			return nil, err
+		}
+		root = parsed.Root()
+		roots[text] = root
+		c.define(root)
+	}
+	plan := c.plan(root, "")
+	return plan, c.err
+}
+
+// essentials drops the attributes that reading does not need. Registries hold many schemas that a
+// strict parser refuses for those alone, such as a string whose default is null.
+func essentials(schema string) (string, error) {
+	var tree any
+	if err := json.Unmarshal([]byte(strings.TrimPrefix(schema, "\ufeff")), &tree); err != nil {
+		return "", fmt.Errorf("an Avro schema is JSON, and this is not: %w", err)
+	}
+	prune(tree)
+	text, err := json.Marshal(tree)
+	return string(text), err
+}
+
+func prune(tree any) {
+	switch tree := tree.(type) {
+	case []any:
+		for _, element := range tree {
+			prune(element)
+		}
+	case map[string]any:
+		for _, attribute := range []string{"default", "doc", "aliases", "order"} {
+			delete(tree, attribute)
+		}
+		for _, member := range tree {
+			prune(member)
+		}
+	}
+}
+
+type compiler struct {
+	// definitions and plans hold the named types by full name.
+	definitions map[string]*avro.SchemaNode
+	plans       map[string]*Plan
+	err         error
+}
+
+// fullName returns "" for a node that defines no named type.
+func fullName(node *avro.SchemaNode) string {
+	switch k := kinds[node.Type]; {
+	case k != kindRecord && k != kindEnum && k != kindFixed:
+		return ""
+	case node.Namespace == "" || strings.Contains(node.Name, "."):
+		return strings.TrimPrefix(node.Name, ".")
+	default:
+		return node.Namespace + "." + node.Name
+	}
+}
+
+func (c *compiler) define(node *avro.SchemaNode) {
+	if node == nil {
+		return
+	}
+	if name := fullName(node); name != "" {
+		c.definitions[name] = node
+	}
+	for i := range node.Fields {
+		c.define(&node.Fields[i].Type)
+	}
+	for i := range node.Branches {
+		c.define(&node.Branches[i])
+	}
+	c.define(node.Items)
+	c.define(node.Values)
+}
+
+// plan compiles a node. The namespace is that of the enclosing record, with a final dot.
+func (c *compiler) plan(node *avro.SchemaNode, namespace string) *Plan {
+	k, isDefinition := kinds[node.Type]
+	if !isDefinition {
+		return c.named(node.Type, namespace)
+	}
+	name := fullName(node)
+	if known := c.plans[name]; known != nil {
+		return known
+	}
+	p := &Plan{kind: k, logical: logicalOf(node, k), size: node.Size}
+	if name != "" {
+		c.plans[name] = p
+	}
+	switch k {
+	case kindEnum:
+		for _, symbol := range node.Symbols {
+			p.symbols = append(p.symbols, jsonout.Quote(symbol))
+		}
+	case kindRecord:
+		namespace = name[:strings.LastIndexByte(name, '.')+1]
+		for i := range node.Fields {
+			f := &node.Fields[i]
+			p.fields = append(p.fields, field{jsonout.Quote(f.Name) + ":", name + "." + f.Name, c.plan(&f.Type, namespace)})
+		}
+	case kindUnion:
+		for i := range node.Branches {
+			p.branches = append(p.branches, c.plan(&node.Branches[i], namespace))
+		}
+	case kindArray:
+		p.element = c.plan(node.Items, namespace)
+	case kindMap:
+		p.element = c.plan(node.Values, namespace)
+	}
+	return p
+}
+
+func (c *compiler) named(name, namespace string) *Plan {
+	if strings.Contains(name, ".") {
+		name, namespace = strings.TrimPrefix(name, "."), ""
+	}
+	for _, candidate := range []string{namespace + name, name} {
+		if definition := c.definitions[candidate]; definition != nil {
+			return c.plan(definition, "")
+		}
+	}
+	c.err = fmt.Errorf("the type %q is not defined", name)
+	return nil
+}

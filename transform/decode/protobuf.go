@@ -1,0 +1,169 @@
+package decode
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bufbuild/protocompile"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/descriptorpb"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/protobufjson"
+)
+
+// registeredName stands for the path of a registry's schema, which has none.
+const registeredName = "(registered).proto"
+
+// maxNesting is deeper than a .proto file can nest its messages.
+const maxNesting = 100
+
+var errIndexes = errors.New("its prefix names a message that the Protobuf schema lacks")
+
+type protobufCodec struct {
+	file *protobufjson.File
+	// configured is the message that the config picks from a local file. It is nil for a registry's schema.
+	configured *protobufjson.Plan
+}
+
+// loadProtobuf returns its errors as conf.Problems of the settings that begin with part.
+func loadProtobuf(part, path, message string, protoPaths []string) (codec, error) {
+	var problems conf.Problems
+	file, err := compileLocal(path, protoPaths)
+	if err != nil {
+		problems.Merge(part+"SchemaFile", err)
+		return nil, problems
+	}
+	plan, err := pickMessage(file, message)
+	problems.Merge(part+"Message", err)
+	return protobufCodec{file, plan}, problems.Err()
+}
+
+func compileLocal(path string, protoPaths []string) (*protobufjson.File, error) {
+	text, err := os.ReadFile(path) //nolint:gosec // The user's own setting.
+	if err != nil {
+		return nil, err
+	}
+	file, err := protobufjson.Compile(path, protocompile.CompositeResolver{
+		sourceResolver([]source{{path, string(text)}}),
+		&protocompile.SourceResolver{ImportPaths: append(slices.Clone(protoPaths), filepath.Dir(path))},
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; add the folder where its path begins to protoPaths", err)
+	}
+	return file, err
+}
+
+// pickMessage takes a name with or without its package.
+func pickMessage(file *protobufjson.File, name string) (*protobufjson.Plan, error) {
+	messages := file.Descriptor.Messages()
+	names := make([]string, messages.Len())
+	for i := range names {
+		names[i] = string(messages.Get(i).Name())
+	}
+	switch {
+	case name != "":
+	case len(names) == 0:
+		return nil, errors.New("is missing, and the file defines no message; name one that it imports")
+	case len(names) > 1:
+		return nil, fmt.Errorf("is missing, and the file has several messages; use one of %s", strings.Join(names, ", "))
+	default:
+		name = names[0]
+	}
+	for _, fullName := range []string{string(file.Descriptor.Package()) + "." + name, name} {
+		if plan := file.Plan(protoreflect.FullName(strings.TrimPrefix(fullName, "."))); plan != nil {
+			return plan, nil
+		}
+	}
+	return nil, fmt.Errorf("the file has no message %q; %s", name, conf.Suggest(name, names))
+}
+
+func compileProtobuf(schema string, used []source) (codec, error) {
+	file, err := protobufjson.Compile(registeredName, sourceResolver(append(used, source{registeredName, schema})))
+	if err != nil {
+		return nil, err
+	}
+	return protobufCodec{file: file}, nil
+}
+
+// sourceResolver takes .proto text, or the base64 descriptor that some clients register in its place.
+func sourceResolver(sources []source) protocompile.ResolverFunc {
+	return func(path string) (protocompile.SearchResult, error) {
+		i := slices.IndexFunc(sources, func(s source) bool { return s.name == path })
+		if i < 0 {
+			return protocompile.SearchResult{}, fmt.Errorf("the import %q: %w", path, fs.ErrNotExist)
+		}
+		var descriptor descriptorpb.FileDescriptorProto
+		if raw, err := base64.StdEncoding.DecodeString(sources[i].text); err == nil && proto.Unmarshal(raw, &descriptor) == nil {
+			descriptor.Name = &path
+			return protocompile.SearchResult{Proto: &descriptor}, nil
+		}
+		return protocompile.SearchResult{Source: strings.NewReader(sources[i].text)}, nil
+	}
+}
+
+func (c protobufCodec) bare(data []byte) (reading, error) {
+	return readProtobuf(c.configured, data, false)
+}
+
+func (c protobufCodec) framed(f frame) (reading, error) {
+	indexes := &f.body
+	if f.inHeader {
+		indexes = &f.afterID
+	}
+	path, rest, err := messageIndexes(*indexes, make([]int64, 0, 8))
+	if err != nil {
+		return reading{}, err
+	}
+	*indexes = rest
+	// The indexes count in the producer's file, whose order a local one need not share.
+	if c.configured != nil {
+		return c.bare(f.body)
+	}
+	var message protoreflect.MessageDescriptor
+	messages := c.file.Descriptor.Messages()
+	for _, i := range path {
+		if i < 0 || i >= int64(messages.Len()) {
+			return reading{}, errIndexes
+		}
+		message = messages.Get(int(i))
+		messages = message.Messages()
+	}
+	return readProtobuf(c.file.Plan(message.FullName()), f.body, f.exact)
+}
+
+// messageIndexes appends the path to a nested message, which follows its length. No path means the first message.
+func messageIndexes(data []byte, path []int64) (_ []int64, rest []byte, err error) {
+	count, size := binary.Varint(data)
+	if size <= 0 || count < 0 || count > maxNesting {
+		return nil, nil, errIndexes
+	}
+	if count == 0 {
+		path = append(path, 0)
+	}
+	for range count {
+		data = data[size:]
+		var index int64
+		if index, size = binary.Varint(data); size <= 0 {
+			return nil, nil, errIndexes
+		}
+		path = append(path, index)
+	}
+	return path, data[size:], nil
+}
+
+func readProtobuf(plan *protobufjson.Plan, data []byte, exact bool) (reading, error) {
+	text, err := plan.JSON(data, exact)
+	if err != nil {
+		return reading{}, fmt.Errorf("not Protobuf of this schema: %w", err)
+	}
+	return reading{text, rendered}, nil
+}
