@@ -35,12 +35,14 @@ func New(cfg Config) (*Client, error) {
 	problems.Merge("url", err)
 	header, err := cfg.header()
 	problems.Merge("", err)
+	// Requests are rare, so no connection is kept, and a Client needs no closing.
+	transport, err := cfg.TLS.NewTransport(&http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true})
+	problems.Merge("tls", err)
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
 	return &Client{nodes: nodes, header: header, http: &http.Client{
-		// Requests are rare, so no connection is kept, and a Client needs no closing.
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
+		Transport: transport,
 		Timeout:   cmp.Or(time.Duration(cfg.RequestTimeout), defaultTimeout),
 		// A redirect could carry the headers to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

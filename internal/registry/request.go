@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/netdiag"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
 )
 
@@ -75,20 +75,13 @@ func (c *Client) send(ctx context.Context, n node, r request) (status int, body 
 	}
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return 0, nil, explainNetwork(err)
+		return 0, nil, errors.New(netdiag.Explain(err))
 	}
 	defer resp.Body.Close()
 	if body, err = io.ReadAll(http.MaxBytesReader(nil, resp.Body, maxAnswer)); err != nil {
 		return 0, nil, fmt.Errorf("read the answer: %w", err)
 	}
 	return resp.StatusCode, body, nil
-}
-
-func explainNetwork(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err
-	}
-	return err
 }
 
 func explainStatus(status int) string {

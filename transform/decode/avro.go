@@ -11,7 +11,7 @@ import (
 type avroCodec struct{ plan *avrojson.Plan }
 
 func loadAvro(file string) (codec, error) {
-	schema, err := os.ReadFile(file) //nolint:gosec // The user's own setting.
+	schema, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}

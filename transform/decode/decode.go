@@ -104,7 +104,7 @@ func textDocument(line string) (string, error) {
 	return view(append(jsonscan.AppendString(document, line), '}')), nil
 }
 
-// view returns data as a string without copying it.
+// view returns data as a string without copying it. Nobody changes a record's bytes.
 func view(data []byte) string {
-	return unsafe.String(unsafe.SliceData(data), len(data)) //nolint:gosec // Nobody changes a record's bytes.
+	return unsafe.String(unsafe.SliceData(data), len(data))
 }

@@ -36,7 +36,7 @@ type frame struct {
 func prefixFrame(data []byte) (f frame, ok bool) {
 	switch {
 	case len(data) >= 5 && data[0] == magicNumber:
-		f.id.Number, f.body = int32(binary.BigEndian.Uint32(data[1:])), data[5:] //nolint:gosec // Ids are signed.
+		f.id.Number, f.body = int32(binary.BigEndian.Uint32(data[1:])), data[5:]
 		return f, f.id.Number > 0
 	case len(data) >= 17 && data[0] == magicGUID:
 		f.id.GUID, f.body = [16]byte(data[1:]), data[17:]

@@ -48,7 +48,7 @@ func loadProtobuf(part, path, message string, protoPaths []string) (codec, error
 }
 
 func compileLocal(path string, protoPaths []string) (*protobufjson.File, error) {
-	text, err := os.ReadFile(path) //nolint:gosec // The user's own setting.
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

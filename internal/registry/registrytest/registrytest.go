@@ -53,7 +53,7 @@ func (r *Registry) add(subject string, schema decode.Schema) int32 {
 	if i < 0 {
 		i, r.schemas = len(r.schemas), append(r.schemas, schema)
 	}
-	id := int32(i + 1) //nolint:gosec // A test has few schemas.
+	id := int32(i + 1)
 	if !slices.Contains(r.subjects[subject], id) {
 		r.subjects[subject] = append(r.subjects[subject], id)
 	}
@@ -83,13 +83,13 @@ func (r *Registry) Requests() []string {
 
 // GUID returns the GUID of the schema with the given id.
 func GUID(id int32) [16]byte {
-	return [16]byte(binary.BigEndian.AppendUint32([]byte("registrytest"), uint32(id))) //nolint:gosec // Ids are positive.
+	return [16]byte(binary.BigEndian.AppendUint32([]byte("registrytest"), uint32(id)))
 }
 
 // Frame puts the prefix that names a schema before body. A Protobuf body begins with its message
 // indexes: one zero byte for the file's first message.
 func Frame(id int32, body []byte) []byte {
-	return append(binary.BigEndian.AppendUint32([]byte{0}, uint32(id)), body...) //nolint:gosec // Ids are positive.
+	return append(binary.BigEndian.AppendUint32([]byte{0}, uint32(id)), body...)
 }
 
 func (r *Registry) ServeHTTP(w http.ResponseWriter, req *http.Request) {

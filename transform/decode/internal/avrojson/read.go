@@ -27,7 +27,7 @@ type reader struct {
 
 // JSON returns the text of the one value that data holds.
 func (p *Plan) JSON(data []byte) (string, error) {
-	r := readers.Get().(*reader) //nolint:errcheck,forcetypeassert // The pool holds nothing else.
+	r := readers.Get().(*reader)
 	defer readers.Put(r)
 	r.Reset(len(data))
 	r.data = data
@@ -61,7 +61,7 @@ func (r *reader) value(p *Plan) {
 	case kindLong:
 		r.number(&p.logical, r.long())
 	case kindFloat:
-		r.Float(float64(math.Float32frombits(uint32(r.littleEndian(4)))), 32) //nolint:gosec // Four bytes were read.
+		r.Float(float64(math.Float32frombits(uint32(r.littleEndian(4)))), 32)
 	case kindDouble:
 		r.Float(math.Float64frombits(r.littleEndian(8)), 64)
 	case kindString:

@@ -127,7 +127,7 @@ func (w *Writer) Uint(n uint64) { w.Buf = strconv.AppendUint(w.Buf, n, 10) }
 // String writes text, which must be UTF-8.
 func (w *Writer) String(text []byte) {
 	verbatim := len(w.Buf) + len(text) + len(`""`)
-	w.Buf = jsonscan.AppendString(w.Buf, unsafe.String(unsafe.SliceData(text), len(text))) //nolint:gosec // Not kept.
+	w.Buf = jsonscan.AppendString(w.Buf, unsafe.String(unsafe.SliceData(text), len(text)))
 	// Replacing a bad byte makes the text longer, so most strings need no second look.
 	if len(w.Buf) != verbatim && !utf8.Valid(text) {
 		w.Fail(ErrNotUTF8)

@@ -17,6 +17,8 @@ type File struct {
 	// plans holds every message of the file and its imports, since an Any may name any of them.
 	plans map[protoreflect.FullName]*Plan
 	enums map[protoreflect.FullName]map[int32]string
+	// extensions holds the fields that are declared outside their message, by its name.
+	extensions map[protoreflect.FullName][]protoreflect.FieldDescriptor
 }
 
 // Plan reads the messages of one type.
@@ -48,42 +50,57 @@ func newFile(descriptor protoreflect.FileDescriptor) *File {
 		Descriptor: descriptor,
 		plans:      make(map[protoreflect.FullName]*Plan),
 		enums:      make(map[protoreflect.FullName]map[int32]string),
+		extensions: make(map[protoreflect.FullName][]protoreflect.FieldDescriptor),
 	}
-	f.addFile(descriptor, make(map[string]bool))
+	for _, message := range f.collectFile(descriptor, nil, make(map[string]bool)) {
+		f.plan(message)
+	}
 	return f
 }
 
 // Plan returns the plan of a message of this file or its imports, or nil.
 func (f *File) Plan(name protoreflect.FullName) *Plan { return f.plans[name] }
 
-func (f *File) addFile(file protoreflect.FileDescriptor, seen map[string]bool) {
+type messageList = []protoreflect.MessageDescriptor
+
+// collectFile appends the messages of a file and of its imports, and notes their extensions.
+func (f *File) collectFile(file protoreflect.FileDescriptor, all messageList, seen map[string]bool) messageList {
 	if seen[file.Path()] {
-		return
+		return all
 	}
 	seen[file.Path()] = true
-	f.addMessages(file.Messages())
 	for i := range file.Imports().Len() {
-		f.addFile(file.Imports().Get(i), seen)
+		all = f.collectFile(file.Imports().Get(i), all, seen)
 	}
+	return f.collect(file.Messages(), file.Extensions(), all)
 }
 
-func (f *File) addMessages(messages protoreflect.MessageDescriptors) {
-	for i := range messages.Len() {
-		f.plan(messages.Get(i))
-		f.addMessages(messages.Get(i).Messages())
+func (f *File) collect(messages protoreflect.MessageDescriptors, extensions protoreflect.ExtensionDescriptors, all messageList) messageList {
+	for i := range extensions.Len() {
+		extended := extensions.Get(i).ContainingMessage().FullName()
+		f.extensions[extended] = append(f.extensions[extended], extensions.Get(i))
 	}
+	for i := range messages.Len() {
+		message := messages.Get(i)
+		all = f.collect(message.Messages(), message.Extensions(), append(all, message))
+	}
+	return all
 }
 
 func (f *File) plan(message protoreflect.MessageDescriptor) *Plan {
 	if known := f.plans[message.FullName()]; known != nil {
 		return known
 	}
-	fields := message.Fields()
-	p := &Plan{file: f, fields: make([]field, fields.Len()), sparse: make(map[protowire.Number]*field), form: formOf(message)}
+	var fields []protoreflect.FieldDescriptor
+	for i := range message.Fields().Len() {
+		fields = append(fields, message.Fields().Get(i))
+	}
+	fields = append(fields, f.extensions[message.FullName()]...)
+	p := &Plan{file: f, fields: make([]field, len(fields)), sparse: make(map[protowire.Number]*field), form: formOf(message)}
 	f.plans[message.FullName()] = p
 	for i := range p.fields {
-		p.fields[i] = f.field(fields.Get(i))
-		number := fields.Get(i).Number()
+		p.fields[i] = f.field(fields[i], int32(i))
+		number := fields[i].Number()
 		if number >= denseNumbers {
 			p.sparse[number] = &p.fields[i]
 			continue
@@ -96,16 +113,19 @@ func (f *File) plan(message protoreflect.MessageDescriptor) *Plan {
 	return p
 }
 
-func (f *File) field(d protoreflect.FieldDescriptor) field {
-	first := d
+func (f *File) field(d protoreflect.FieldDescriptor, index int32) field {
+	name, slot := string(d.Name()), index
 	if oneof := d.ContainingOneof(); oneof != nil {
-		first = oneof.Fields().Get(0)
+		slot = int32(oneof.Fields().Get(0).Index())
+	}
+	if d.IsExtension() {
+		name = "[" + string(d.FullName()) + "]"
 	}
 	compiled := field{
-		key: jsonout.Quote(string(d.Name())) + ":", fullName: string(d.FullName()),
+		key: jsonout.Quote(name) + ":", fullName: string(d.FullName()),
 		kind: d.Kind(), wire: wireType(d.Kind()),
-		index: int32(d.Index()), slot: int32(first.Index()), //nolint:gosec // Field numbers are smaller still.
-		optional: d.HasPresence(), list: d.IsList(), isMap: d.IsMap(),
+		index: index, slot: slot,
+		optional: d.HasPresence() || d.IsExtension(), list: d.IsList(), isMap: d.IsMap(),
 	}
 	if d.Message() != nil {
 		compiled.message = f.plan(d.Message())

@@ -20,7 +20,7 @@ var (
 
 // occurrence is one appearance of a field. It holds no pointer, which keeps a stack of them cheap.
 type occurrence struct {
-	// bits is the value of a number. The value of anything else is data[start:end].
+	// bits is the value of a number. The value of anything else is data[start:end]; a record is under 2 GiB.
 	bits       uint64
 	start, end int32
 	field      int32
@@ -63,7 +63,6 @@ func (r *reader) release(m scanned) {
 	r.chains, r.found = r.chains[:m.base], r.found[:m.mark]
 }
 
-//nolint:gosec // Offsets fit, since a Kafka record is under 2 GiB, and so does a field number once checked.
 func (r *reader) scanPart(m *scanned, at, end int) {
 	for at < end {
 		tag, size := protowire.ConsumeVarint(r.data[at:end])

@@ -35,15 +35,15 @@ const (
 // forms lists the well-known types, each with the types of its fields. A schema may bring its own
 // file of the same name, and what differs from this is an ordinary message.
 var forms = map[string]form{
-	"google.protobuf.DoubleValue(double)": wrapper,
-	"google.protobuf.FloatValue(float)":   wrapper,
-	"google.protobuf.Int64Value(int64)":   wrapper,
-	"google.protobuf.UInt64Value(uint64)": wrapper,
-	"google.protobuf.Int32Value(int32)":   wrapper,
-	"google.protobuf.UInt32Value(uint32)": wrapper,
-	"google.protobuf.BoolValue(bool)":     wrapper,
-	"google.protobuf.StringValue(string)": wrapper,
-	"google.protobuf.BytesValue(bytes)":   wrapper,
+	"google.protobuf.DoubleValue(double)":  wrapper,
+	"google.protobuf.FloatValue(float)":    wrapper,
+	"google.protobuf.Int64Value(int64)":    wrapper,
+	"google.protobuf.UInt64Value(uint64)":  wrapper,
+	"google.protobuf.Int32Value(int32)":    wrapper,
+	"google.protobuf.UInt32Value(uint32)":  wrapper,
+	"google.protobuf.BoolValue(bool)":      wrapper,
+	"google.protobuf.StringValue(string)":  wrapper,
+	"google.protobuf.BytesValue(bytes)":    wrapper,
 	"google.protobuf.Struct([]message)":    wrapper,
 	"google.protobuf.ListValue([]message)": wrapper,
 	"google.protobuf.FieldMask([]string)":  wrapper,
@@ -90,7 +90,7 @@ func (r *reader) wellKnown(m scanned) {
 }
 
 func (r *reader) int32(m scanned, index int) int64 {
-	return int64(int32(r.last(m, index).bits)) //nolint:gosec // As the wire format has it.
+	return int64(int32(r.last(m, index).bits))
 }
 
 func (r *reader) choice(m scanned) {
@@ -109,7 +109,7 @@ func (r *reader) choice(m scanned) {
 }
 
 func (r *reader) seconds(m scanned) {
-	seconds, nanos := int64(r.last(m, 0).bits), r.int32(m, 1) //nolint:gosec // As the wire format has it.
+	seconds, nanos := int64(r.last(m, 0).bits), r.int32(m, 1)
 	if seconds < -maxSeconds || seconds > maxSeconds || nanos <= -1e9 || nanos >= 1e9 {
 		r.Fail(errTime)
 		return

@@ -38,10 +38,10 @@ type member struct {
 // JSON returns the text of the message that data holds. It skips the fields that the schema lacks,
 // unless exact is set, or there are no others: such a message must be of another type.
 func (p *Plan) JSON(data []byte, exact bool) (string, error) {
-	r := readers.Get().(*reader) //nolint:errcheck,forcetypeassert // The pool holds nothing else.
+	r := readers.Get().(*reader)
 	r.Reset(len(data))
 	r.data, r.exact = data, exact
-	r.found = append(r.found[:0], occurrence{}, occurrence{end: int32(len(data))}) //nolint:gosec // A Kafka record is under 2 GiB.
+	r.found = append(r.found[:0], occurrence{}, occurrence{end: int32(len(data))})
 	m := r.scan(p, only(1))
 	if m.skipped && len(r.found) == m.mark {
 		r.Fail(errNoKnownField)
@@ -109,7 +109,6 @@ func (r *reader) single(f *field, c chain) {
 	}
 }
 
-//nolint:gosec // The conversions are those of the wire format.
 func (r *reader) number(f *field, bits uint64) {
 	switch f.kind {
 	case protoreflect.BoolKind:
