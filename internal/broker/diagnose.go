@@ -19,7 +19,7 @@ const (
 	ClientCertificate Cause = "the broker wants a client certificate that it trusts"
 	WrongLogin        Cause = "the login was refused"
 	WrongMechanism    Cause = "the broker does not offer this SASL mechanism"
-	WrongProtocol     Cause = "the broker does not speak this protocol"
+	WrongProtocol     Cause = "the broker hangs up, as it does on the wrong protocol"
 	NoToken           Cause = "no token for the login"
 	Disconnected      Cause = "the connection was lost"
 )
@@ -43,7 +43,7 @@ func (e *ConnectError) Error() string {
 
 // failureLine splits "sasl_ssl://host:9092/bootstrap: text (after 3ms in state CONNECT)". The line of a
 // group coordinator's connection starts "GroupCoordinator: host:9092: ".
-var failureLine = regexp.MustCompile(`(?s)^(?:\w+Coordinator(?:/\d+)?: )?(?:\w+://)?(\S+?)(?:/(bootstrap|-?\d+))?: (.*?)(?: \(after \d+ms in state (\w+).*\))?$`)
+var failureLine = regexp.MustCompile(`(?s)^(?:\w+Coordinator(?:/\d+)?: )?(?:\w+://)?(\S+?)(?:/(bootstrap|-?\d+))?: (.*?)(?: \(after (\d+)ms in state (\w+)(.*)\))?$`)
 
 const listenerRemedy = "check that the broker is up, and that its advertised.listeners names an address that this machine can reach"
 
@@ -53,7 +53,9 @@ func (s settings) diagnose(line string) *ConnectError {
 	if parts == nil {
 		return &ConnectError{s[brokersProperty], Disconnected, line, "check the broker's log"}
 	}
-	broker, advertised, text, state := parts[1], parts[2] != "bootstrap", parts[3], parts[4]
+	broker, advertised, text, state := parts[1], parts[2] != "bootstrap", parts[3], parts[5]
+	// A listener that wants a login hangs up on the first request, each time.
+	keepsHangingUp := state == "UP" && len(parts[4]) < len("1000") && parts[6] != ""
 	has := func(phrases ...string) bool {
 		for _, phrase := range phrases {
 			if strings.Contains(strings.ToLower(text), phrase) {
@@ -83,12 +85,18 @@ func (s settings) diagnose(line string) *ConnectError {
 		return &ConnectError{broker, WrongMechanism, text, "set sasl.mechanism to one that it lists"}
 	case has("sasl authentication error"):
 		return &ConnectError{broker, WrongLogin, text, s.loginRemedy()}
-	case state == "UP" && !has("sasl authentication"):
+	case keepsHangingUp && !advertised && !strings.HasPrefix(s.protocol(), "sasl"):
+		return &ConnectError{broker, WrongProtocol, "it seems to want a login",
+			fmt.Sprintf(`set security.protocol to "sasl_%s", with sasl.mechanism, sasl.username and sasl.password`, s.protocol())}
+	case state == "UP":
 		return nil
 	case has("timed out"):
 		return &ConnectError{broker, NoAnswer, text, "check that this port is a Kafka listener, and security.protocol"}
+	case advertised:
+		return &ConnectError{broker, Disconnected, text, listenerRemedy}
 	default:
-		return &ConnectError{broker, WrongProtocol, text, fmt.Sprintf("security.protocol is %q: set it to what the listener on this port has (plaintext, ssl, sasl_plaintext or sasl_ssl)", s.protocol())}
+		return &ConnectError{broker, WrongProtocol, text, "unless the broker is just starting, change security.protocol from " + s.protocol() +
+			" to what the listener on this port has: plaintext, ssl, sasl_plaintext or sasl_ssl"}
 	}
 }
 

@@ -50,7 +50,7 @@ func (m *monitor) logged(event kafka.LogEvent) {
 		if failure := m.values.diagnose(event.Message); failure != nil {
 			m.failed(failure)
 		}
-	case event.Level <= syslogWarning && event.Tag != "CONFWARN":
+	case event.Level <= syslogWarning && !slices.Contains([]string{"FATAL", "OIDC", "REQTMOUT"}, event.Tag): // These come as events too.
 		m.report(slog.LevelWarn, event.Message)
 	default:
 		m.report(slog.LevelDebug, event.Message)
@@ -62,7 +62,7 @@ func (m *monitor) absorb(err kafka.Error) bool {
 	switch err.Code() {
 	case kafka.ErrAuthentication:
 		if _, cause, found := strings.Cut(err.Error(), "Failed to acquire SASL OAUTHBEARER token: "); found {
-			m.failed(m.values.noToken(cause))
+			m.failed(m.values.noToken(strings.Join(strings.Fields(cause), " ")))
 		}
 		return true
 	case kafka.ErrTransport, kafka.ErrResolve, kafka.ErrSsl, kafka.ErrAllBrokersDown:

@@ -2,7 +2,6 @@ package broker
 
 import (
 	"log/slog"
-	"maps"
 
 	"github.com/confluentinc/confluent-kafka-go/v2/kafka"
 )
@@ -17,10 +16,21 @@ type Producer struct {
 }
 
 // NewProducer lays forced over the user's properties, and drops those that only consumers have.
+// Its login must be allowed to write to some topic, or the client fails for good: to Ping or to use
+// Admin only, call NewAdmin.
 func NewProducer(props Properties, forced map[string]string, log *slog.Logger) (*Producer, error) {
 	safe := map[string]string{"enable.idempotence": "true", "acks": "all", "max.in.flight": "5", "retries": "2147483647"}
-	values := layer(map[string]string{"reconnect.backoff.max.ms": "2000"}, props, safe)
-	maps.Copy(values, layer(nil, nil, forced))
+	values := layer(nil, props, safe)
+	values.put(forced)
+	return newProducer(values, log)
+}
+
+// NewAdmin returns a client for Ping and Admin. It is not idempotent, so it needs no right to write.
+func NewAdmin(props Properties, log *slog.Logger) (*Producer, error) {
+	return newProducer(layer(nil, props, map[string]string{"enable.idempotence": "false", "enable.gapless.guarantee": "false"}), log)
+}
+
+func newProducer(values settings, log *slog.Logger) (*Producer, error) {
 	delete(values, "transactional.id")
 	delete(values, "delivery.report.only.error")
 
@@ -51,7 +61,9 @@ func (p *Producer) drain() {
 			case kafka.OAuthBearerTokenRefresh:
 				p.session.refreshToken(p.Producer)
 			case kafka.Error:
-				if !p.session.absorb(e) {
+				if e.IsFatal() && e.Code() == kafka.ErrClusterAuthorizationFailed {
+					p.session.report(slog.LevelError, "this login may not write to any topic; grant it Write on the topics that the bridge writes to, then restart")
+				} else if !p.session.absorb(e) {
 					p.session.report(slog.LevelWarn, e.Error())
 				}
 			case *kafka.Message:

@@ -17,17 +17,22 @@ const closeTimeout = 5 * time.Second
 
 // layer puts defaults under the user's properties and forced over them.
 func layer(defaults map[string]string, props Properties, forced map[string]string) settings {
-	values := make(settings)
-	put := func(more map[string]string) {
-		for key, value := range more {
-			name, _ := trueName(key)
-			values[name] = value
-		}
+	// librdkafka would wait up to ten seconds before it notices that a broker is back.
+	values := settings{"reconnect.backoff.max.ms": "2000"}
+	if _, set := props.Get("reconnect.backoff.ms"); set {
+		clear(values)
 	}
-	put(defaults)
-	put(props.settings())
-	put(forced)
+	values.put(defaults)
+	values.put(props.settings())
+	values.put(forced)
 	return values
+}
+
+func (s settings) put(more map[string]string) {
+	for key, value := range more {
+		name, _ := trueName(key)
+		s[name] = value
+	}
 }
 
 // native keeps what librdkafka takes, without a warning, for a client in this role.
@@ -42,6 +47,10 @@ func (s settings) native(role string) settings {
 	}
 	if kept[mechanismProperty] == mskIAM {
 		kept[mechanismProperty] = "OAUTHBEARER"
+	}
+	// The bundled curl knows only Red Hat's place for the system's authorities.
+	if kept.usesOIDC() && kept["https.ca.location"]+kept["https.ca.pem"] == "" {
+		kept["https.ca.location"] = "probe"
 	}
 	return kept
 }
