@@ -63,6 +63,15 @@ func (o *Object) UpdateTree(p Path, edit func(value string) string) {
 	o.walk(p.parts, false, func(at place) string { return edit(at.value) })
 }
 
+// Count returns how often a field, or a dotted key below it, occurs.
+func (o *Object) Count(p Path) (count int) {
+	o.UpdateTree(p, func(value string) string {
+		count++
+		return value
+	})
+	return count
+}
+
 // Remove removes a field and all below it.
 func (o *Object) Remove(p Path) { o.UpdateTree(p, func(string) string { return "" }) }
 
@@ -83,28 +92,33 @@ func (o *Object) Get(p Path) (value string, err error) {
 	return value, p.wrap(err)
 }
 
-// Set gives a field a value wherever it occurs, or else creates it and the objects on the way.
-func (o *Object) Set(p Path, value string) error {
-	found := false
-	o.Update(p, func(string) string {
-		found = true
-		return value
-	})
-	if found {
-		return nil
-	}
-	return p.wrap(o.create(p.keys, p.quoted, value))
-}
+// Set gives a field one value. It creates a missing field and the objects on the way to it.
+func (o *Object) Set(p Path, value string) error { return o.set(p, value, false) }
 
 // Replace is Set, and also removes the dotted keys below the field, so nothing of the old value is left.
-func (o *Object) Replace(p Path, value string) error {
+func (o *Object) Replace(p Path, value string) error { return o.set(p, value, true) }
+
+// set writes the value only once: a copy for each repeat of a key could square a message's size.
+func (o *Object) set(p Path, value string, wholeTree bool) (err error) {
+	found := false
 	o.walk(p.parts, false, func(at place) string {
-		if at.below != "" {
+		switch {
+		case at.below != "" && !wholeTree:
+			return at.value
+		case at.inArray:
+			err = ErrInArray
+			return at.value
+		case at.below != "" || found:
 			return ""
+		default:
+			found = true
+			return value
 		}
-		return at.value
 	})
-	return o.Set(p, value)
+	if err == nil && !found {
+		err = o.create(p.keys, p.quoted, value)
+	}
+	return p.wrap(err)
 }
 
 func (o *Object) create(keys, quoted []string, value string) error {

@@ -60,9 +60,13 @@ func (o *Object) Move(m *Move) (found bool, err error) {
 
 func (o *Object) move(m *Move) (found bool, err error) {
 	position := o.index(m.from.keys[0])
-	value, err := o.take(m.from)
+	value, dotted, err := o.take(m.from)
 	if err != nil || value == "" {
 		return false, err
+	}
+	for _, below := range dotted {
+		key := m.to.String() + "." + below.key
+		o.members = append(o.members, member{key, Quote(key), below.value})
 	}
 	old, err := o.Get(m.to)
 	switch {
@@ -78,27 +82,23 @@ func (o *Object) move(m *Move) (found bool, err error) {
 	}
 }
 
-// take removes a field and returns its value. Dotted keys below an object, or below a field that is
-// only implied by them, become members of the result. Beside any other value, they stay.
-func (o *Object) take(p Path) (string, error) {
-	value, err := o.Get(p)
-	if err != nil {
-		return "", err
+// take removes a field and returns its value. Dotted keys below it, such as "user.ssn" for user,
+// become members of that value or, if it is no object, are returned beside it.
+func (o *Object) take(p Path) (value string, dotted []member, err error) {
+	if value, err = o.Get(p); err != nil {
+		return "", nil, err
 	}
-	var dotted []member
 	o.walk(p.parts, false, func(at place) string {
-		switch {
-		case at.below == "":
-		case at.inArray || value != "" && !IsObject(value):
-			return at.value
-		default:
+		if at.inArray {
+			err = p.wrap(ErrInArray)
+		} else if at.below != "" {
 			dotted = append(dotted, member{at.below, Quote(at.below), at.value})
 		}
 		return ""
 	})
-	if dotted == nil {
-		return value, nil
+	if dotted == nil || value != "" && !IsObject(value) {
+		return value, dotted, err
 	}
 	whole := Object{members: append(split(nil, cmp.Or(value, "{}")), dotted...)}
-	return whole.JSON(), nil
+	return whole.JSON(), nil, err
 }

@@ -43,7 +43,7 @@ func jsonOption(problems *conf.Problems, option string, value json.RawMessage) s
 }
 
 func (f *appendFilter) apply(r *run) (err error) {
-	if r.late && !hasTree(&r.doc, f.Field) {
+	if r.late && r.doc.Count(f.Field) == 0 {
 		return nil // there is nothing to hide, and the chain that would set the field has ended
 	}
 	value := f.constant
@@ -53,14 +53,6 @@ func (f *appendFilter) apply(r *run) (err error) {
 		}
 	}
 	return put(&r.doc, f.Field, value, f.Overwrite)
-}
-
-func hasTree(doc *jsonedit.Object, field jsonedit.Path) (found bool) {
-	doc.UpdateTree(field, func(value string) string {
-		found = true
-		return value
-	})
-	return found
 }
 
 // put sets a field. Without overwrite, a value that is there already is kept, in an array with the new one.

@@ -28,6 +28,9 @@ type link struct {
 func connect(filters []filter, tail *link) *link {
 	for _, f := range slices.Backward(filters) {
 		l := &link{filter: f, common: f.settings(), next: tail}
+		if dedot, ok := f.(*dedotFilter); ok {
+			dedot.hiddenLater = slices.Concat(secretsFrom(tail))
+		}
 		switch {
 		case f.effect().mustSucceed:
 		case len(l.onFailure) > 0:

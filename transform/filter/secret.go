@@ -125,18 +125,20 @@ func (s secret) exposedIn(doc *jsonedit.Object, failure *Error) (exposure, bool)
 
 // mentions reports whether broken or unparsed JSON may use a key.
 func mentions(value, key string) bool {
-	if key == "" || strings.Contains(value, `\\u`) {
+	text := jsonedit.Text(value)
+	if key == "" || strings.Contains(text, `\u`) {
 		return true
 	}
 	return slices.ContainsFunc([]string{`"`, `\`, "'", ":", "=", "."}, func(after string) bool {
-		return strings.Contains(jsonedit.Text(value), key+after)
+		return strings.Contains(text, key+after)
 	})
 }
 
 func (e exposure) check(doc *jsonedit.Object) *Error {
 	remains := false
 	doc.UpdateTree(e.field, func(value string) string {
-		remains = remains || e.values[value]
+		// Unparsed text may have been edited and still hold the key.
+		remains = remains || e.values[value] || e.mention != "" && mentions(value, e.mention)
 		return value
 	})
 	if !remains {

@@ -1,0 +1,57 @@
+package filter_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/filter"
+)
+
+func ExampleChain() {
+	var chain filter.Chain
+	if err := json.Unmarshal([]byte(`[
+		{"type": "mask", "fields": ["card"]},
+		{"type": "explode", "source": "items"}
+	]`), &chain); err != nil {
+		panic(err)
+	}
+	msg := transform.Message{Body: gjson.Parse(`{"card":"4111 1111","items":["tea","jam"]}`)}
+	results, err := chain.Apply(msg, filter.Watcher{}, nil)
+	if err != nil {
+		panic(err)
+	}
+	for _, result := range results {
+		fmt.Println(result.Body)
+	}
+	// Output:
+	// {"card":"[redacted]","items":"tea"}
+	// {"card":"[redacted]","items":"jam"}
+}
+
+func ExampleWatcher() {
+	var chain filter.Chain
+	if err := json.Unmarshal([]byte(`[{"type": "rename", "field": "lvl", "target": "level"}]`), &chain); err != nil {
+		panic(err)
+	}
+	watch := filter.Watcher{Step: func(step filter.Step) { fmt.Println(step.Filter, step.Before, step.After) }}
+	if _, err := chain.Apply(transform.Message{Body: gjson.Parse(`{"lvl":"WARN"}`)}, watch, nil); err != nil {
+		panic(err)
+	}
+	// Output: rename {"lvl":"WARN"} {"level":"WARN"}
+}
+
+func ExampleError() {
+	var chain filter.Chain
+	if err := json.Unmarshal([]byte(`[{"type": "convert", "name": "age", "field": "age", "to": "integer"}]`), &chain); err != nil {
+		panic(err)
+	}
+	_, err := chain.Apply(transform.Message{Body: gjson.Parse(`{"age":"old"}`)}, filter.Watcher{}, nil)
+	if failure, ok := errors.AsType[*filter.Error](err); ok {
+		fmt.Printf("%s: %v\n", failure.Filter, failure.Err)
+	}
+	// Output: age: field "age" cannot be read as a whole number; give a default for such values
+}
