@@ -21,7 +21,7 @@ func (d *Decoder) Hint(value []byte, headers []transform.Header) string {
 	case framed && d.registry == nil:
 		return fmt.Sprintf("it looks framed by a Schema Registry (schema %s): set sourceConfig.schemaRegistry, "+
 			"or sourceConfig.valueFormat and valueSchemaFile", f.id)
-	case framed, len(trimmed) == 0, trimmed[0] == '{':
+	case framed, len(trimmed) == 0, trimmed[0] == '{', bytes.HasPrefix(trimmed, []byte("[{")):
 		return ""
 	case isText(value):
 		return `it looks like plain text: set sourceConfig.valueFormat to "text"`
