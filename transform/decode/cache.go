@@ -35,10 +35,16 @@ type question[V any] struct {
 	err      error
 }
 
-func (c *cache[K, V]) get(ctx context.Context, key K, ask func() (V, error)) (V, error) {
+func (c *cache[K, V]) peek(key K) (value V, found bool) {
 	c.mu.RLock()
-	value, found := c.known[key]
-	c.mu.RUnlock()
+	defer c.mu.RUnlock()
+	value, found = c.known[key]
+	return value, found
+}
+
+// get returns an error that is either ErrUnknownSchema or ErrUnavailable.
+func (c *cache[K, V]) get(ctx context.Context, key K, ask func() (V, error)) (V, error) {
+	value, found := c.peek(key)
 	if found {
 		return value, nil
 	}

@@ -63,6 +63,9 @@ func (c *catalog) codec(ctx context.Context, id SchemaID) (codec, error) {
 }
 
 func (c *catalog) guess(ctx context.Context, id SchemaID) (codec, error) {
+	if schema, found := c.codecs.peek(id); found {
+		return schema, nil
+	}
 	return c.guesses.get(ctx, id, func() (codec, error) {
 		schema, err := c.codec(ctx, id)
 		if errors.Is(err, ErrUnknownSchema) {

@@ -71,7 +71,7 @@ func TestConfigMistakes(t *testing.T) {
 		{decode.Config{ValueFormat: decode.Text, ValueSchemaFile: "a.avsc"}, "valueSchemaFile", "only when"},
 		{decode.Config{ValueMessage: "Order"}, "valueMessage", "valueSchemaFile"},
 		{decode.Config{ValueSchemaFile: "testdata/gone.avsc"}, "valueSchemaFile", "no such file"},
-		{decode.Config{ValueSchemaFile: "testdata/customer.avsc"}, "valueSchemaFile", "common.Address"},
+		{decode.Config{ValueSchemaFile: "testdata/customer.avsc"}, "valueSchemaFile", `unknown type "common.`},
 		{decode.Config{ValueFormat: decode.Avro, ValueSchemaFile: "testdata/shop.proto"}, "valueSchemaFile", "is JSON"},
 		{decode.Config{ValueSchemaFile: writeFile(t, "bad.proto", "message {")}, "valueSchemaFile", "bad.proto:1:9"},
 		{decode.Config{ValueSchemaFile: writeFile(t, "moved.proto", testdata(t, "shop.proto"))}, "valueSchemaFile", "protoPaths"},

@@ -100,7 +100,7 @@ func TestSchemasAsRegistriesHoldThem(t *testing.T) {
 			"\x02x", `{"a-b":"x"}`,
 		},
 		"a decimal with no precision": {
-			decode.Schema{Text: `{"type":"array","items":{"type":"bytes","logicalType":"decimal","scale":2}}`}, "\x02\x02a\x00", `{"value":["YQ=="]}`,
+			decode.Schema{Text: `{"type":"array","items":{"type":"bytes","logicalType":"decimal","scale":2}}`}, "\x02\x02a\x00", `{"value":[0.97]}`,
 		},
 		"a union of references, in a diamond": {
 			decode.Schema{Text: `["common.Address","W"]`, References: []decode.Reference{{Name: "W", Subject: "wrapper", Version: 1}, addressRef}},

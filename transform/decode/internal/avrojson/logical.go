@@ -4,12 +4,16 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/twmb/avro"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/jsonout"
 )
+
+// uncheckedDecimal replaces the name "decimal", so that the parser does not check its precision.
+const uncheckedDecimal = "unchecked-decimal"
 
 type meaning uint8
 
@@ -61,8 +65,9 @@ var times = map[annotated]logical{
 // logicalOf ignores a logical type that is unknown or on the wrong type, as the specification asks.
 func logicalOf(node *avro.SchemaNode, k kind) logical {
 	switch name := node.LogicalType; {
-	case name == "decimal" && (k == kindBytes || k == kindFixed):
-		return logical{meaning: decimal, scale: int64(node.Scale)}
+	case name == uncheckedDecimal && (k == kindBytes || k == kindFixed):
+		scale, _ := strconv.ParseInt(fmt.Sprint(node.Props["scale"]), 10, 64) // No scale means 0.
+		return logical{meaning: decimal, scale: scale}
 	case name == "big-decimal" && k == kindBytes:
 		return logical{meaning: bigDecimal}
 	case name == "uuid" && k == kindFixed && node.Size == 16:

@@ -86,7 +86,8 @@ func Compile(schema string, references ...string) (*Plan, error) {
 }
 
 // essentials drops the attributes that reading does not need. Registries hold many schemas that a
-// strict parser refuses for those alone, such as a string whose default is null.
+// strict parser refuses for those alone, such as a string whose default is null, or a decimal
+// with no precision.
 func essentials(schema string) (string, error) {
 	var tree any
 	if err := json.Unmarshal([]byte(strings.TrimPrefix(schema, "\ufeff")), &tree); err != nil {
@@ -106,6 +107,9 @@ func prune(tree any) {
 	case map[string]any:
 		for _, attribute := range []string{"default", "doc", "aliases", "order"} {
 			delete(tree, attribute)
+		}
+		if tree["logicalType"] == "decimal" {
+			tree["logicalType"] = uncheckedDecimal
 		}
 		for _, member := range tree {
 			prune(member)
