@@ -23,7 +23,7 @@ func message() *transform.Message {
 		Headers:   []transform.Header{{Key: "x-try", Value: []byte("1")}, {Key: "x-try", Value: []byte("2")}, {Key: "none"}},
 		Body: gjson.Parse(`{"priority":3,"level":"high","big":9007199254740993,"huge":18446744073709551615,"price":1.10,` +
 			`"ok":true,"off":false,"zero":0,"nothing":null,"@timestamp":"2024-03-01T00:30:00+01:00","a.b":"dotted","a":{"b":"nested"},` +
-			`"user agent":"curl","*":"star","name":" Zo\u00eb ","tags":["x",null,7],"far":1e999999,"_id":"m1",` +
+			`"log.origin":{"line":7},"user agent":"curl","*":"star","name":" Zo\u00eb ","tags":["x",null,7],"far":1e999999,"_id":"m1",` +
 			`"changes":[{"field":"priority","to":3},{"field":"state","to":"done"}]}`),
 	}
 }
@@ -41,7 +41,7 @@ func TestConditions(t *testing.T) {
 			"$.level matches `^h\\w+$`", `($.missing ?? 5) == 5`, `$value.a?.b == 'nested'`, `$['a.b'] == 'dotted'`,
 			`$key.id == $.big`, `$headers['x-try'] == '2'`, `number($headers['x-try']) > 1`, `$partition == 3 && $offset % 2 == 0`,
 			`any($.changes, .field == 'priority' && .to == 3)`, `all($.changes, exists(.to))`, `any($.tags, # == 7)`,
-			`$.off && 1 / 0 > 1 || $.ok`,
+			`$.off && 1 / 0 > 1 || $.ok`, `$.log.origin.line == 7`,
 		},
 		false: {
 			`$.missing > 2`, `$.missing <= 2`, `$.level > 2`, `$.level <= 2`, `$.a.b.c.d == 1`, `$.priority == '3'`,

@@ -35,12 +35,7 @@ func (c *compiler) binary(n *ast.BinaryNode) evaluator {
 	case "||", "or":
 		return choose(left, constant(fromBool(true)), apply(right, truth))
 	case "??":
-		return func(f frame) (value, error) {
-			if v, err := left(f); err != nil || v.kind != absent {
-				return v, err
-			}
-			return right(f)
-		}
+		return orElse(left, right)
 	case "matches":
 		return c.matches(left, n.Right)
 	case "+", "-", "*", "/", "%":
@@ -68,6 +63,15 @@ func (c *compiler) binary(n *ast.BinaryNode) evaluator {
 func (c *compiler) isNull(node ast.Node) bool {
 	v, ok := c.literal(node)
 	return ok && v.kind == absent
+}
+
+func orElse(first, fallback evaluator) evaluator {
+	return func(f frame) (value, error) {
+		if v, err := first(f); err != nil || v.kind != absent {
+			return v, err
+		}
+		return fallback(f)
+	}
 }
 
 func combine(left, right evaluator, operator func(a, b value) (value, error)) evaluator {

@@ -126,7 +126,16 @@ func descend(parent evaluator, keys []string) evaluator {
 	})
 }
 
+// bodyField also finds a field under a dotted top-level key, as ECS loggers write "log.level".
 func bodyField(keys []string) evaluator {
+	field := nestedField(keys)
+	for n := 2; n <= len(keys); n++ {
+		field = orElse(field, nestedField(append([]string{strings.Join(keys[:n], ".")}, keys[n:]...)))
+	}
+	return field
+}
+
+func nestedField(keys []string) evaluator {
 	stored := descend(func(f frame) (value, error) { return fromJSON(f.Message.Body.Raw), nil }, keys)
 	edited := func(f frame) (value, error) { return fromJSON(f.Body.JSON()), nil }
 	if len(keys) > 0 {

@@ -15,24 +15,17 @@ import (
 	"strings"
 
 	"github.com/elastic/go-grok/patterns"
-
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 )
-
-// maxExpansion bounds a pattern whose definitions multiply each other.
-const maxExpansion = 1 << 20
-
-// reference matches %{NAME}, %{NAME:field}, %{NAME:field:type}, the start of a group (?<field>,
-// an escaped character, which is neither, and a %{ that is none of these.
-var reference = regexp.MustCompile(`%\{(\w+)(?::([^:{}]+))?(?::(\w+))?\}|\(\?P?<([^=!>][^>]*)>|\\.|%\{`)
 
 // Library maps the names of patterns to their definitions.
 type Library map[string]string
 
 // NewLibrary returns the standard patterns and the user's own, which win.
 func NewLibrary(own map[string]string) Library {
-	// Logstash's take the path "/", and a month without a leading zero.
 	corrections := map[string]string{
+		// Counting to 63 in each label would make a pattern too large for regexp's faster matcher.
+		"HOSTNAME": `\b[0-9A-Za-z][0-9A-Za-z-]*(?:\.[0-9A-Za-z][0-9A-Za-z-]*)*\.?`,
+		// Logstash's take the path "/", and a month without a leading zero.
 		"URIPATH":   `(?:/[A-Za-z0-9$.+!*'(){},~:;=@#%&_\-]*)+`,
 		"UNIXPATH":  `(?:/[\pL\pN_%!$@:.,+~-]*)+`,
 		"MONTHNUM":  `1[0-2]|0?[1-9]`,
@@ -63,6 +56,9 @@ type Pattern struct {
 	// takesRest is set if the last capture is all the remaining text. It is not part of regexp, which
 	// would step through that text a character at a time.
 	takesRest bool
+	// withoutIPv6, if set, is the same pattern for a text with no IPv6 address. The definition of one
+	// is so large that regexp takes a much slower matcher for any pattern that includes it.
+	withoutIPv6 *Pattern
 }
 
 // Compile compiles a pattern. Unless namedOnly, %{NAME} is captured under NAME. A dot also matches
@@ -71,6 +67,33 @@ func (l Library) Compile(pattern string, namedOnly bool) (*Pattern, error) {
 	if pattern == "" {
 		return nil, errors.New("the pattern is empty")
 	}
+	p, err := l.compile(pattern, namedOnly)
+	if err != nil || l["IPV6"] != patterns.Default["IPV6"] {
+		return p, err
+	}
+	reduced := maps.Clone(l)
+	reduced["IPV6"] = `::` // which no such text holds
+	small, err := reduced.compile(pattern, namedOnly)
+	if err == nil && small.regexp.String() != p.regexp.String() {
+		p.withoutIPv6 = small
+	}
+	return p, err
+}
+
+// mayHoldIPv6 looks for what every address has: two colons in a row, or six among hex digits.
+func mayHoldIPv6(text string) bool {
+	colons := 0
+	for i := 0; i < len(text) && colons < 6; i++ {
+		if c := text[i]; c == ':' {
+			colons++
+		} else if c-'0' > 9 && (c|0x20)-'a' > 5 {
+			colons = 0
+		}
+	}
+	return colons == 6 || strings.Contains(text, "::")
+}
+
+func (l Library) compile(pattern string, namedOnly bool) (*Pattern, error) {
 	e := expansion{library: l, namedOnly: namedOnly}
 	if err := e.expand(pattern, nil); err != nil {
 		return nil, err
@@ -133,6 +156,9 @@ func (p *Pattern) Captures() []Capture { return p.captures }
 // Find returns the start and the end of each capture in text, which are -1 for one that took no
 // part. It returns nil if the pattern matches nowhere.
 func (p *Pattern) Find(text string) []int {
+	if p.withoutIPv6 != nil && !mayHoldIPv6(text) {
+		return p.withoutIPv6.Find(text)
+	}
 	spans := p.regexp.FindStringSubmatchIndex(text)
 	if spans == nil {
 		return nil
@@ -142,70 +168,4 @@ func (p *Pattern) Find(text string) []int {
 	}
 	end := spans[1]
 	return append(slices.Delete(spans, 0, 2), end, len(text))
-}
-
-// expansion builds a regular expression whose groups are named by their index in captures.
-type expansion struct {
-	library   Library
-	namedOnly bool
-	text      strings.Builder
-	captures  []Capture
-}
-
-func (e *expansion) expand(pattern string, within []string) error {
-	for {
-		if e.text.Len() > maxExpansion {
-			return errors.New("the pattern grows past 1 MiB when its definitions are filled in")
-		}
-		at := reference.FindStringIndex(pattern)
-		if at == nil {
-			e.text.WriteString(pattern)
-			return nil
-		}
-		e.text.WriteString(pattern[:at[0]])
-		switch found := reference.FindStringSubmatch(pattern[at[0]:at[1]]); {
-		case found[1] != "":
-			if err := e.include(found[1], Capture{found[2], found[3]}, within); err != nil {
-				return err
-			}
-		case found[4] != "":
-			field, typeName, _ := strings.Cut(found[4], ":")
-			e.open(Capture{field, typeName})
-		case found[0] == "%{" && len(within) == 0:
-			return errors.New("a %{ is not closed or not well formed; write %{NAME}, %{NAME:field} or %{NAME:field:int}")
-		default:
-			e.text.WriteString(found[0])
-		}
-		pattern = pattern[at[1]:]
-	}
-}
-
-func (e *expansion) include(name string, capture Capture, within []string) error {
-	definition, known := e.library[name]
-	if !known {
-		return fmt.Errorf("unknown pattern %s; %s", name, conf.Suggest(name, slices.Sorted(maps.Keys(e.library))))
-	}
-	if slices.Contains(within, name) {
-		return fmt.Errorf("the pattern %s is defined by way of itself", name)
-	}
-	if capture.Field == "" && !e.namedOnly {
-		capture.Field = name
-	}
-	e.open(capture)
-	err := e.expand(definition, append(within, name))
-	e.text.WriteByte(')')
-	return err
-}
-
-func (e *expansion) open(capture Capture) {
-	if capture.Field == "" {
-		e.text.WriteString("(?:")
-		return
-	}
-	// Logstash writes a nested field as [user][name].
-	if strings.HasPrefix(capture.Field, "[") && !strings.ContainsAny(capture.Field, `'"`) {
-		capture.Field = strings.ReplaceAll(strings.Trim(capture.Field, "[]"), "][", ".")
-	}
-	e.text.WriteString("(?P<" + strconv.Itoa(len(e.captures)) + ">")
-	e.captures = append(e.captures, capture)
 }

@@ -27,6 +27,11 @@ func TestFind(t *testing.T) {
 		{`%{LOGLEVEL:level} a`, "WARN A", "no match"},
 		{`(?<user.name>\w+)(-\d)? %{INT:[http][status]} %{NOTSPACE:@timestamp}`, "ann-1 200 t", "user.name=ann http.status=200 @timestamp=t"},
 		{`GET %{URIPATHPARAM:path}`, "GET /?q=1", "path=/?q=1"},
+		{`^%{IPORHOST:h} `, "10.0.0.1 12:00:00", "h=10.0.0.1"},
+		{`^%{IPORHOST:h} `, "db-1.example.com x", "h=db-1.example.com"},
+		{`^%{IPORHOST:h} `, "fe80::1 x", "h=fe80::1"},
+		{`^%{IPORHOST:h} `, "2001:DB8:0:0:0:0:0:f x", "h=2001:DB8:0:0:0:0:0:f"},
+		{`^%{IPORHOST:h} `, "0:0:0:0:0:ffff:10.0.0.1 x", "h=0:0:0:0:0:ffff:10.0.0.1"},
 		{`\%{2}`, "%%", ""},
 	} {
 		pattern, err := grok.NewLibrary(nil).Compile(c[0], true)

@@ -23,8 +23,14 @@ type place struct {
 
 // walk gives each occurrence of a path the value that edit returns, or removes it for "".
 func (o *Object) walk(parts []string, inArray bool, edit func(place) string) {
+	if len(parts) == 0 {
+		return
+	}
 	removed := false
 	for i := range o.members {
+		if !mayMatch(o.members[i].key, parts[0]) {
+			continue
+		}
 		matched, below := matchKey(o.members[i].key, parts)
 		if matched == 0 {
 			continue

@@ -3,7 +3,6 @@ package jsonedit
 import (
 	"cmp"
 	"errors"
-	"slices"
 )
 
 // ErrExists means that a move would replace a value.
@@ -59,7 +58,10 @@ func (o *Object) Move(m *Move) (found bool, err error) {
 }
 
 func (o *Object) move(m *Move) (found bool, err error) {
-	position := o.index(m.from.keys[0])
+	if i := o.index(m.from.keys[0]); i >= 0 && len(m.from.keys) == 1 && len(m.to.keys) == 1 && o.Count(m.from) == 1 && o.Count(m.to) == 0 {
+		o.members[i].key, o.members[i].quoted, o.text = m.to.keys[0], m.to.quoted[0], ""
+		return true, nil
+	}
 	value, dotted, err := o.take(m.from)
 	if err != nil || value == "" {
 		return false, err
@@ -74,9 +76,6 @@ func (o *Object) move(m *Move) (found bool, err error) {
 		return false, err
 	case old != "" && old != "null" && !m.overwrite:
 		return false, m.to.wrap(ErrExists)
-	case old == "" && position >= 0 && len(m.from.keys) == 1 && len(m.to.keys) == 1:
-		o.members = slices.Insert(o.members, min(position, len(o.members)), member{m.to.keys[0], m.to.quoted[0], value})
-		return true, nil
 	default:
 		return true, o.Set(m.to, value)
 	}

@@ -107,6 +107,11 @@ func (p Path) Overlaps(other Path) bool {
 	return true
 }
 
+// mayMatch rules out most keys by their first byte, and is small enough to be inlined.
+func mayMatch(key, part string) bool {
+	return key != "" && (key[0] == part[0] || key[0] == '.' || part[0] == '*')
+}
+
 // matchKey returns how many of the parts a key spells, which is 0 if it spells something else, and
 // what is left of a key that goes on past them all.
 func matchKey(key string, parts []string) (matched int, below string) {
@@ -117,12 +122,8 @@ func matchKey(key string, parts []string) (matched int, below string) {
 		if key == "" || matched == len(parts) {
 			return matched, key
 		}
-		part := parts[matched]
-		if key[0] != part[0] && part[0] != '*' {
-			return 0, ""
-		}
 		var name string
-		if name, key, _ = strings.Cut(key, "."); !glob(part, name) {
+		if name, key, _ = strings.Cut(key, "."); !mayMatch(name, parts[matched]) || !glob(parts[matched], name) {
 			return 0, ""
 		}
 		matched++

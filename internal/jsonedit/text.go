@@ -2,6 +2,7 @@ package jsonedit
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -32,7 +33,8 @@ func Text(value string) string {
 
 // Quote returns text as a JSON string.
 func Quote(text string) string {
-	return string(jsonscan.AppendString(make([]byte, 0, 128), text))
+	buffer := make([]byte, 0, 128) // on the stack
+	return string(jsonscan.AppendString(slices.Grow(buffer, len(text)+len(`""`)), text))
 }
 
 // QuoteAll returns texts as a JSON array of strings.

@@ -101,7 +101,7 @@ func (c *Chain) Apply(msg transform.Message, watch Watcher, out []Result) ([]Res
 	if c.first == nil || msg.Body.Raw == "" {
 		return append(out, Result{Body: msg.Body.Raw}), nil
 	}
-	r := c.runs.Get().(*run) //nolint:errcheck,forcetypeassert // the pool holds nothing else
+	r := c.runs.Get().(*run)
 	defer c.runs.Put(r)
 	r.begin(&msg, watch)
 	if err := r.follow(c.first); err != nil {

@@ -31,7 +31,7 @@ func TestRename(t *testing.T) {
 		{aToB, `{"x":1,"\u0061":[1, 2],"y":2}`, `{"x":1,"b":[1, 2],"y":2}`},
 		{aToB, `{ "x": 1 }`, `{ "x": 1 }`},
 		{aToB, `{"a":{"x":1},"a.y":2}`, `{"b":{"x":1,"y":2}}`},
-		{aToB, `{"a":"host","a.name":"n"}`, `{"b":"host","b.name":"n"}`},
+		{aToB, `{"a":"host","a.name":"n"}`, `{"b.name":"n","b":"host"}`},
 		{aToB, `{"a":1,"b":2}`, `fails: "b" exists already; set overwrite`},
 		{aToB, `{"a":1,"a":2}`, `fails: more than once`},
 		{`{"type":"rename","field":"a","target":"b","overwrite":true}`, `{"a":1,"b":2}`, `{"b":1}`},

@@ -124,7 +124,7 @@ func (f *maskFilter) substitute(text string) string {
 	if f.hashers == nil {
 		return f.replacement
 	}
-	hasher := f.hashers.Get().(hash.Hash) //nolint:errcheck,forcetypeassert // the pool holds nothing else
+	hasher := f.hashers.Get().(hash.Hash)
 	defer f.hashers.Put(hasher)
 	hasher.Reset()
 	hasher.Write([]byte(text))
