@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
-	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/netdiag"
 )
@@ -174,31 +173,4 @@ func (r Raw) Do(ctx context.Context, transport esapi.Transport) (*esapi.Response
 		return nil, err
 	}
 	return &esapi.Response{StatusCode: response.StatusCode, Header: response.Header, Body: response.Body}, nil
-}
-
-// The values of Info.Distribution.
-const (
-	Elasticsearch = "elasticsearch"
-	OpenSearch    = "opensearch"
-)
-
-// Info says which engine answers.
-type Info struct{ Distribution, Version string }
-
-// Info asks a node what it is. A refusal is an *Error; a login needs the monitor privilege for this call.
-func (c *Client) Info(ctx context.Context) (Info, error) {
-	reply, err := c.Do(ctx, esapi.InfoRequest{})
-	if err = cmp.Or(err, reply.Err()); err != nil {
-		return Info{}, err
-	}
-	version := gjson.GetBytes(reply.Body, "version")
-	info := Info{Distribution: Elasticsearch, Version: version.Get("number").Str}
-	if info.Version == "" {
-		return Info{}, fmt.Errorf("%s answers, but not as Elasticsearch or OpenSearch; check the port (usually 9200) and the path", c)
-	}
-	// When OpenSearch poses as 7.10.2 for old clients, only its tagline gives it away.
-	if version.Get("distribution").Str == OpenSearch || strings.Contains(gjson.GetBytes(reply.Body, "tagline").Str, "OpenSearch") {
-		info.Distribution = OpenSearch
-	}
-	return info, nil
 }
