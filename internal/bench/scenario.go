@@ -36,6 +36,7 @@ type Scenario struct {
 func Scenarios() []Scenario {
 	return slices.Concat(
 		jsonScenarios(),
+		formatScenarios(),
 		quietScenarios(),
 	)
 }

@@ -10,7 +10,7 @@ import (
 
 type avroCodec struct{ plan *avrojson.Plan }
 
-func loadAvro(file string) (codec, error) {
+func loadAvro(file string) (localCodec, error) {
 	schema, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
@@ -18,7 +18,7 @@ func loadAvro(file string) (codec, error) {
 	return compileAvro(string(schema), nil)
 }
 
-func compileAvro(schema string, used []source) (codec, error) {
+func compileAvro(schema string, used []source) (localCodec, error) {
 	references := make([]string, len(used))
 	for i, reference := range used {
 		references[i] = reference.text

@@ -30,9 +30,13 @@ const (
 
 // codec turns what was written with one schema into JSON text.
 type codec interface {
-	// bare reads data that names no schema.
-	bare(data []byte) (reading, error)
 	framed(f frame) (reading, error)
+}
+
+// localCodec is a schema from a file, which also reads data that names no schema.
+type localCodec interface {
+	codec
+	bare(data []byte) (reading, error)
 }
 
 // catalog fetches and compiles the registry's schemas, each once.
@@ -146,11 +150,9 @@ func (c *catalog) references(ctx context.Context, schema Schema, used []source, 
 // jsonCodec reads what was written with a JSON Schema: plain JSON, which the producer has validated.
 type jsonCodec struct{}
 
-func (jsonCodec) bare(data []byte) (reading, error) { return reading{view(data), sent}, nil }
-func (jsonCodec) framed(f frame) (reading, error)   { return reading{view(f.body), sent}, nil }
+func (jsonCodec) framed(f frame) (reading, error) { return reading{view(f.body), sent}, nil }
 
 // unusable stands for a schema that does not compile, so that it is not fetched again.
 type unusable struct{ err error }
 
-func (u unusable) bare([]byte) (reading, error)  { return reading{}, u.err }
 func (u unusable) framed(frame) (reading, error) { return reading{}, u.err }

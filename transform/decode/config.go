@@ -50,7 +50,7 @@ type part struct {
 	name   string
 	format Format
 	// local is the schema from a file, if there is one.
-	local codec
+	local localCodec
 }
 
 func (c Config) parts(hasRegistry bool) (value, key part, err error) {

@@ -35,7 +35,7 @@ type protobufCodec struct {
 }
 
 // loadProtobuf returns its errors as conf.Problems of the settings that begin with part.
-func loadProtobuf(part, path, message string, protoPaths []string) (codec, error) {
+func loadProtobuf(part, path, message string, protoPaths []string) (localCodec, error) {
 	var problems conf.Problems
 	file, err := compileLocal(path, protoPaths)
 	if err != nil {

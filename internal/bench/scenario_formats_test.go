@@ -1,0 +1,59 @@
+package bench
+
+import (
+	"net/http/httptest"
+	"testing"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/registry"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
+)
+
+func decoderFor(tb testing.TB, scenario Scenario) *decode.Decoder {
+	tb.Helper()
+	server := httptest.NewServer(newEndpoint(newLedger(0, nil), scenario.Routes))
+	tb.Cleanup(server.Close)
+	client, err := registry.New(registry.Config{URL: []conf.Secret{conf.Secret(server.URL)}})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	decoder, err := decode.New(decode.Config{}, client)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return decoder
+}
+
+func TestFormatRecordsAreAKilobyteAndDecode(t *testing.T) {
+	const records = 200
+	for _, scenario := range formatScenarios() {
+		decoder, size := decoderFor(t, scenario), 0
+		for seq := range records {
+			value := scenario.Record(seq).Value
+			size += len(value)
+			if text, err := decoder.Value(t.Context(), value, nil); err != nil || sequenceNumber([]byte(text)) != seq {
+				t.Fatalf("%s, record %d: %s, %v", scenario.Name, seq, text, err)
+			}
+		}
+		if mean := size / records; mean < 980 || mean > 1020 {
+			t.Errorf("%s: records have %d bytes", scenario.Name, mean)
+		}
+	}
+}
+
+func BenchmarkDecode(b *testing.B) {
+	for _, scenario := range formatScenarios() {
+		decoder, values := decoderFor(b, scenario), make([][]byte, 1000)
+		for seq := range values {
+			values[seq] = scenario.Record(seq).Value
+		}
+		b.Run(scenario.Name, func(b *testing.B) {
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				if _, err := decoder.Value(b.Context(), values[i%len(values)], nil); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
