@@ -186,6 +186,7 @@ func (c *compiler) plan(node *avro.SchemaNode, namespace string) *Plan {
 		p.element = c.plan(node.Items, namespace)
 	case kindMap:
 		p.element = c.plan(node.Values, namespace)
+	default: // The other kinds have no parts.
 	}
 	return p
 }

@@ -69,8 +69,13 @@ func formOf(message protoreflect.MessageDescriptor) form {
 	return forms[string(message.FullName())+"("+strings.Join(types, ",")+")"]
 }
 
-func (r *reader) wellKnown(m scanned) {
+func (r *reader) inForm(m scanned) {
 	switch m.plan.form {
+	case ordinary:
+		if r.Open('{') {
+			r.fields(m)
+			r.Close('}')
+		}
 	case wrapper:
 		f := &m.plan.fields[0]
 		r.field(f, r.chainOf(m, f))

@@ -58,13 +58,8 @@ func only(i int32) chain { return chain{i, i} }
 
 // write writes a message and releases it.
 func (r *reader) write(m scanned) {
-	switch {
-	case !r.OK():
-	case m.plan.form != ordinary:
-		r.wellKnown(m)
-	case r.Open('{'):
-		r.fields(m)
-		r.Close('}')
+	if r.OK() {
+		r.inForm(m)
 	}
 	r.release(m)
 }
