@@ -27,12 +27,13 @@ func NewProducer(props Properties, forced map[string]string, log *slog.Logger) (
 
 // NewAdmin returns a client for Ping and Admin. It is not idempotent, so it needs no right to write.
 func NewAdmin(props Properties, log *slog.Logger) (*Producer, error) {
-	return newProducer(layer(nil, props, map[string]string{"enable.idempotence": "false", "enable.gapless.guarantee": "false"}), log)
+	return newProducer(layer(nil, props, map[string]string{"enable.idempotence": "false"}), log)
 }
 
 func newProducer(values settings, log *slog.Logger) (*Producer, error) {
-	delete(values, "transactional.id")
-	delete(values, "delivery.report.only.error")
+	for _, name := range []string{"transactional.id", "delivery.report.only.error", "enable.gapless.guarantee"} {
+		delete(values, name)
+	}
 
 	session := newSession(values, log)
 	config := session.configMap("P")

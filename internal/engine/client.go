@@ -70,7 +70,7 @@ func (c *Client) String() string {
 // read after Do returns.
 func (c *Client) Do(ctx context.Context, request esapi.Request) (Reply, error) {
 	call := call{ctx: ctx, client: c}
-	_, err := request.Do(ctx, &call) //nolint:bodyclose // The reply is already read, and this body is empty.
+	_, err := request.Do(ctx, &call)
 	if urlErr, ok := errors.AsType[*url.Error](err); ok && urlErr.Op == "parse" {
 		err = fmt.Errorf("cannot build the request: %w", urlErr.Err)
 	}

@@ -192,12 +192,12 @@ func TestRefusals(t *testing.T) {
 
 // signature follows the specification of Signature Version 4, with no help from the SDK.
 func signature(r *http.Request, scope, signedHeaders string) string {
-	canonical := r.Method + "\n" + strings.ReplaceAll(r.URL.EscapedPath(), "%", "%25") + "\n" + r.URL.Query().Encode() + "\n"
+	lines := []string{r.Method, strings.ReplaceAll(r.URL.EscapedPath(), "%", "%25"), r.URL.Query().Encode()}
 	r.Header.Set("Host", r.Host)
 	for name := range strings.SplitSeq(signedHeaders, ";") {
-		canonical += name + ":" + r.Header.Get(name) + "\n"
+		lines = append(lines, name+":"+r.Header.Get(name))
 	}
-	canonical += fmt.Sprintf("\n%s\n%x", signedHeaders, sha256.Sum256(must(io.ReadAll(r.Body))))
+	canonical := strings.Join(lines, "\n") + fmt.Sprintf("\n\n%s\n%x", signedHeaders, sha256.Sum256(must(io.ReadAll(r.Body))))
 	toSign := fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", r.Header.Get("X-Amz-Date"), scope, sha256.Sum256([]byte(canonical)))
 	key := []byte("AWS4" + secret)
 	for _, part := range append(strings.Split(scope, "/"), toSign) {

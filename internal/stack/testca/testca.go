@@ -36,7 +36,7 @@ func New(t testing.TB, name string) *Identity {
 }
 
 // Issue returns a certificate for a client, or for a server with the given names or IP addresses.
-func (ca *Identity) Issue(t testing.TB, name string, hosts ...string) *Identity {
+func (id *Identity) Issue(t testing.TB, name string, hosts ...string) *Identity {
 	t.Helper()
 	template := &x509.Certificate{Subject: pkix.Name{CommonName: name}, KeyUsage: x509.KeyUsageDigitalSignature}
 	for _, host := range hosts {
@@ -46,7 +46,7 @@ func (ca *Identity) Issue(t testing.TB, name string, hosts ...string) *Identity 
 			template.DNSNames = append(template.DNSNames, host)
 		}
 	}
-	return create(t, ca, template)
+	return create(t, id, template)
 }
 
 // Server returns the TLS settings of a server that presents this certificate and its issuer's. With
