@@ -5,8 +5,12 @@ package transform
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -25,10 +29,37 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s/%d@%d", p.Topic, p.Partition, p.Offset)
 }
 
+var positionText = regexp.MustCompile(`^\s*(.+)/(\d{1,9})[@/](\d{1,18})\s*$`)
+
+// ParsePosition reads orders/3@1842, or orders/3/1842.
+func ParsePosition(text string) (Position, error) {
+	parts := positionText.FindStringSubmatch(text)
+	if parts == nil {
+		return Position{}, fmt.Errorf("%q is not a position; write topic/partition@offset, as in orders/3@1842", text)
+	}
+	partition, _ := strconv.ParseInt(parts[2], 10, 32) // the pattern bounds both numbers
+	offset, _ := strconv.ParseInt(parts[3], 10, 64)
+	return Position{Topic: parts[1], Partition: int32(partition), Offset: offset}, nil
+}
+
 // Header is one Kafka record header.
 type Header struct {
 	Key   string
 	Value []byte
+}
+
+// CarriesCredentials reports whether the header's name suggests a secret. The bridge stores no such header.
+func (h Header) CarriesCredentials() bool {
+	name := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, h.Key)
+	return strings.HasSuffix(name, "auth") || slices.ContainsFunc([]string{
+		"authorization", "authenticat", "cookie", "token", "secret", "password", "passwd", "passphrase", "credential",
+		"apikey", "accesskey", "privatekey", "authkey", "bearer", "jwt",
+	}, func(word string) bool { return strings.Contains(name, word) })
 }
 
 // Message is one decoded record. It may be kept, but its Key and Headers must not be changed.

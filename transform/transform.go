@@ -50,6 +50,9 @@ func (t *KafkaToElasticTransform) Transform(ctx context.Context, msg Message) (d
 	return docs, nil
 }
 
+// Indexer returns the indexer that the transform runs, or nil.
+func (t *KafkaToElasticTransform) Indexer() CustomEsIndexer { return t.indexer }
+
 // Indices returns the indices that the indexer declares.
 func (t *KafkaToElasticTransform) Indices() []Index {
 	if declarer, ok := t.indexer.(IndexDeclarer); ok {

@@ -221,7 +221,7 @@ func (p *Pipeline) reject(it *Item) {
 		return
 	}
 	p.log.Warn("setting a message aside as a dead letter", cause.Reason,
-		"position", position, "index", it.Index, "stage", cause.Stage, "reason", cause.Error())
+		"position", position.String(), "index", it.Index, "stage", cause.Stage, "reason", cause.Error())
 	if s.stalled == it {
 		s.stalled = nil
 	}

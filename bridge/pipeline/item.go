@@ -11,14 +11,16 @@ type Item struct {
 	Record *Record
 	// Ordinal tells apart the documents that one record sends to one index, from 0.
 	Ordinal int32
-	// Keys counts the keys in Body, at every depth.
-	Keys int32
+	// Paths estimates the number of distinct field paths in a large Body.
+	Paths int32
 	// Reserved is set when Body has a key of the name that the bridge keeps for itself.
 	Reserved bool
 	// Ordered is set when other records may write to the same id. Such writes take effect in order.
 	Ordered bool
-	// Scripted is set for an update that runs a script, and so must not be applied twice.
-	Scripted bool
+	// Script, if not nil, is run by an update in place of a merge.
+	Script *Script
+	// Key is the record's key, decoded if it has a schema.
+	Key []byte
 	// Definition is the name in the master list that Index was made from, or empty if there is none.
 	Definition string
 	// Trace holds the ids by which the message can be traced.
@@ -27,11 +29,18 @@ type Item struct {
 	Failure *Cause
 	// Result is set by whoever last handled the item.
 	Result Result
-	// Memo is the Sink's own, and is kept between its attempts.
+	// Memo is the Sink's own, and is kept between its attempts. Memo and Result are all that a Sink may change.
 	Memo any
 
 	chain *chain
 	wait  *wait
+}
+
+// Script is an update script. It reads the item's body as params.doc.
+type Script struct {
+	Source string
+	// Params is the text of a JSON object, or empty.
+	Params string
 }
 
 // Verdict is a Sink's answer for one item.
@@ -113,7 +122,7 @@ func (it *Item) derivedBytes() int {
 
 // repeatable reports whether the item may be applied too early and then again in its turn.
 func (it *Item) repeatable() bool {
-	return !it.Scripted && it.Action != transform.ActionCreate
+	return it.Script == nil && it.Action != transform.ActionCreate
 }
 
 func (it *Item) stream() *Stream { return it.Record.batch.stream }

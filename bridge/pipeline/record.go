@@ -3,6 +3,7 @@ package pipeline
 import (
 	"time"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -19,6 +20,16 @@ type Record struct {
 	// unfinished counts the record's items in hand, or is -1 before it is transformed.
 	unfinished int32
 	outcome    Outcome
+}
+
+// PositionID returns the default id of the record's document with the given ordinal.
+// With valueHidden, the id reveals nothing about the value.
+func (r *Record) PositionID(ordinal int, valueHidden bool) string {
+	origin := docid.Origin{Position: r.Position, Timestamp: r.Timestamp, Ordinal: ordinal}
+	if valueHidden {
+		return origin.ID(r.Key, nil)
+	}
+	return origin.ID(r.Key, r.Value)
 }
 
 // recordOverhead stands for a record's own structs and its action line.

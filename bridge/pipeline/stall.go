@@ -75,7 +75,7 @@ func (d *dispatcher) noteWait(it *Item, now time.Time) {
 	}
 	s.stalled, s.stall = it, stall
 	if stall.Blocked || now.Sub(stall.Since) >= quietPressure {
-		p.log.Warn("waiting to write", stall.Index+stall.Reason, "position", stall.Position, "index", stall.Index,
+		p.log.Warn("waiting to write", stall.Index+stall.Reason, "position", stall.Position.String(), "index", stall.Index,
 			"reason", stall.Reason, "since", stall.Since.Format(time.RFC3339), "remedy", stall.Remedy)
 	}
 }
@@ -100,7 +100,7 @@ func (d *dispatcher) noteProgress(it *Item, now time.Time) {
 		delete(d.blockedSince, it.Index)
 	}
 	if s := it.stream(); s.stalled == it && (s.stall.Blocked || now.Sub(s.stall.Since) >= quietPressure) {
-		d.pipeline.log.Info("writing again", it.Index, "position", s.stall.Position, "index", it.Index,
+		d.pipeline.log.Info("writing again", it.Index, "position", s.stall.Position.String(), "index", it.Index,
 			"waited", now.Sub(s.stall.Since).Round(time.Millisecond).String())
 	}
 }

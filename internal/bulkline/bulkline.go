@@ -19,6 +19,8 @@ type Action struct {
 	Routing  string
 	Pipeline string
 	Version  *int64
+	// RequireAlias keeps the engine from creating an index under the name of a missing alias.
+	RequireAlias bool
 }
 
 // Append appends the line, with its line break.
@@ -38,6 +40,9 @@ func (a *Action) Append(dst []byte) []byte {
 	if a.Version != nil {
 		// external_gte, so that a replay of the latest write replaces its document.
 		dst = strconv.AppendInt(append(dst, `,"version_type":"external_gte","version":`...), *a.Version, 10)
+	}
+	if a.RequireAlias {
+		dst = append(dst, `,"require_alias":true`...)
 	}
 	if a.Verb == "update" {
 		dst = append(dst, `,"retry_on_conflict":`+conflictRetries...)

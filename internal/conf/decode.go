@@ -98,26 +98,33 @@ func (d *decoder) scalar(path string, from gjson.Result, into reflect.Value) {
 	}
 }
 
-func (d *decoder) object(path string, from gjson.Result, into reflect.Value) {
-	var (
-		names  []string
-		fields []reflect.StructField
-		rest   reflect.Value
-	)
-	for _, field := range reflect.VisibleFields(into.Type()) {
+// Keys returns the keys that a struct type names.
+func Keys(section reflect.Type) []string {
+	names, _, _ := fieldsOf(section)
+	return names
+}
+
+// fieldsOf returns the named fields of a struct type, and the index of its rest field, if any.
+func fieldsOf(section reflect.Type) (names []string, fields []reflect.StructField, rest []int) {
+	for _, field := range reflect.VisibleFields(section) {
 		switch name, option, _ := strings.Cut(field.Tag.Get("json"), ","); {
 		case option == "rest":
-			rest = into.FieldByIndex(field.Index)
+			rest = field.Index
 		case name != "" && name != "-":
 			names, fields = append(names, name), append(fields, field)
 		}
 	}
+	return names, fields, rest
+}
+
+func (d *decoder) object(path string, from gjson.Result, into reflect.Value) {
+	names, fields, restIndex := fieldsOf(into.Type())
 	spellings := make(map[int]string)
 	for key, member := range from.ForEach {
 		i := indexFold(names, key.Str)
 		switch earlier, repeated := spellings[i]; {
-		case i < 0 && rest.IsValid():
-			d.entry(path, key.Str, member, rest)
+		case i < 0 && restIndex != nil:
+			d.entry(path, key.Str, member, into.FieldByIndex(restIndex))
 		case i < 0:
 			d.problems.Add(join(path, key.Str), "unknown setting; %s", Suggest(key.Str, names))
 		case repeated && earlier != key.Str:

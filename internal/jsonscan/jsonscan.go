@@ -14,6 +14,9 @@ import (
 // MaxDepth is the deepest nesting of objects and arrays that is accepted.
 const MaxDepth = 512
 
+// ManyPaths is the number of field paths from which a document is checked for keys of its own.
+const ManyPaths = 200
+
 // ReservedField is the top-level field that holds all that the bridge adds to a document.
 const ReservedField = "kebridge"
 
@@ -27,8 +30,9 @@ var (
 
 // Shape is what a scan learns about a valid text.
 type Shape struct {
-	// Keys counts the members of all objects, at every depth.
-	Keys int32
+	// Paths estimates, a few percent low, the number of distinct field paths. It is 0 for a text
+	// too short to have ManyPaths.
+	Paths int32
 	// Reserved is set when a top-level key is ReservedField or a dotted path below it.
 	Reserved bool
 
@@ -51,7 +55,7 @@ func Value(text string) (string, Shape, error) {
 	if !utf8.ValidString(text) {
 		return "", Shape{}, ErrNotUTF8
 	}
-	shape, err := scan(text)
+	shape, err := scan(text, nil)
 	if err != nil {
 		return "", Shape{}, err
 	}
@@ -59,6 +63,12 @@ func Value(text string) (string, Shape, error) {
 		text = joinLines(text)
 	}
 	return text, shape, nil
+}
+
+// EachPath calls visit with a hash of each distinct or repeated field path in a valid text that is
+// long enough to have ManyPaths. Hashes compare only within one process.
+func EachPath(text string, visit func(hash uint64)) {
+	_, _ = scan(text, visit) // the text is valid
 }
 
 // IsReserved reports whether a decoded top-level key would land in ReservedField.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -13,17 +14,16 @@ func TestObject(t *testing.T) {
 	deep := func(n int) string { return strings.Repeat(`{"a":`, n) + "1" + strings.Repeat("}", n) }
 	for _, c := range []struct {
 		name, text, want string
-		keys             int32
 		reserved         bool
 		err              error
 	}{
-		{name: "dense", text: `{"a":1.0,"b":[{"c":null}]}`, want: `{"a":1.0,"b":[{"c":null}]}`, keys: 3},
-		{name: "pretty", text: "\ufeff{\r\n  \"a\": \" x \"\r\n}\r\n", want: `{"a": " x "}`, keys: 1},
-		{name: "reserved", text: `{"kebridge":1}`, want: `{"kebridge":1}`, keys: 1, reserved: true},
-		{name: "reserved path", text: `{"kebridge.kafka":1}`, want: `{"kebridge.kafka":1}`, keys: 1, reserved: true},
-		{name: "reserved escaped", text: `{"\u006bebridge":1}`, want: `{"\u006bebridge":1}`, keys: 1, reserved: true},
-		{name: "not reserved", text: `{"kebridges":{"kebridge":1}}`, want: `{"kebridges":{"kebridge":1}}`, keys: 2},
-		{name: "deepest", text: deep(MaxDepth), want: deep(MaxDepth), keys: MaxDepth},
+		{name: "dense", text: `{"a":1.0,"b":[{"c":null}]}`, want: `{"a":1.0,"b":[{"c":null}]}`},
+		{name: "pretty", text: "\ufeff{\r\n  \"a\": \" x \"\r\n}\r\n", want: `{"a": " x "}`},
+		{name: "reserved", text: `{"kebridge":1}`, want: `{"kebridge":1}`, reserved: true},
+		{name: "reserved path", text: `{"kebridge.kafka":1}`, want: `{"kebridge.kafka":1}`, reserved: true},
+		{name: "reserved escaped", text: `{"\u006bebridge":1}`, want: `{"\u006bebridge":1}`, reserved: true},
+		{name: "not reserved", text: `{"kebridges":{"kebridge":1}}`, want: `{"kebridges":{"kebridge":1}}`},
+		{name: "deepest", text: deep(MaxDepth), want: deep(MaxDepth)},
 		{name: "too deep", text: deep(MaxDepth + 1), err: ErrTooDeep},
 		{name: "brackets", text: strings.Repeat("[", 6<<20), err: ErrTooDeep},
 		{name: "empty", err: ErrNotJSON},
@@ -33,10 +33,24 @@ func TestObject(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got, shape, err := Object(c.text)
-			if !errors.Is(err, c.err) || got != c.want || shape.Keys != c.keys || shape.Reserved != c.reserved {
+			if !errors.Is(err, c.err) || got != c.want || shape.Reserved != c.reserved {
 				t.Errorf("got %.80q, %+v, %v", got, shape, err)
 			}
 		})
+	}
+}
+
+func TestPathsCountsDistinctPaths(t *testing.T) {
+	var list, table []string
+	for i := range 100 {
+		list = append(list, `{"name":"x","tags":[{"a":1}]}`)
+		table = append(table, fmt.Sprintf(`"user-%d-of-many":{"name":"x","tags":[{"a":1}]}`, i))
+	}
+	if _, shape, err := Object(`{"all":[` + strings.Join(list, ",") + `]}`); err != nil || shape.Paths < 3 || shape.Paths > 4 {
+		t.Errorf("a list of like objects has %d paths, want 4 (%v)", shape.Paths, err)
+	}
+	if _, shape, err := Object(`{` + strings.Join(table, ",") + `}`); err != nil || shape.Paths < 360 || shape.Paths > 400 {
+		t.Errorf("a table has %d paths, want about 400 (%v)", shape.Paths, err)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 // scan validates a text that has no space around it. It is a state machine in one function because
 // it reads every byte of every message.
-func scan(s string) (Shape, error) {
+func scan(s string, visit func(uint64)) (Shape, error) {
 	var (
 		shape   Shape
 		closers [MaxDepth]byte
@@ -17,7 +17,11 @@ func scan(s string) (Shape, error) {
 		i       int
 		start   int
 		ok      bool
+		paths   *pathSet
 	)
+	if len(s) >= ManyPaths*len(`"a":0,`) {
+		paths = &pathSet{visit: visit}
+	}
 
 value:
 	if i >= len(s) {
@@ -41,6 +45,9 @@ value:
 		}
 		closers[depth] = closer
 		depth++
+		if paths != nil {
+			paths.enter(depth)
+		}
 		if c == '{' {
 			goto key
 		}
@@ -102,7 +109,9 @@ key:
 	} else if depth == 1 {
 		shape.Reserved = shape.Reserved || IsReserved(gjson.Parse(s[start:i]).Str)
 	}
-	shape.Keys++
+	if paths != nil {
+		shape.Paths += paths.add(depth, s[start:i])
+	}
 	if i = shape.skipSpace(s, i); i < len(s) && s[i] == ':' {
 		i++
 		goto value

@@ -1,0 +1,134 @@
+// Package cli is the command line of kebridge. An embedder's whole main is
+//
+//	cli.Main(bridge.WithIndexer(myIndexer{}))
+//
+// and the binary then has every command, each with that indexer.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/term"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge"
+)
+
+// Exit codes.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// commands has a field for each command, whose type has a Run method that takes an *invocation.
+type commands struct {
+	Config   string     `short:"c" default:"config.json" env:"KEBRIDGE_CONFIG" placeholder:"FILE" help:"The config file (${default})."`
+	LogLevel slog.Level `default:"info" env:"KEBRIDGE_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
+
+	Run      runCommand      `cmd:"" help:"Move messages from Kafka to the engine until stopped."`
+	Validate validateCommand `cmd:"" help:"Check the config, and with --connect the servers too."`
+	Version  versionCommand  `cmd:"" help:"Print the version."`
+}
+
+// invocation is what a command runs with. Results go to stdout, and logs and progress to stderr.
+type invocation struct {
+	ctx            context.Context
+	configPath     string
+	options        []bridge.Option
+	log            *slog.Logger
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+// errFinding ends a command that has printed a finding, such as a missing record.
+var errFinding = errors.New("see the output")
+
+// usageError is a mistake in the arguments that shows only once they are used.
+type usageError struct{ error }
+
+// Main runs the command that os.Args names, and exits: with 0 on success, 1 on a failure or a
+// finding, and 2 on bad usage or a bad config. SIGINT or SIGTERM stops the command in good order,
+// and a second one at once.
+func Main(options ...bridge.Option) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	tuneRuntime()
+	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr, options))
+}
+
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, options []bridge.Option) int {
+	var (
+		line   commands
+		helped bool
+	)
+	parser := kong.Must(&line, kong.Name("kebridge"), kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }),
+		kong.Description("Moves Kafka messages into Elasticsearch or OpenSearch."), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	command, err := parser.Parse(args)
+	if helped {
+		return 0
+	}
+	if err != nil {
+		fmt.Fprintf(stderr, "kebridge: %v; see kebridge --help\n", err)
+		return exitUsage
+	}
+
+	in := &invocation{ctx: ctx, configPath: line.Config, log: newLogger(stderr, line.LogLevel), stdin: stdin, stdout: stdout, stderr: stderr}
+	in.options = append([]bridge.Option{bridge.WithLogger(in.log)}, options...)
+	return in.report(command.Run(in))
+}
+
+// report prints a command's error, and returns its exit code.
+func (in *invocation) report(err error) int {
+	if mistakes, ok := errors.AsType[bridge.ConfigError](err); ok {
+		fmt.Fprintf(in.stderr, "%s is not valid:\n  %s\n", in.configPath, strings.ReplaceAll(mistakes.Error(), "\n", "\n  "))
+		return exitUsage
+	}
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errFinding) {
+		fmt.Fprintf(in.stderr, "kebridge: %v\n", err)
+	}
+	if errors.As(err, new(usageError)) {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func (in *invocation) newBridge(more ...bridge.Option) (*bridge.Bridge, error) {
+	config, err := bridge.LoadConfig(in.configPath)
+	if err != nil {
+		return nil, err
+	}
+	return bridge.New(config, append(more, in.options...)...)
+}
+
+// printJSON writes one value on one line.
+func (in *invocation) printJSON(value any) error {
+	encoder := json.NewEncoder(in.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// newLogger writes text for a person at a terminal, and JSON for a collector.
+func newLogger(to io.Writer, level slog.Level) *slog.Logger {
+	opts := &slog.HandlerOptions{Level: level}
+	if isTerminal(to) {
+		return slog.New(slog.NewTextHandler(to, opts))
+	}
+	return slog.New(slog.NewJSONHandler(to, opts))
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

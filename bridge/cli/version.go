@@ -1,0 +1,20 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/buildinfo"
+)
+
+type versionCommand struct {
+	JSON bool `help:"Print JSON."`
+}
+
+func (c versionCommand) Run(in *invocation) error {
+	info := buildinfo.Read()
+	if c.JSON {
+		return in.printJSON(info)
+	}
+	_, err := fmt.Fprintf(in.stdout, "kebridge %s (%s, librdkafka %s)\n", info.Version, info.Go, info.Librdkafka)
+	return err
+}

@@ -1,0 +1,161 @@
+package bridge
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/route"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/registry"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/filter"
+)
+
+// Config is a config.json that has been read. New checks it, since what it needs depends on the options.
+type Config struct {
+	file sections
+	// unread lists the settings that could not be read.
+	unread conf.Problems
+	// included lists the files that ${file:path} named.
+	included []string
+}
+
+type sections struct {
+	Source    sourceConfig    `json:"sourceConfig"`
+	Transform transformConfig `json:"transformConfig"`
+	Sink      sinkConfig      `json:"sinkConfig"`
+}
+
+// Aliases give the embedded sections distinct names.
+type (
+	kafkaConfig   = kafka.Config
+	decodeConfig  = decode.Config
+	elasticConfig = elastic.Config
+	routeConfig   = route.Config
+)
+
+type sourceConfig struct {
+	kafkaConfig
+	decodeConfig
+	SchemaRegistry *registry.Config `json:"schemaRegistry"`
+}
+
+type transformConfig struct {
+	Filters filter.Chain                `json:"filters"`
+	Extra   map[string]route.ExtraIndex `json:",rest"`
+}
+
+type sinkConfig struct {
+	elasticConfig
+	routeConfig
+	OnReject   string           `json:"onReject" enum:"rescue,deadLetter,halt"`
+	DeadLetter deadLetterConfig `json:"deadLetter"`
+	Bulk       bulkConfig       `json:"bulk"`
+}
+
+type deadLetterConfig struct {
+	Index      string        `json:"index"`
+	Topic      string        `json:"topic"`
+	StuckAfter conf.Duration `json:"stuckAfter"`
+	Skip       []position    `json:"skip"`
+}
+
+type bulkConfig struct {
+	MaxBytes        int           `json:"maxBytes"`
+	Concurrency     int           `json:"concurrency"`
+	BufferBytes     int           `json:"bufferBytes"`
+	MaxMessageBytes int           `json:"maxMessageBytes"`
+	DrainTimeout    conf.Duration `json:"drainTimeout"`
+}
+
+const (
+	onRejectRescue = "rescue"
+	onRejectHalt   = "halt"
+)
+
+func defaults() sections {
+	return sections{Sink: sinkConfig{
+		OnReject: onRejectRescue,
+		Bulk: bulkConfig{
+			MaxBytes: 2 << 20, Concurrency: 4, BufferBytes: 12 << 20, MaxMessageBytes: 16 << 20,
+			// With the last commit, a stop then fits in the ten seconds that Docker allows.
+			DrainTimeout: conf.Duration(7 * time.Second),
+		},
+	}}
+}
+
+// ConfigError lists the mistakes in a config, each with its path, its cause and the fix.
+type ConfigError = conf.Problems
+
+// LoadConfig reads a config file; see ParseConfig.
+func LoadConfig(path string) (Config, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Config{}, ConfigError{{Message: fmt.Sprintf("%v; copy config.json.example, or name the file with --config", err)}}
+	}
+	return ParseConfig(data)
+}
+
+// ParseConfig reads the text of a config. It fails only on a syntax error, with a ConfigError:
+// New reports all other mistakes together.
+func ParseConfig(data []byte) (Config, error) {
+	file, err := conf.Parse(data)
+	if file.JSON == nil {
+		return Config{}, err
+	}
+	c := Config{file: defaults(), included: file.Included}
+	c.unread.Merge("", err)
+	c.unread.Merge("", conf.Decode(file.JSON, &c.file))
+	return c, nil
+}
+
+// position is written as it is logged, orders/3@1842, or as orders/3/1842.
+type position transform.Position
+
+func (p *position) UnmarshalJSON(data []byte) error {
+	text, _ := strconv.Unquote(string(data))
+	parsed, err := transform.ParsePosition(text)
+	*p = position(parsed)
+	return err
+}
+
+func (c *Config) group() string { return c.file.Source.Properties.GroupID() }
+
+// deadLetterIndex is "" when dead letters go to a topic.
+func (c *Config) deadLetterIndex() string {
+	if c.file.Sink.DeadLetter.Topic != "" {
+		return ""
+	}
+	return cmp.Or(strings.ToLower(c.file.Sink.DeadLetter.Index), elastic.DeadLetterIndex(cmp.Or(c.group(), "default")))
+}
+
+// mentions lists each place where the config or the indexer names an index.
+func (c *Config) mentions(indexer transform.CustomEsIndexer) []transform.Index {
+	var mentions []transform.Index
+	extra, sink := c.file.Transform.Extra, &c.file.Sink
+	for _, name := range slices.Sorted(maps.Keys(extra)) {
+		mentions = append(mentions, transform.Index{Name: name, Settings: []byte(extra[name].IndexSettings), Mappings: []byte(extra[name].IndexMappings)})
+	}
+	for _, name := range slices.Sorted(maps.Keys(sink.IndexSettings)) {
+		mentions = append(mentions, transform.Index{Name: name, Settings: []byte(sink.IndexSettings[name])})
+	}
+	for _, name := range slices.Sorted(maps.Keys(sink.IndexMappings)) {
+		mentions = append(mentions, transform.Index{Name: name, Mappings: []byte(sink.IndexMappings[name])})
+	}
+	for _, name := range slices.Concat(sink.DataStreams, sink.WriteAliases) {
+		mentions = append(mentions, transform.Index{Name: name})
+	}
+	if declarer, ok := indexer.(transform.IndexDeclarer); ok {
+		mentions = append(mentions, declarer.Indices()...)
+	}
+	return mentions
+}

@@ -1,0 +1,61 @@
+package elastic
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
+)
+
+// defaultMaxNewIndices allows a backfill of a year of daily indices.
+const defaultMaxNewIndices = 400
+
+// Config is the part of sinkConfig that concerns the engine and what is in it.
+type Config struct {
+	engine.Connection
+	// IndexSettings and IndexMappings are keyed by index name.
+	IndexSettings map[string]conf.Object `json:"indexSettings"`
+	IndexMappings map[string]conf.Object `json:"indexMappings"`
+	// DataStreams and WriteAliases list the names to create as such, in place of plain indices.
+	DataStreams  []string `json:"dataStreams"`
+	WriteAliases []string `json:"writeAliases"`
+	// IndexTemplates and LifecyclePolicies are keyed by name, and hold the body of the engine's API.
+	IndexTemplates    map[string]conf.Object `json:"indexTemplates"`
+	LifecyclePolicies map[string]conf.Object `json:"lifecyclePolicies"`
+	// MaxNewIndices is how many indices one instance creates in a day for names that messages bring.
+	MaxNewIndices *int `json:"maxNewIndices"`
+	Provenance    bool `json:"provenance"`
+}
+
+// Validate returns the mistakes that show without a connection. MasterList finds those in index names.
+func (c Config) Validate() error {
+	var problems conf.Problems
+	problems.Merge("", c.Connection.Validate())
+	for _, name := range c.WriteAliases {
+		if lists(c.DataStreams, indexname.Canonical(name)) {
+			problems.Add("writeAliases", "%q is in dataStreams too; keep it in one of the two", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.IndexTemplates)) {
+		if !gjson.GetBytes(c.IndexTemplates[name], "index_patterns").Exists() {
+			problems.Add("indexTemplates."+name, `has no index_patterns; add some, such as ["orders-*"]`)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.LifecyclePolicies)) {
+		if policyPath(name, c.LifecyclePolicies[name]) == "" {
+			problems.Add("lifecyclePolicies."+name, `must be {"policy": {"phases": ...}} for Elasticsearch, or {"policy": {"states": ...}} for OpenSearch`)
+		}
+	}
+	if c.MaxNewIndices != nil && *c.MaxNewIndices < 0 {
+		problems.Add("maxNewIndices", "must not be negative")
+	}
+	return problems.Err()
+}
+
+func lists(names []string, canonical string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return indexname.Canonical(name) == canonical })
+}

@@ -1,0 +1,157 @@
+package elastic
+
+import (
+	"hash/maphash"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/misfit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+const (
+	// habitLife bounds how long a refusal is remembered, since settings can change what a mapping takes.
+	habitLife = 30 * time.Second
+	maxHabits = 1000
+	// maxSeenPaths bounds the memory of which paths wide documents have.
+	maxSeenPaths = 100_000
+)
+
+// habits is what an index's documents and refusals have been like of late.
+type habits struct {
+	mu      sync.Mutex
+	refuses refusals
+	// mappingText is the mapping under which the refusals happened.
+	mappingText string
+	expiry      time.Time
+	// seen maps the hash of a path to the first record that had it, or to shared once another has.
+	seen map[uint64]uint64
+	seed maphash.Seed
+}
+
+const shared = 0
+
+// refusals are the misfits that the engine has confirmed. Only those are acted on unasked, because
+// an ingest pipeline or a setting may make the engine take what its mapping alone would not.
+type refusals struct {
+	confirmed map[habit]bool
+	// tooManyNew is the smallest number of new fields that found no room, or 0.
+	tooManyNew int
+	depth      int
+}
+
+type habit struct {
+	kind misfit.Kind
+	path string
+}
+
+func habitOf(m misfit.Misfit) habit {
+	if m.Kind == misfit.WrongType || m.Kind == misfit.MixedTypes {
+		return habit{m.Kind, m.Path}
+	}
+	return habit{kind: m.Kind}
+}
+
+func (h *habits) any() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.refuses.confirmed != nil && time.Now().Before(h.expiry)
+}
+
+// under forgets the refusals if they are old, or happened under another mapping.
+func (h *habits) under(mappingText string) {
+	if mappingText != h.mappingText || time.Now().After(h.expiry) {
+		h.refuses, h.mappingText, h.expiry = refusals{}, mappingText, time.Now().Add(habitLife)
+	}
+}
+
+func (h *habits) recall(mappingText string) refusals {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.under(mappingText)
+	refuses := h.refuses
+	refuses.confirmed = maps.Clone(refuses.confirmed)
+	return refuses
+}
+
+// note confirms the misfit that the engine named, or the first if it named none.
+func (h *habits) note(mappingText string, found []misfit.Misfit, named string, depth int) {
+	i := slices.IndexFunc(found, func(m misfit.Misfit) bool {
+		return strings.HasPrefix(named+".", m.Path+".") || strings.HasPrefix(m.Path, named+".") || habitOf(m).path == "" || named == ""
+	})
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.under(mappingText); i < 0 || len(h.refuses.confirmed) >= maxHabits {
+		return
+	}
+	if h.refuses.confirmed == nil {
+		h.refuses.confirmed = make(map[habit]bool)
+	}
+	confirmed := habitOf(found[i])
+	confirmed.path = strings.Clone(confirmed.path)
+	h.refuses.confirmed[confirmed] = true
+	h.refuses.depth = max(h.refuses.depth, depth)
+}
+
+func (h *habits) noteFull(mappingText string, newFields int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.under(mappingText); h.refuses.tooManyNew == 0 || newFields > 0 && newFields < h.refuses.tooManyNew {
+		h.refuses.tooManyNew = newFields
+	}
+}
+
+// foresee returns the rescue of an item that is bound to need one.
+func (known refusals) foresee(it *pipeline.Item, mapping *misfit.Mapping, limitKeys bool) (rescue, bool) {
+	r := rescue{hints: misfit.Hints{Depth: known.depth}, limitKeys: limitKeys}
+	found := misfit.Find(it.Body, mapping, r.hints, limitKeys)
+	if r.hints.Full = known.tooManyNew > 0 && found.NewFields >= known.tooManyNew; r.hints.Full {
+		found = misfit.Find(it.Body, mapping, r.hints, limitKeys)
+	}
+	if !slices.ContainsFunc(found.Misfits, func(m misfit.Misfit) bool {
+		return m.Kind == misfit.Reserved || m.Kind == misfit.TooManyKeys || m.Kind == misfit.NoRoom || known.confirmed[habitOf(m)]
+	}) {
+		return rescue{}, false
+	}
+	r.cut(it.Body, found.Misfits)
+	return r, true
+}
+
+// loners returns the items with hundreds of paths that no other record has had. Paths that recur are
+// the schema of a wide stream; those of a loner would only use up the index's fields.
+func (h *habits) loners(items []*pipeline.Item) map[*pipeline.Item]bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.seen == nil || len(h.seen) > maxSeenPaths {
+		h.seen, h.seed = make(map[uint64]uint64), maphash.MakeSeed()
+	}
+	// own notes an item's paths, and counts those that are its alone.
+	own := func(it *pipeline.Item) (count int) {
+		record := maphash.Comparable[transform.Position](h.seed, it.Record.Position) | 1
+		jsonscan.EachPath(it.Body, func(path uint64) {
+			switch first, known := h.seen[path]; {
+			case known && first == shared:
+			case known && first != record:
+				h.seen[path] = shared
+			default:
+				if count++; len(h.seen) <= maxSeenPaths {
+					h.seen[path] = record
+				}
+			}
+		})
+		return count
+	}
+	loners := make(map[*pipeline.Item]bool)
+	for _, it := range items {
+		if mayBeWide(it) && own(it) >= jsonscan.ManyPaths {
+			loners[it] = true
+		}
+	}
+	maps.DeleteFunc(loners, func(it *pipeline.Item, _ bool) bool { return own(it) < jsonscan.ManyPaths })
+	return loners
+}

@@ -1,0 +1,215 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/commitnote"
+)
+
+type partitionKey struct {
+	topic  string
+	number int32
+}
+
+func keyOf(at ck.TopicPartition) partitionKey { return partitionKey{*at.Topic, at.Partition} }
+
+func (k partitionKey) String() string { return fmt.Sprintf("%s/%d", k.topic, k.number) }
+
+// partition is one assignment of a partition.
+type partition struct {
+	partitionKey
+	stream *pipeline.Stream
+	// next is the offset that is expected next, or negative if that is not known yet.
+	next int64
+	note commitnote.Note
+	// committed is the committer's own.
+	committed commit
+}
+
+func (s *session) assigned() []*partition { return slices.Collect(maps.Values(s.partitions)) }
+
+func listOf(partitions []*partition) []ck.TopicPartition {
+	list := make([]ck.TopicPartition, len(partitions))
+	for i, p := range partitions {
+		list[i] = ck.TopicPartition{Topic: &p.topic, Partition: p.number}
+	}
+	return list
+}
+
+// rebalance runs inside Poll and Close. It always assigns for itself: the client's own attempt hangs if it fails.
+func (s *session) rebalance(consumer *ck.Consumer, event ck.Event) error {
+	cooperative := consumer.GetRebalanceProtocol() == "COOPERATIVE"
+	var err error
+	switch change := event.(type) {
+	case ck.AssignedPartitions:
+		if !s.leaving.Load() {
+			if err := s.take(change.Partitions); err != nil {
+				s.end(err)
+			}
+		}
+		if cooperative {
+			err = consumer.IncrementalAssign(change.Partitions)
+		} else {
+			err = consumer.Assign(change.Partitions)
+		}
+		if !s.leaving.Load() {
+			s.setPaused(s.paused) // a pause outlives a revoke, and a new partition has none
+		}
+	case ck.RevokedPartitions:
+		if !s.leaving.Load() {
+			s.revoke(change.Partitions, consumer.AssignmentLost())
+		}
+		if cooperative {
+			err = consumer.IncrementalUnassign(change.Partitions)
+		} else {
+			err = consumer.Unassign()
+		}
+	}
+	if err != nil {
+		s.end(fmt.Errorf("%w: cannot change the assignment: %w", errRejoin, err))
+	}
+	return nil
+}
+
+// take opens a stream for each new partition, and sets in list the offset at which to start it.
+func (s *session) take(list []ck.TopicPartition) error {
+	wanted := slices.DeleteFunc(slices.Clone(list), func(at ck.TopicPartition) bool { return slices.Contains(s.opts.Exclude, *at.Topic) })
+	if len(wanted) == 0 {
+		return nil
+	}
+	commits, err := s.consumer.Committed(wanted, int(requestTimeout.Milliseconds()))
+	if err != nil {
+		return fmt.Errorf("%w: cannot read the committed offsets: %w", errRejoin, err)
+	}
+	topics := make(map[string]bool)
+	for _, at := range commits {
+		topics[*at.Topic] = true
+	}
+	ids, err := describeTopics(s.ctx, s.admin, slices.Collect(maps.Keys(topics)))
+	if err != nil {
+		return fmt.Errorf("%w: cannot look up the topics: %w", errRejoin, err)
+	}
+
+	taken := make(map[partitionKey]*partition, len(commits))
+	for _, at := range commits {
+		id, exists := ids[*at.Topic]
+		if !exists || at.Error != nil {
+			return fmt.Errorf("%w: %s is not available yet", errRejoin, keyOf(at))
+		}
+		if taken[keyOf(at)], err = s.start(at, id); err != nil {
+			return err
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, at := range list {
+		if p := taken[keyOf(at)]; p != nil {
+			if list[i].Offset, p.stream = ck.Offset(p.next), s.intake.Open(); p.next >= 0 {
+				s.intake.Advance(p.stream, p.next)
+			}
+			s.partitions[p.partitionKey] = p
+		}
+	}
+	s.opts.Logger.Info("reading partitions", "partitions", describe(slices.Collect(maps.Values(taken))))
+	return nil
+}
+
+// start decides where to begin a partition, given its commit.
+func (s *session) start(at ck.TopicPartition, topicID string) (*partition, error) {
+	p := &partition{partitionKey: keyOf(at), next: int64(at.Offset)}
+	p.note = commitnote.Note{TopicID: topicID, From: max(p.next, 0), Indexer: s.opts.Indexer}
+	earlier, ours := commitnote.Parse(at.Metadata)
+	if !ours && p.next < 0 {
+		earlier.TopicID = s.topicIDs[p.topic] // Kafka deletes a topic's commits with it
+	}
+	if _, known := s.topicIDs[p.topic]; !known {
+		s.topicIDs[p.topic] = topicID
+	}
+	reset, _ := s.opts.Config.Properties.Get("auto.offset.reset")
+	switch reset = strings.ToLower(reset); {
+	case earlier.TopicID != "" && topicID != "" && earlier.TopicID != topicID:
+		s.log.Warn("a topic was recreated, and is read from its beginning", p.topic, "topic", p.topic)
+		p.next, p.note.From = int64(ck.OffsetBeginning), 0
+	case p.next >= 0:
+		if ours {
+			p.note.From = min(earlier.From, p.next)
+			p.committed = commit{p.next, *at.Metadata}
+		}
+	case reset == "latest" || reset == "largest" || reset == "end":
+		// Fixed and committed now, so that a restart before the first record skips nothing.
+		_, end, err := s.consumer.QueryWatermarkOffsets(p.topic, p.number, int(requestTimeout.Milliseconds()))
+		if err != nil {
+			return nil, fmt.Errorf("%w: cannot find the end of %s: %w", errRejoin, p, err)
+		}
+		p.next, p.note.From = end, end
+	case reset == "error":
+		return nil, errors.New(p.String() + ` has no committed offset, and sourceConfig.auto.offset.reset is "error"; commit one, or remove the setting`)
+	default:
+		p.next = int64(ck.OffsetBeginning)
+	}
+	return p, nil
+}
+
+func (s *session) revoke(list []ck.TopicPartition, lost bool) {
+	var revoked []*partition
+	for _, at := range list {
+		if p := s.partitions[keyOf(at)]; p != nil {
+			revoked = append(revoked, p)
+		}
+	}
+	if len(revoked) == 0 {
+		return
+	}
+	if lost {
+		s.opts.Logger.Warn("lost partitions; their next owner reads again what was not committed", "partitions", describe(revoked))
+	} else {
+		s.opts.Logger.Info("giving up partitions", "partitions", describe(revoked))
+	}
+	s.release(revoked, !lost)
+}
+
+// release ends the assignment of partitions. While they are still owned, it first drains and commits
+// them, each for a bounded time. It returns false if the commit has not come back.
+func (s *session) release(partitions []*partition, owned bool) bool {
+	s.intake.Flush()
+	if owned {
+		wait, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), min(s.opts.DrainTimeout, s.pollInterval()/2))
+		defer cancel()
+		for _, p := range partitions {
+			s.intake.DrainStream(wait, p.stream)
+		}
+	}
+	for _, p := range partitions {
+		p.stream.Close()
+	}
+	answered := !owned || s.commitNow()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range partitions {
+		delete(s.partitions, p.partitionKey)
+	}
+	s.latest = nil
+	return answered
+}
+
+// describe lists partitions as orders[0 1 2].
+func describe(partitions []*partition) string {
+	numbers := make(map[string][]int32)
+	for _, p := range partitions {
+		numbers[p.topic] = append(numbers[p.topic], p.number)
+	}
+	var topics []string
+	for _, topic := range slices.Sorted(maps.Keys(numbers)) {
+		slices.Sort(numbers[topic])
+		topics = append(topics, fmt.Sprint(topic, numbers[topic]))
+	}
+	return strings.Join(topics, " ")
+}

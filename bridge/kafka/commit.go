@@ -1,0 +1,95 @@
+package kafka
+
+import (
+	"time"
+
+	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/commitnote"
+)
+
+const (
+	commitInterval = 500 * time.Millisecond
+	// commitPatience bounds the wait for a last commit, since the client's call has no timeout.
+	commitPatience = 2 * time.Second
+	// stuckAfter is how long a partition waits under pressure before its commits say so.
+	stuckAfter = 5 * time.Second
+)
+
+type commit struct {
+	offset   int64
+	metadata string
+}
+
+// commitLoop makes every commit, so that they never overtake each other or hold up polling.
+func (s *session) commitLoop() {
+	ticker := time.NewTicker(commitInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case done, open := <-s.commits:
+			if !open {
+				return
+			}
+			s.commit()
+			close(done)
+		case <-ticker.C:
+			s.commit()
+		}
+	}
+}
+
+// commitNow returns false if no answer came in time.
+func (s *session) commitNow() bool {
+	done, timeout := make(chan struct{}), time.After(commitPatience)
+	select {
+	case s.commits <- done:
+		select {
+		case <-done:
+			return true
+		case <-timeout:
+		}
+	case <-timeout:
+	}
+	s.opts.Logger.Warn("Kafka has not confirmed the last commit; the records since the one before will be read again")
+	return false
+}
+
+func (s *session) commit() {
+	var list []ck.TopicPartition
+	due := make(map[partitionKey]*partition)
+	wanted := make(map[partitionKey]commit)
+	s.mu.Lock()
+	for key, p := range s.partitions {
+		if next := p.progress(); next.offset >= 0 && next != p.committed {
+			due[key], wanted[key] = p, next
+			list = append(list, ck.TopicPartition{Topic: &p.topic, Partition: p.number, Offset: ck.Offset(next.offset), Metadata: &next.metadata})
+		}
+	}
+	s.mu.Unlock()
+	if len(list) == 0 {
+		return
+	}
+	results, err := s.consumer.CommitOffsets(list)
+	for _, at := range results {
+		if key := keyOf(at); at.Error != nil {
+			err = at.Error
+		} else {
+			due[key].committed = wanted[key]
+		}
+	}
+	if err != nil {
+		s.log.Warn("cannot commit offsets; trying again", err.Error(), "reason", err.Error())
+	}
+}
+
+func (p *partition) progress() commit {
+	note := p.note
+	if stall, waiting := p.stream.Stall(); waiting && (stall.Blocked || time.Since(stall.Since) >= stuckAfter) {
+		note.Stuck = commitnote.Stuck{
+			Offset: stall.Position.Offset, Index: stall.Index, Reason: stall.Reason, Remedy: stall.Remedy,
+			Since: stall.Since.UTC().Truncate(time.Second),
+		}
+	}
+	return commit{p.stream.Settled(), note.String()}
+}

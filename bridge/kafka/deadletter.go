@@ -1,0 +1,167 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+
+	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
+)
+
+// The headers of a dead letter are a stored format. The first prefix is Kafka Connect's.
+const (
+	connectHeader = "__connect.errors."
+	ownHeader     = "kebridge.errors."
+)
+
+// beginningBytes is how much is kept of a value that the topic refuses for its size.
+const beginningBytes = 1 << 10
+
+// DeadLetterTopic is the pipeline's Sink for dead letters in a topic.
+type DeadLetterTopic struct {
+	config   Config
+	topic    string
+	log      *slog.Logger
+	producer *broker.Producer
+}
+
+// NewDeadLetterTopic connects to nothing yet. The caller closes it.
+func NewDeadLetterTopic(config Config, topic string, log *slog.Logger) *DeadLetterTopic {
+	return &DeadLetterTopic{config: config, topic: topic, log: log}
+}
+
+// Open waits for Kafka, and creates the topic if it is missing.
+func (d *DeadLetterTopic) Open(ctx context.Context) (err error) {
+	d.producer, err = broker.NewProducer(d.config.Properties, map[string]string{
+		"enable.idempotence": "false", // a repeated letter is harmless, and a fatal producer error is not
+		"message.timeout.ms": "30000",
+		"message.max.bytes":  "1000000000", // the topic decides
+		"batch.size":         "16384",      // so that a refusal for size is about one letter
+	}, d.log)
+	if err != nil {
+		return err
+	}
+	if err := awaitBrokers(ctx, d.producer, logfold.New(d.log)); err != nil {
+		return err
+	}
+	if ids, err := describeTopics(ctx, d.producer.Admin, []string{d.topic}); err == nil && len(ids) > 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	results, err := d.producer.Admin.CreateTopics(ctx, []ck.TopicSpecification{{Topic: d.topic, NumPartitions: 1}})
+	if err == nil && results[0].Error.Code() != ck.ErrNoError && results[0].Error.Code() != ck.ErrTopicAlreadyExists {
+		err = results[0].Error
+	}
+	if err != nil {
+		d.log.Warn("cannot create the dead-letter topic", "topic", d.topic, "reason", err.Error(), "remedy", "create it before a message fails")
+	}
+	return nil
+}
+
+// Close releases the producer.
+func (d *DeadLetterTopic) Close() {
+	if d.producer != nil {
+		d.producer.Close()
+	}
+}
+
+// shortened is an item's Memo once its whole record proved too large.
+type shortened struct{}
+
+// Write returns when Kafka has answered for each letter.
+func (d *DeadLetterTopic) Write(ctx context.Context, items []*pipeline.Item) {
+	reports, pending := make(chan ck.Event, len(items)), 0
+	for _, it := range items {
+		if err := d.producer.Produce(d.letter(it), reports); err != nil {
+			d.conclude(it, err)
+		} else {
+			pending++
+		}
+	}
+	for ; pending > 0; pending-- {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-reports:
+			if report, ok := event.(*ck.Message); ok {
+				it, _ := report.Opaque.(*pipeline.Item)
+				d.conclude(it, report.TopicPartition.Error)
+			}
+		}
+	}
+}
+
+func (d *DeadLetterTopic) conclude(it *pipeline.Item, err error) {
+	failure, _ := errors.AsType[ck.Error](err)
+	switch {
+	case err == nil:
+		it.Result.Verdict = pipeline.Stored
+	case failure.Code() == ck.ErrMsgSizeTooLarge && it.Memo == nil:
+		it.Memo, it.Result.Verdict = shortened{}, pipeline.Resend
+	default:
+		it.Result = pipeline.Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{
+			Stage:  pipeline.StageIndex,
+			Reason: fmt.Sprintf("topic %s: %v", d.topic, err),
+			Remedy: "check that Kafka is up, that the topic exists, and that this login may write to it",
+		}}
+	}
+}
+
+func (d *DeadLetterTopic) letter(it *pipeline.Item) *ck.Message {
+	record, failure := it.Record, it.Failure
+	letter := &ck.Message{TopicPartition: ck.TopicPartition{Topic: &d.topic, Partition: ck.PartitionAny}, Opaque: it}
+	add := func(key, value string) {
+		if value != "" {
+			letter.Headers = append(letter.Headers, ck.Header{Key: key, Value: []byte(value)})
+		}
+	}
+	if it.Memo == nil {
+		letter.Key, letter.Value = record.Key, record.Value
+		for _, header := range record.Headers {
+			if !header.CarriesCredentials() {
+				letter.Headers = append(letter.Headers, ck.Header(header))
+			}
+		}
+	} else {
+		letter.Value = record.Value[:min(len(record.Value), beginningBytes)]
+	}
+	add(connectHeader+"topic", record.Topic)
+	add(connectHeader+"partition", strconv.Itoa(int(record.Partition)))
+	add(connectHeader+"offset", strconv.FormatInt(record.Offset, 10))
+	add(connectHeader+"connector.name", d.config.Properties.GroupID())
+	add(connectHeader+"task.id", "0")
+	add(connectHeader+"stage", connectStage(failure.Stage))
+	add(connectHeader+"class.name", "kebridge")
+	add(connectHeader+"exception.class.name", "kebridge."+string(failure.Stage))
+	add(connectHeader+"exception.message", failure.Error())
+	if failure.Err != nil {
+		detail := failure.Err.Error()
+		add(connectHeader+"exception.stacktrace", detail[:min(len(detail), beginningBytes)])
+	}
+	add(ownHeader+"index", it.Index)
+	if !record.Timestamp.IsZero() {
+		add(ownHeader+"timestamp", strconv.FormatInt(record.Timestamp.UnixMilli(), 10))
+	}
+	if it.Memo != nil {
+		add(ownHeader+"omitted", "size")
+	}
+	return letter
+}
+
+func connectStage(stage pipeline.Stage) string {
+	switch stage {
+	case pipeline.StageDecode:
+		return "VALUE_CONVERTER"
+	case pipeline.StageIndex:
+		return "TASK_PUT"
+	default:
+		return "TRANSFORMATION"
+	}
+}

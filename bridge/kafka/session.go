@@ -1,0 +1,222 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+const (
+	// pollMillis is how long a poll waits, and so how soon a stop is noticed. A record ends the wait at once.
+	pollMillis = 100
+	// holdOff is how long polling may just wait for room. A pause, which comes next, drops what was prefetched.
+	holdOff = time.Second
+	// busyPolls is how many records are read between two looks at the clock and the context.
+	busyPolls = 256
+	// surveyInterval is how often partitions are checked for progress that brought no record.
+	surveyInterval = 500 * time.Millisecond
+)
+
+// session is one consumer's time in the group. All but its committer and its topic watcher run on
+// the polling goroutine.
+type session struct {
+	*KafkaSource
+	consumer *broker.Consumer
+	admin    *ck.AdminClient
+	intake   *pipeline.Intake
+	ctx      context.Context
+	end      context.CancelCauseFunc
+	commits  chan chan struct{}
+	// leaving is set once all is committed, and the callback has only to let go.
+	leaving atomic.Bool
+
+	// mu guards changes to partitions and their notes, and reads from other goroutines.
+	mu         sync.Mutex
+	partitions map[partitionKey]*partition
+
+	latest   *partition
+	paused   bool
+	surveyed time.Time
+}
+
+func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, admin *ck.AdminClient) error {
+	config := s.opts.Config
+	consumer, err := broker.NewConsumer(config.Properties, config.groupDefaults(), config.groupOverrides(s.opts.Exclude), s.opts.Logger)
+	if err != nil {
+		return err
+	}
+	ss := &session{
+		KafkaSource: s, consumer: consumer, admin: admin, intake: intake,
+		commits: make(chan chan struct{}), partitions: make(map[partitionKey]*partition),
+	}
+	ss.ctx, ss.end = context.WithCancelCause(ctx)
+	defer ss.end(nil)
+
+	var watcher sync.WaitGroup
+	watcher.Go(ss.watchTopics)
+	committerDone := make(chan struct{})
+	go func() {
+		defer close(committerDone)
+		ss.commitLoop()
+	}()
+
+	if err := consumer.SubscribeTopics(config.subscription(), ss.rebalance); err != nil {
+		ss.end(fmt.Errorf("sourceConfig.topics: cannot subscribe: %w", err))
+	}
+	ss.poll()
+
+	committed := ss.release(ss.assigned(), true)
+	ss.leaving.Store(true)
+	close(ss.commits)
+	watcher.Wait()
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		<-committerDone // closing under a commit in flight would free what it uses
+		if err := consumer.Close(); err != nil {
+			s.opts.Logger.Warn("left the group without a reply", "error", err.Error())
+		}
+	}()
+	if committed {
+		<-closed
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return context.Cause(ss.ctx)
+}
+
+func (s *session) poll() {
+	for s.ctx.Err() == nil {
+		s.throttle()
+		idle := !s.read()
+		if now := time.Now(); now.Sub(s.surveyed) >= surveyInterval && s.ctx.Err() == nil {
+			s.surveyed = now
+			s.survey(idle && !s.paused)
+		}
+	}
+}
+
+// read takes what the client has, up to a limit. It returns false if it waited in vain.
+func (s *session) read() bool {
+	event := s.consumer.Poll(0)
+	if event == nil {
+		s.intake.Flush()
+		if event = s.consumer.Poll(pollMillis); event == nil {
+			return false
+		}
+	}
+	for count := 1; ; count++ {
+		message, isRecord := event.(*ck.Message)
+		if !isRecord || message.TopicPartition.Error != nil {
+			s.handle(event)
+			return true
+		}
+		s.add(message)
+		if count == busyPolls || s.intake.Full() {
+			return true
+		}
+		if event = s.consumer.Poll(0); event == nil {
+			s.intake.Flush()
+			return true
+		}
+	}
+}
+
+func (s *session) add(message *ck.Message) {
+	at, p := &message.TopicPartition, s.latest
+	if p == nil || p.number != at.Partition || p.topic != *at.Topic {
+		if p = s.partitions[partitionKey{*at.Topic, at.Partition}]; p == nil {
+			return // an excluded topic
+		}
+		s.latest = p
+	}
+	offset := int64(at.Offset)
+	if offset != p.next {
+		s.explainGap(p, offset)
+	}
+	p.next = offset + 1
+	s.intake.Add(p.stream, recordOf(message))
+}
+
+func recordOf(message *ck.Message) pipeline.Record {
+	at := &message.TopicPartition
+	record := pipeline.Record{
+		Position:  transform.Position{Topic: *at.Topic, Partition: at.Partition, Offset: int64(at.Offset)},
+		Timestamp: message.Timestamp,
+		Key:       message.Key,
+		Value:     message.Value,
+	}
+	if len(message.Headers) > 0 {
+		record.Headers = make([]transform.Header, len(message.Headers))
+		for i, header := range message.Headers {
+			record.Headers[i] = transform.Header(header)
+		}
+	}
+	return record
+}
+
+func (s *session) handle(event ck.Event) {
+	failure, isError := event.(ck.Error)
+	if message, isRecord := event.(*ck.Message); isRecord {
+		isError = errors.As(message.TopicPartition.Error, &failure)
+	}
+	if !isError {
+		return
+	}
+	switch code := failure.Code(); {
+	case failure.IsFatal():
+		s.end(fmt.Errorf("the Kafka client cannot go on: %w; fix the cause, and start the bridge again", failure))
+	case code == ck.ErrBadMsg || code == ck.ErrBadCompression || code == ck.ErrNotImplemented:
+		// The client skips a batch that it cannot read, and a later commit would pass over it.
+		s.end(fmt.Errorf("cannot read a batch of records: %w; to give them up, move the group's offset past them", failure))
+	case code == ck.ErrUnknownTopicOrPart || code == ck.ErrUnknownTopic:
+		s.log.Warn("waiting for a topic", failure.Error(), "reason", failure.Error(), "remedy", "create it, or correct sourceConfig.topics")
+	case code == ck.ErrTopicAuthorizationFailed || code == ck.ErrGroupAuthorizationFailed:
+		s.log.Warn("waiting for permission", code.String(), "reason", failure.Error(), "remedy", "grant this login Read on the topics and on the group")
+	default:
+		s.log.Warn("Kafka reports an error", code.String(), "reason", failure.Error())
+	}
+}
+
+// throttle holds back reading while the pipeline is full, without ever leaving the group for it.
+func (s *session) throttle() {
+	if s.paused {
+		if s.intake.HalfEmpty() {
+			s.setPaused(false)
+		}
+		return
+	}
+	if !s.intake.Full() {
+		return
+	}
+	wait, cancel := context.WithTimeout(s.ctx, min(holdOff, s.pollInterval()/3))
+	defer cancel()
+	if !s.intake.AwaitRoom(wait) && s.ctx.Err() == nil {
+		s.setPaused(true)
+	}
+}
+
+func (s *session) pollInterval() time.Duration {
+	return time.Duration(s.opts.Config.number("max.poll.interval.ms", 300_000)) * time.Millisecond
+}
+
+func (s *session) setPaused(paused bool) {
+	s.paused = paused
+	apply := s.consumer.Resume
+	if paused {
+		apply = s.consumer.Pause
+	}
+	if err := apply(listOf(s.assigned())); err != nil {
+		s.end(fmt.Errorf("%w: cannot pause or resume: %w", errRejoin, err))
+	}
+}

@@ -1,0 +1,184 @@
+package route
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// Config is the part of sinkConfig that says where and how documents are written.
+type Config struct {
+	DefaultIndex string `json:"defaultIndex"`
+	Rules
+	Tombstones string `json:"tombstones" enum:"skip,delete"`
+}
+
+// ExtraIndex is an entry of transformConfig. Its Rules, where set, take the place of sinkConfig's.
+type ExtraIndex struct {
+	IndexSettings conf.Object           `json:"indexSettings"`
+	IndexMappings conf.Object           `json:"indexMappings"`
+	If            *expression.Condition `json:"if"`
+	Rules
+}
+
+// Rules fill in what a document leaves empty.
+type Rules struct {
+	DocumentID *idRule              `json:"documentId"`
+	Action     transform.Action     `json:"action" enum:"index,create,update,upsert"`
+	Script     *script              `json:"script"`
+	Routing    *expression.Template `json:"routing"`
+	Pipeline   *expression.Template `json:"pipeline"`
+	Version    *versionRule         `json:"version"`
+}
+
+// Validate returns the section's mistakes. An indexer may supply the ids that the rules lack.
+func (c Config) Validate(hasIndexer bool) error {
+	var problems conf.Problems
+	if c.DefaultIndex == "" {
+		problems.Add("defaultIndex", `is missing; name the index that messages go to, such as "messages"`)
+	} else if _, err := indexname.Parse(c.DefaultIndex); err != nil {
+		problems.Merge("defaultIndex", err)
+	}
+	problems.Merge("", c.validate(hasIndexer))
+	if c.Tombstones == "delete" && !hasIndexer && !c.ownIDs() {
+		problems.Add("tombstones", `a tombstone must name its document; set documentId to "key"`)
+	}
+	return problems.Err()
+}
+
+// Validate returns the entry's mistakes, given the section whose rules it inherits.
+func (e ExtraIndex) Validate(sink Config, hasIndexer bool) error {
+	if e.Rules == (Rules{}) {
+		return nil
+	}
+	return e.over(sink.Rules).validate(hasIndexer)
+}
+
+func (r Rules) validate(hasIndexer bool) error {
+	var problems conf.Problems
+	const needsID = `needs an id that later messages share; set documentId to "key" or to a template such as "{{ $.id }}"`
+	if isUpdate(r.Action) && !hasIndexer && !r.ownIDs() {
+		problems.Add("action", "%q %s", r.Action, needsID)
+	}
+	if r.Script != nil && !isUpdate(r.Action) {
+		problems.Add("script", `runs on updates only; set action to "update" or "upsert"`)
+	}
+	if r.Version != nil && !hasIndexer && !r.ownIDs() {
+		problems.Add("version", needsID)
+	} else if r.Version != nil && r.Action != "" && r.Action != transform.ActionIndex {
+		problems.Add("version", `the engine takes no version with action %q; remove one of the two`, r.Action)
+	}
+	return problems.Err()
+}
+
+// over returns r with its gaps filled from base. What base does to ids of the user's own does not
+// carry over to an index without them.
+func (r Rules) over(base Rules) Rules {
+	if r.DocumentID != nil && !r.ownIDs() {
+		base.Action, base.Script, base.Version = "", nil, nil
+	}
+	if r.Action != "" && r.Action != base.Action {
+		base.Script, base.Version = nil, nil
+	}
+	return Rules{
+		DocumentID: cmp.Or(r.DocumentID, base.DocumentID),
+		Action:     cmp.Or(r.Action, base.Action),
+		Script:     cmp.Or(r.Script, base.Script),
+		Routing:    cmp.Or(r.Routing, base.Routing),
+		Pipeline:   cmp.Or(r.Pipeline, base.Pipeline),
+		Version:    cmp.Or(r.Version, base.Version),
+	}
+}
+
+func (r Rules) ownIDs() bool {
+	return r.DocumentID != nil && (r.DocumentID.word == idFromKey || r.DocumentID.template != nil)
+}
+
+func isUpdate(action transform.Action) bool {
+	return action == transform.ActionUpdate || action == transform.ActionUpsert
+}
+
+// The words that documentId and version take in place of a template.
+const (
+	idFromPosition    = "position"
+	idFromKey         = "key"
+	idFromEngine      = "engine"
+	versionFromOffset = "offset"
+)
+
+// choice is one of a few words, or a template.
+type choice struct {
+	word     string
+	template *expression.Template
+}
+
+func (c *choice) read(data []byte, words ...string) (err error) {
+	text := strings.TrimSpace(gjson.ParseBytes(data).Str)
+	if strings.HasPrefix(text, "$") && !strings.Contains(text, "{{") {
+		text = "{{ " + text + " }}"
+	}
+	if strings.Contains(text, "{{") {
+		c.template, err = expression.CompileTemplate(text)
+		return err
+	}
+	if c.word = strings.ToLower(text); !slices.Contains(words, c.word) {
+		return fmt.Errorf(`must be "%s" or a template such as "{{ $.field }}"`, strings.Join(words, `", "`))
+	}
+	return nil
+}
+
+type idRule struct {
+	choice
+	// fromIDField is set when the id is read from _id, which the engine refuses inside a body.
+	fromIDField bool
+}
+
+func (r *idRule) UnmarshalJSON(data []byte) error {
+	if err := r.read(data, idFromPosition, idFromKey, idFromEngine); err != nil || r.template == nil {
+		return err
+	}
+	if strings.Join(strings.Fields(r.template.String()), "") == "{{$key}}" {
+		r.choice = choice{word: idFromKey}
+	} else if path, ok := r.template.Field(); ok {
+		r.fromIDField = path == "_id" || strings.HasPrefix(path, "_id.")
+	}
+	return nil
+}
+
+type versionRule struct{ choice }
+
+func (r *versionRule) UnmarshalJSON(data []byte) error { return r.read(data, versionFromOffset) }
+
+// script is written as its source, or as an object with source and params.
+type script pipeline.Script
+
+func (s *script) UnmarshalJSON(data []byte) error {
+	var long struct {
+		Source string      `json:"source"`
+		Lang   string      `json:"lang" enum:"painless"`
+		Params conf.Object `json:"params"`
+	}
+	if value := gjson.ParseBytes(data); value.Type == gjson.String {
+		long.Source = value.Str
+	} else if err := conf.Decode(data, &long); err != nil {
+		return err
+	}
+	if long.Source == "" {
+		return errors.New(`has no source; write one such as "ctx._source.count += params.doc.count"`)
+	}
+	if gjson.GetBytes(long.Params, "doc").Exists() {
+		return errors.New("params.doc is where the message goes; give your parameter another name")
+	}
+	*s = script{Source: long.Source, Params: string(long.Params)}
+	return nil
+}

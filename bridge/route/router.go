@@ -1,0 +1,227 @@
+// Package route makes the writes for a record: it decodes it, runs the filters and the indexer, and
+// then alone decides each document's index, id and action.
+package route
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/filter"
+)
+
+// Options are the parts of a Router. Config and Extra must have been validated.
+type Options struct {
+	Config Config
+	Extra  map[string]ExtraIndex
+	// Indices is the master list.
+	Indices []transform.Index
+	// DeadLetterIndex is never the target of a document.
+	DeadLetterIndex string
+	// MaxMessageBytes is the size above which a record is refused unread.
+	MaxMessageBytes int
+
+	Decoder *decode.Decoder
+	Filters *filter.Chain
+	// OnFilterStep, which is optional, is told what each filter did.
+	OnFilterStep func(filter.Step)
+	// Indexer is optional. Each call to it gets IndexerTimeout, and a message gets IndexerAttempts calls.
+	Indexer         transform.CustomEsIndexer
+	IndexerTimeout  time.Duration
+	IndexerAttempts int
+
+	Logger *slog.Logger
+}
+
+// Router is the pipeline's Transformer.
+type Router struct {
+	opts    Options
+	targets targets
+	indexer *transform.KafkaToElasticTransform
+	hides   bool
+	log     *logfold.Logger
+	// routings spares each record an allocation.
+	routings sync.Pool
+}
+
+// New returns a Router.
+func New(opts Options) (*Router, error) {
+	targets, err := newTargets(opts)
+	if err != nil {
+		return nil, err
+	}
+	r := &Router{opts: opts, targets: targets, hides: opts.Filters.Hides(), log: logfold.New(opts.Logger)}
+	if opts.Indexer != nil {
+		r.indexer = transform.NewKafkaToElasticTransform("", opts.Indexer)
+	}
+	return r, nil
+}
+
+// routing is the work on one record.
+type routing struct {
+	*Router
+	record *pipeline.Record
+	// msg's body is the one being worked on, and shape describes it.
+	msg   transform.Message
+	shape jsonscan.Shape
+	items []pipeline.Item
+	// first is the index in items of the record's first.
+	first int
+	// ordinals counts the record's items by index, once it has more than a few.
+	ordinals map[string]int32
+}
+
+// AppendItems appends the record's writes to items. A failure before the documents are known gives a
+// single item, so that no part of a message is stored unless all of it was transformed.
+func (r *Router) AppendItems(ctx context.Context, items []pipeline.Item, record *pipeline.Record) []pipeline.Item {
+	work, reused := r.routings.Get().(*routing)
+	if !reused {
+		work = new(routing)
+	}
+	defer r.routings.Put(work)
+	*work = routing{Router: r, record: record, items: items, first: len(items)}
+	work.msg = transform.Message{Position: record.Position, Timestamp: record.Timestamp, Key: record.Key, Headers: record.Headers}
+	if cause := work.run(ctx); cause != nil {
+		verdict := pipeline.Rejected
+		if cause.Stage == pipeline.StageDecode && errors.Is(cause, decode.ErrUnavailable) {
+			verdict = pipeline.Blocked
+		}
+		failed := pipeline.Item{Record: record, Key: work.msg.Key, Result: pipeline.Result{Verdict: verdict, Cause: cause}}
+		work.items = append(work.items[:work.first], failed)
+	}
+	return work.items
+}
+
+func (w *routing) run(ctx context.Context) *pipeline.Cause {
+	tombstone := w.record.Value == nil
+	if tombstone && w.opts.Config.Tombstones != "delete" {
+		return nil
+	}
+	if cause := w.decode(ctx); cause != nil {
+		return cause
+	}
+	if tombstone || w.opts.Filters.Len() == 0 {
+		return w.index(ctx, tombstone)
+	}
+
+	watcher := filter.Watcher{Ignored: w.logIgnored, Step: w.opts.OnFilterStep}
+	results, err := w.opts.Filters.Apply(w.msg, watcher, make([]filter.Result, 0, 1))
+	if err != nil {
+		return &pipeline.Cause{Stage: pipeline.StageFilter, Reason: err.Error(), Err: err}
+	}
+	for _, result := range results {
+		if err := w.setBody(result.Body); err != nil {
+			return &pipeline.Cause{Stage: pipeline.StageFilter, Reason: "the filters gave a body that is " + summary(err), Err: err}
+		}
+		if cause := w.index(ctx, result.Delete); cause != nil {
+			return cause
+		}
+	}
+	return nil
+}
+
+func (w *routing) decode(ctx context.Context) *pipeline.Cause {
+	record, decoder := w.record, w.opts.Decoder
+	if limit := w.opts.MaxMessageBytes; len(record.Value) > limit {
+		return &pipeline.Cause{
+			Stage:  pipeline.StageDecode,
+			Reason: fmt.Sprintf("the message is larger than %d bytes", limit),
+			Remedy: "raise sinkConfig.bulk.maxMessageBytes, then run kebridge replay",
+		}
+	}
+	key, err := decoder.Key(ctx, record.Key, record.Headers)
+	if err != nil {
+		return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: err.Error(), Err: err}
+	}
+	if w.msg.Key = key; record.Value == nil {
+		return nil
+	}
+	body, err := decoder.Value(ctx, record.Value, record.Headers)
+	if err != nil {
+		return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: err.Error(), Err: err}
+	}
+	if err := w.setBody(body); err != nil {
+		return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: "the message is " + summary(err), Remedy: decoder.Hint(record.Value, record.Headers), Err: err}
+	}
+	return nil
+}
+
+// setBody checks a body, unless it is the one already being worked on.
+func (w *routing) setBody(body string) error {
+	if body != "" && body == w.msg.Body.Raw {
+		return nil
+	}
+	body, shape, err := jsonscan.Object(body)
+	if err != nil {
+		return err
+	}
+	w.msg.Body, w.shape = gjson.Result{Type: gjson.JSON, Raw: body}, shape
+	return nil
+}
+
+// summary leaves out where a syntax error is, so that reasons can be grouped.
+func summary(err error) string {
+	if errors.Is(err, jsonscan.ErrNotJSON) {
+		return jsonscan.ErrNotJSON.Error()
+	}
+	return err.Error()
+}
+
+func (w *routing) logIgnored(err *filter.Error) {
+	w.log.Warn("ignoring a filter's failure", err.Filter, "position", w.record.Position.String(), "error", err.Error())
+}
+
+// index places the documents for the current body.
+func (w *routing) index(ctx context.Context, deleted bool) *pipeline.Cause {
+	if w.indexer == nil {
+		doc := transform.Document{Body: w.msg.Body.Raw}
+		w.place(&doc, deleted)
+		return nil
+	}
+	docs, err := w.callIndexer(ctx)
+	if err != nil {
+		cause := &pipeline.Cause{Stage: pipeline.StageIndexer, Reason: "the indexer failed", Err: err}
+		if failure, ok := errors.AsType[*transform.Error](err); ok && failure.Stack != "" {
+			cause.Reason = "the indexer panicked"
+			w.log.Warn(cause.Reason, "", "position", w.record.Position.String(), "stack", failure.Stack)
+		}
+		return cause
+	}
+	body, shape := w.msg.Body, w.shape
+	for _, doc := range docs {
+		w.msg.Body, w.shape = body, shape
+		if !deleted && doc.Action != transform.ActionDelete {
+			if err := w.setBody(doc.Body); err != nil {
+				return &pipeline.Cause{Stage: pipeline.StageIndexer, Reason: "the indexer returned a body that is " + summary(err), Err: err}
+			}
+		}
+		w.place(&doc, deleted)
+	}
+	return nil
+}
+
+func (w *routing) callIndexer(ctx context.Context) ([]transform.Document, error) {
+	for attempt := 1; ; attempt++ {
+		call, cancel := context.WithTimeout(ctx, w.opts.IndexerTimeout)
+		docs, err := w.indexer.Transform(call, w.msg)
+		cancel()
+		if err == nil || !transform.IsRetryable(err) || attempt >= w.opts.IndexerAttempts {
+			return docs, err
+		}
+		w.log.Warn("retrying the indexer", "", "position", w.record.Position.String(), "attempt", attempt)
+		if backoff.Wait(ctx, attempt) != nil {
+			return nil, err
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package bridge
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// validate returns the master list, or every mistake. A part that an option replaces needs no connection settings.
+func (c *Config) validate(opts options) ([]transform.Index, error) {
+	problems := slices.Clone(c.unread)
+	source, sink, hasIndexer := &c.file.Source, &c.file.Sink, opts.indexer != nil
+	if opts.source == nil || sink.DeadLetter.Topic != "" {
+		problems.Merge("sourceConfig", source.kafkaConfig.Validate(conf.Keys(reflect.TypeFor[sourceConfig]())))
+	}
+	problems.Merge("sourceConfig", source.decodeConfig.Validate(source.SchemaRegistry != nil))
+	if source.SchemaRegistry != nil {
+		problems.Merge("sourceConfig.schemaRegistry", source.SchemaRegistry.Validate())
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.file.Transform.Extra)) {
+		problems.Merge("transformConfig."+name, c.file.Transform.Extra[name].Validate(sink.routeConfig, hasIndexer))
+	}
+	if opts.sink == nil {
+		problems.Merge("sinkConfig", sink.elasticConfig.Validate())
+	}
+	problems.Merge("sinkConfig", sink.routeConfig.Validate(hasIndexer))
+	problems.Merge("sinkConfig.bulk", sink.Bulk.validate())
+
+	var indices []transform.Index
+	if _, err := indexname.Parse(sink.DefaultIndex); err == nil {
+		indices, err = elastic.MasterList(sink.DefaultIndex, c.mentions(opts.indexer)...)
+		problems.Merge("", err)
+	}
+	problems.Merge("sinkConfig.deadLetter", c.validateDeadLetter(indices))
+	return indices, problems.Err()
+}
+
+func (c *Config) validateDeadLetter(indices []transform.Index) error {
+	var problems conf.Problems
+	letters := c.file.Sink.DeadLetter
+	switch index := strings.ToLower(letters.Index); {
+	case letters.Topic != "" && index != "":
+		problems.Add("", "has both an index and a topic; keep one")
+	case letters.Topic != "" && slices.Contains(c.file.Source.Topics, letters.Topic):
+		problems.Add("topic", "is in sourceConfig.topics too, so a dead letter would be read again without end; name another topic")
+	case letters.Topic != "":
+		problems.Merge("topic", kafka.CheckTopicName(letters.Topic))
+	case indexname.IsTemplate(index):
+		problems.Add("index", "cannot be a template; give a fixed name")
+	case slices.ContainsFunc(indices, func(entry transform.Index) bool { return entry.Name == index }):
+		problems.Add("index", "is an index for documents too; name another one")
+	case index != "":
+		problems.Merge("index", indexname.Check(index))
+	}
+	if c.file.Sink.OnReject == onRejectHalt && (letters.StuckAfter > 0 || len(letters.Skip) > 0) {
+		problems.Add("", `stuckAfter and skip make dead letters, which onReject "halt" does not write; set onReject to "deadLetter"`)
+	}
+	return problems.Err()
+}
+
+func (b bulkConfig) validate() error {
+	var problems conf.Problems
+	for _, limit := range []struct {
+		name               string
+		value, least, most int
+	}{
+		{"maxBytes", b.MaxBytes, 1, 1 << 30},
+		{"concurrency", b.Concurrency, 1, 256},
+		{"bufferBytes", b.BufferBytes, 1 << 10, 1 << 40},
+		{"maxMessageBytes", b.MaxMessageBytes, 1, 1 << 30},
+	} {
+		if limit.value < limit.least || limit.value > limit.most {
+			problems.Add(limit.name, "must be from %d to %d, not %d", limit.least, limit.most, limit.value)
+		}
+	}
+	return problems.Err()
+}
+
+// Notices returns what a user should know about a valid config: the settings that have no effect,
+// and the index names that are used in lower case.
+func (b *Bridge) Notices() []string {
+	var notices, lowered []string
+	c := &b.config
+	if ignored := slices.Concat(c.file.Source.Properties.Ignored(), c.file.Sink.Ignored()); len(ignored) > 0 {
+		notices = append(notices, "these settings have no effect: "+strings.Join(ignored, ", "))
+	}
+	for _, mention := range append(c.mentions(b.opts.indexer), transform.Index{Name: c.file.Sink.DefaultIndex}) {
+		if used := indexname.Canonical(mention.Name); used != mention.Name && !slices.Contains(lowered, used) {
+			lowered = append(lowered, used)
+		}
+	}
+	if len(lowered) > 0 {
+		notices = append(notices, "the engine takes index names in lower case only, so these are used: "+strings.Join(lowered, ", "))
+	}
+	return notices
+}
