@@ -21,6 +21,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 )
 
 // Exit codes.
@@ -36,6 +37,14 @@ type commands struct {
 
 	Run      runCommand      `cmd:"" help:"Move messages from Kafka to the engine until stopped."`
 	Validate validateCommand `cmd:"" help:"Check the config, and with --connect the servers too."`
+	Preview  previewCommand  `cmd:"" help:"Show what would be indexed where, and write nothing."`
+	Status   statusCommand   `cmd:"" help:"Show lag, documents, rescues, dead letters and what is stuck."`
+	Search   searchCommand   `cmd:"" help:"Search the bridge's indices."`
+	Trace    traceCommand    `cmd:"" help:"Follow an id across topics, or say what became of one record."`
+	UI       uiCommand       `cmd:"" name:"ui" help:"Serve a read-only page for status, search and traces."`
+	Verify   verifyCommand   `cmd:"" help:"Account for every record up to the committed offsets."`
+	Replay   replayCommand   `cmd:"" help:"Send dead letters or rescued documents through today's config."`
+	Import   importCommand   `cmd:"" help:"Index JSON Lines, JSON arrays or text logs from files."`
 	Version  versionCommand  `cmd:"" help:"Print the version."`
 }
 
@@ -104,12 +113,12 @@ func (in *invocation) report(err error) int {
 	return exitFailure
 }
 
-func (in *invocation) newBridge(more ...bridge.Option) (*bridge.Bridge, error) {
-	config, err := bridge.LoadConfig(in.configPath)
+func (in *invocation) newApp(more ...bridge.Option) (*app.App, error) {
+	config, err := app.LoadConfig(in.configPath)
 	if err != nil {
 		return nil, err
 	}
-	return bridge.New(config, append(more, in.options...)...)
+	return app.New(config, append(more, in.options...)...)
 }
 
 // printJSON writes one value on one line.

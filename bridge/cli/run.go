@@ -1,11 +1,16 @@
 package cli
 
-type runCommand struct{}
+type runCommand struct {
+	Backfill backfillFlags `embed:""`
+}
 
-func (runCommand) Run(in *invocation) error {
-	b, err := in.newBridge()
+func (c runCommand) Run(in *invocation) error {
+	if c.Backfill.given() {
+		return c.Backfill.run(in)
+	}
+	a, err := in.newApp()
 	if err != nil {
 		return err
 	}
-	return b.Run(in.ctx)
+	return a.Run(in.ctx)
 }

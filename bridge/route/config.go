@@ -20,7 +20,8 @@ import (
 type Config struct {
 	DefaultIndex string `json:"defaultIndex"`
 	Rules
-	Tombstones string `json:"tombstones" enum:"skip,delete"`
+	Tombstones string    `json:"tombstones" enum:"skip,delete"`
+	Trace      traceRule `json:"trace"`
 }
 
 // ExtraIndex is an entry of transformConfig. Its Rules, where set, take the place of sinkConfig's.

@@ -100,6 +100,7 @@ func (r *Router) AppendItems(ctx context.Context, items []pipeline.Item, record 
 		failed := pipeline.Item{Record: record, Key: work.msg.Key, Result: pipeline.Result{Verdict: verdict, Cause: cause}}
 		work.items = append(work.items[:work.first], failed)
 	}
+	work.trace()
 	return work.items
 }
 

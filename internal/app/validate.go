@@ -1,4 +1,4 @@
-package bridge
+package app
 
 import (
 	"maps"
@@ -14,10 +14,10 @@ import (
 )
 
 // validate returns the master list, or every mistake. A part that an option replaces needs no connection settings.
-func (c *Config) validate(opts options) ([]transform.Index, error) {
+func (c *Config) validate(opts Options) ([]transform.Index, error) {
 	problems := slices.Clone(c.unread)
-	source, sink, hasIndexer := &c.file.Source, &c.file.Sink, opts.indexer != nil
-	if opts.source == nil || sink.DeadLetter.Topic != "" {
+	source, sink, hasIndexer := &c.file.Source, &c.file.Sink, opts.Indexer != nil
+	if opts.Source == nil || sink.DeadLetter.Topic != "" {
 		problems.Merge("sourceConfig", source.kafkaConfig.Validate(conf.Keys(reflect.TypeFor[sourceConfig]())))
 	}
 	problems.Merge("sourceConfig", source.decodeConfig.Validate(source.SchemaRegistry != nil))
@@ -27,7 +27,7 @@ func (c *Config) validate(opts options) ([]transform.Index, error) {
 	for _, name := range slices.Sorted(maps.Keys(c.file.Transform.Extra)) {
 		problems.Merge("transformConfig."+name, c.file.Transform.Extra[name].Validate(sink.routeConfig, hasIndexer))
 	}
-	if opts.sink == nil {
+	if opts.Sink == nil {
 		problems.Merge("sinkConfig", sink.elasticConfig.Validate())
 	}
 	problems.Merge("sinkConfig", sink.routeConfig.Validate(hasIndexer))
@@ -35,7 +35,7 @@ func (c *Config) validate(opts options) ([]transform.Index, error) {
 
 	var indices []transform.Index
 	if _, err := indexname.Parse(sink.DefaultIndex); err == nil {
-		indices, err = elastic.MasterList(sink.DefaultIndex, c.mentions(opts.indexer)...)
+		indices, err = elastic.MasterList(sink.DefaultIndex, c.mentions(opts.Indexer)...)
 		problems.Merge("", err)
 	}
 	problems.Merge("sinkConfig.deadLetter", c.validateDeadLetter(indices))
@@ -85,13 +85,13 @@ func (b bulkConfig) validate() error {
 
 // Notices returns what a user should know about a valid config: the settings that have no effect,
 // and the index names that are used in lower case.
-func (b *Bridge) Notices() []string {
+func (a *App) Notices() []string {
 	var notices, lowered []string
-	c := &b.config
+	c := &a.config
 	if ignored := slices.Concat(c.file.Source.Properties.Ignored(), c.file.Sink.Ignored()); len(ignored) > 0 {
 		notices = append(notices, "these settings have no effect: "+strings.Join(ignored, ", "))
 	}
-	for _, mention := range append(c.mentions(b.opts.indexer), transform.Index{Name: c.file.Sink.DefaultIndex}) {
+	for _, mention := range append(c.mentions(a.opts.Indexer), transform.Index{Name: c.file.Sink.DefaultIndex}) {
 		if used := indexname.Canonical(mention.Name); used != mention.Name && !slices.Contains(lowered, used) {
 			lowered = append(lowered, used)
 		}

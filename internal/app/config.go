@@ -1,4 +1,4 @@
-package bridge
+package app
 
 import (
 	"cmp"
@@ -93,19 +93,16 @@ func defaults() sections {
 	}}
 }
 
-// ConfigError lists the mistakes in a config, each with its path, its cause and the fix.
-type ConfigError = conf.Problems
-
 // LoadConfig reads a config file; see ParseConfig.
 func LoadConfig(path string) (Config, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return Config{}, ConfigError{{Message: fmt.Sprintf("%v; copy config.json.example, or name the file with --config", err)}}
+		return Config{}, conf.Problems{{Message: fmt.Sprintf("%v; copy config.json.example, or name the file with --config", err)}}
 	}
 	return ParseConfig(data)
 }
 
-// ParseConfig reads the text of a config. It fails only on a syntax error, with a ConfigError:
+// ParseConfig reads the text of a config. It fails only on a syntax error, with a conf.Problems:
 // New reports all other mistakes together.
 func ParseConfig(data []byte) (Config, error) {
 	file, err := conf.Parse(data)

@@ -1,0 +1,7 @@
+package cli
+
+import "errors"
+
+type importCommand struct{}
+
+func (importCommand) Run(*invocation) error { return errors.ErrUnsupported }

@@ -1,0 +1,7 @@
+package cli
+
+import "errors"
+
+type previewCommand struct{}
+
+func (previewCommand) Run(*invocation) error { return errors.ErrUnsupported }

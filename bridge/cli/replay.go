@@ -1,0 +1,7 @@
+package cli
+
+import "errors"
+
+type replayCommand struct{}
+
+func (replayCommand) Run(*invocation) error { return errors.ErrUnsupported }

@@ -1,0 +1,7 @@
+package cli
+
+import "errors"
+
+type searchCommand struct{}
+
+func (searchCommand) Run(*invocation) error { return errors.ErrUnsupported }

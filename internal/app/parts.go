@@ -1,0 +1,83 @@
+package app
+
+import (
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/route"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/registry"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
+)
+
+// assemble makes the parts of a pipeline that reads from source, and a function that closes them.
+func (a *App) assemble(source pipeline.Source) (pipeline.Options, func(), error) {
+	config := &a.config.file.Sink
+	routing, err := a.routeOptions()
+	if err != nil {
+		return pipeline.Options{}, nil, err
+	}
+	router, err := route.New(routing)
+	if err != nil {
+		return pipeline.Options{}, nil, err
+	}
+	opts := pipeline.Options{
+		Source: source, Transformer: router, Sink: a.opts.Sink, DeadLetters: a.opts.Sink, Logger: a.opts.Logger,
+		BufferBytes: config.Bulk.BufferBytes, RequestBytes: config.Bulk.MaxBytes, Concurrency: config.Bulk.Concurrency,
+		DrainTimeout: time.Duration(config.Bulk.DrainTimeout), StuckAfter: time.Duration(config.DeadLetter.StuckAfter),
+	}
+	for _, skipped := range config.DeadLetter.Skip {
+		opts.Skip = append(opts.Skip, transform.Position(skipped))
+	}
+
+	var closers []func()
+	if opts.Sink == nil {
+		sink, err := a.newElasticSink()
+		if err != nil {
+			return pipeline.Options{}, nil, err
+		}
+		opts.Sink, opts.DeadLetters = sink, sink.DeadLetters(a.config.deadLetterIndex(), a.config.group())
+		closers = append(closers, sink.Close)
+	}
+	if config.OnReject == onRejectHalt {
+		opts.DeadLetters = nil
+	} else if config.DeadLetter.Topic != "" {
+		topic := kafka.NewDeadLetterTopic(a.config.file.Source.kafkaConfig, config.DeadLetter.Topic, a.opts.Logger)
+		opts.DeadLetters, closers = topic, append(closers, topic.Close)
+	}
+	return opts, func() {
+		for _, closePart := range closers {
+			closePart()
+		}
+	}, nil
+}
+
+func (a *App) newElasticSink() (*elastic.ElasticSink, error) {
+	file := &a.config.file
+	return elastic.NewElasticSink(elastic.Options{
+		Config: file.Sink.elasticConfig, Indices: a.indices, Rescue: file.Sink.OnReject == onRejectRescue,
+		ValuesHidden: file.Transform.Filters.Hides(), Traced: file.Sink.Traced(), Logger: a.opts.Logger,
+	})
+}
+
+func (a *App) routeOptions() (route.Options, error) {
+	file := &a.config.file
+	var schemas decode.Schemas
+	if file.Source.SchemaRegistry != nil {
+		client, err := registry.New(*file.Source.SchemaRegistry)
+		if err != nil {
+			return route.Options{}, err
+		}
+		schemas = client
+	}
+	decoder, err := decode.New(file.Source.decodeConfig, schemas)
+	return route.Options{
+		Config: file.Sink.routeConfig, Extra: file.Transform.Extra, Indices: a.indices,
+		DeadLetterIndex: a.config.deadLetterIndex(), MaxMessageBytes: file.Sink.Bulk.MaxMessageBytes,
+		Decoder: decoder, Filters: &file.Transform.Filters,
+		Indexer: a.opts.Indexer, IndexerTimeout: a.opts.IndexerTimeout, IndexerAttempts: a.opts.IndexerAttempts,
+		Logger: a.opts.Logger,
+	}, err
+}

@@ -1,0 +1,23 @@
+package app
+
+import (
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
+)
+
+func (a *App) newKafkaSource() *kafka.KafkaSource {
+	opts := kafka.Options{
+		Config: a.config.file.Source.kafkaConfig, Indexer: indexerName(a.opts.Indexer),
+		DrainTimeout: time.Duration(a.config.file.Sink.Bulk.DrainTimeout), Exclude: a.ownTopics(), Logger: a.opts.Logger,
+	}
+	return kafka.NewKafkaSource(opts)
+}
+
+// ownTopics lists the topics that the bridge writes and must never read.
+func (a *App) ownTopics() []string {
+	if topic := a.config.file.Sink.DeadLetter.Topic; topic != "" {
+		return []string{topic}
+	}
+	return nil
+}
