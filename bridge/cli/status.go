@@ -2,6 +2,14 @@ package cli
 
 import "errors"
 
-type statusCommand struct{}
+type statusCommand struct {
+	JSON  bool             `help:"Print JSON."`
+	Files statusFilesFlags `embed:""`
+}
 
-func (statusCommand) Run(*invocation) error { return errors.ErrUnsupported }
+func (c statusCommand) Run(in *invocation) error {
+	if c.Files.given() {
+		return c.Files.run(in, c.JSON)
+	}
+	return errors.ErrUnsupported
+}

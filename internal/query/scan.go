@@ -1,0 +1,225 @@
+// Package query searches an engine: any query and any number of hits, a page at a time.
+package query
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
+)
+
+const (
+	defaultPageSize = 500
+	keepAlive       = "5m"
+	releaseTimeout  = 2 * time.Second
+)
+
+// Request is a search. Only Indices is required.
+type Request struct {
+	// Indices holds names, aliases, data streams and patterns. A missing one has no hits.
+	Indices []string
+	// Query is nil for all documents.
+	Query Clause
+	// Sort is nil for the cheapest order.
+	Sort []Clause
+	// Source lists the fields to return, and is nil for all. NoSource returns none.
+	Source   []string
+	NoSource bool
+	// Limit is 0 for all hits.
+	Limit int
+	// PageSize is how many hits are held at a time: 500 unless set.
+	PageSize int
+	// Aggregations, by name, and the total are worked out by Search only.
+	Aggregations map[string]Clause
+}
+
+// Hit is a document that a search found.
+type Hit struct {
+	// Index is the concrete index, not the alias or data stream.
+	Index, ID, Routing string
+	SeqNo, PrimaryTerm int64
+	Source             gjson.Result
+}
+
+// PartialError says that some documents were not searched.
+type PartialError struct{ Reason string }
+
+func (e *PartialError) Error() string { return "the answer is partial: " + e.Reason }
+
+// Page is one answer.
+type Page struct {
+	Hits []Hit
+	// Total counts all matches, whatever the limit.
+	Total        int64
+	Aggregations gjson.Result
+	// Partial is nil for a complete answer.
+	Partial  *PartialError
+	scrollID string
+}
+
+// Search asks once, for the total, the aggregations and the first Limit hits. Here a Limit of 0 is none.
+func Search(ctx context.Context, client *engine.Client, request Request) (Page, error) {
+	body := Clause{"size": request.Limit, "track_total_hits": true}
+	if request.Aggregations != nil {
+		body["aggs"] = request.Aggregations
+	}
+	return request.first(ctx, client, body, "")
+}
+
+// Scan yields the hits as of the moment it starts; it does not refresh. An error is the last thing
+// yielded. A *PartialError comes after all the hits that could be had.
+func Scan(ctx context.Context, client *engine.Client, request Request) iter.Seq2[Hit, error] {
+	return func(yield func(Hit, error) bool) {
+		if err := request.scan(ctx, client, func(hit Hit) bool { return yield(hit, nil) }); err != nil {
+			yield(Hit{}, err)
+		}
+	}
+}
+
+// scan scrolls, which is the one way of paging that every engine shares.
+func (r Request) scan(ctx context.Context, client *engine.Client, yield func(Hit) bool) error {
+	size, scroll := cmp.Or(r.PageSize, defaultPageSize), keepAlive
+	if r.Limit > 0 && r.Limit <= size {
+		size, scroll = r.Limit, ""
+	}
+	var (
+		scrollID string
+		partial  error
+	)
+	defer func() { release(ctx, client, scrollID) }()
+	page, err := r.first(ctx, client, Clause{"size": size}, scroll)
+	for count := 0; err == nil; page, err = ask(ctx, client, "/_search/scroll", nil, Clause{"scroll": keepAlive, "scroll_id": scrollID}) {
+		if scrollID = cmp.Or(page.scrollID, scrollID); page.Partial != nil {
+			partial = page.Partial
+		}
+		for _, hit := range page.Hits {
+			if !yield(hit) {
+				return nil
+			}
+			if count++; count == r.Limit {
+				return partial
+			}
+		}
+		if len(page.Hits) == 0 || scrollID == "" || int64(count) == page.Total {
+			return partial
+		}
+	}
+	return err
+}
+
+func (r Request) first(ctx context.Context, client *engine.Client, body Clause, scroll string) (Page, error) {
+	if len(r.Indices) == 0 {
+		return Page{}, nil // a path without names would search the whole cluster
+	}
+	body["seq_no_primary_term"], body["sort"] = true, "_doc"
+	if r.Query != nil {
+		body["query"] = r.Query
+	}
+	if r.Sort != nil {
+		body["sort"] = r.Sort
+	}
+	if r.NoSource {
+		body["_source"] = false
+	} else if r.Source != nil {
+		body["_source"] = r.Source
+	}
+	params := lenient()
+	if scroll != "" {
+		params.Set("scroll", scroll)
+	}
+	return ask(ctx, client, path(r.Indices, "_search"), params, body)
+}
+
+// Refresh makes all that the indices hold searchable. A login needs the maintenance privilege for it.
+func Refresh(ctx context.Context, client *engine.Client, indices ...string) error {
+	if len(indices) == 0 {
+		return nil
+	}
+	_, err := call(ctx, client, engine.Raw{Method: http.MethodPost, Path: path(indices, "_refresh"), Query: lenient()}, nil)
+	return err
+}
+
+func ask(ctx context.Context, client *engine.Client, path string, params url.Values, body Clause) (Page, error) {
+	answer, err := call(ctx, client, engine.Raw{Method: http.MethodPost, Path: path, Query: params}, body)
+	if err != nil {
+		return Page{}, err
+	}
+	top := answer.Map()
+	found := top["hits"].Map()
+	if !found["hits"].IsArray() {
+		return Page{}, fmt.Errorf("%s did not answer the search as an engine would; check sinkConfig.node", client)
+	}
+	page := Page{Total: found["total"].Get("value").Int(), Aggregations: top["aggregations"], scrollID: top["_scroll_id"].Str}
+	for _, hit := range found["hits"].Array() {
+		members := hit.Map()
+		page.Hits = append(page.Hits, Hit{
+			Index: members["_index"].Str, ID: members["_id"].Str, Routing: members["_routing"].Str,
+			SeqNo: members["_seq_no"].Int(), PrimaryTerm: members["_primary_term"].Int(), Source: members["_source"],
+		})
+	}
+	shards := top["_shards"]
+	total := shards.Get("total").Int()
+	// A shard that is not assigned may count as neither successful nor failed.
+	if failed := max(shards.Get("failed").Int(), total-shards.Get("successful").Int()); failed > 0 {
+		page.Partial = &PartialError{fmt.Sprintf("%d of %d shards did not answer", failed, total)}
+		if failure := shards.Get("failures.0"); failure.Exists() {
+			cause := engine.ParseError(0, failure.Get("reason"))
+			page.Partial.Reason += fmt.Sprintf(" (%s: %s)", failure.Get("index").Str, cmp.Or(cause.Reason, cause.Type))
+		}
+	} else if top["timed_out"].Bool() {
+		page.Partial = &PartialError{"the engine ran out of time"}
+	}
+	return page, nil
+}
+
+func call(ctx context.Context, client *engine.Client, request engine.Raw, body Clause) (_ gjson.Result, err error) {
+	if body != nil {
+		if request.Body, err = json.Marshal(body); err != nil {
+			return gjson.Result{}, err
+		}
+	}
+	reply, err := client.Do(ctx, request)
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	answer := gjson.ParseBytes(reply.Body)
+	err = reply.Err()
+	// The outer reason of a failed search is only "all shards failed".
+	if refusal, ok := errors.AsType[*engine.Error](err); ok {
+		if cause := answer.Get("error.failed_shards.0.reason"); cause.Exists() {
+			err = engine.ParseError(refusal.Status, cause)
+		}
+	}
+	return answer, err
+}
+
+// release frees a scroll. One that cannot be freed expires.
+func release(ctx context.Context, client *engine.Client, scrollID string) {
+	if scrollID != "" {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
+		defer cancel()
+		_, _ = call(ctx, client, engine.Raw{Method: http.MethodDelete, Path: "/_search/scroll"}, Clause{"scroll_id": scrollID})
+	}
+}
+
+func path(indices []string, endpoint string) string {
+	escaped := make([]string, len(indices))
+	for i, name := range indices {
+		escaped[i] = url.PathEscape(name)
+	}
+	return "/" + strings.Join(escaped, ",") + "/" + endpoint
+}
+
+func lenient() url.Values {
+	return url.Values{"ignore_unavailable": {"true"}, "allow_no_indices": {"true"}}
+}

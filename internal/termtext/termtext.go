@@ -1,0 +1,58 @@
+// Package termtext makes a message's text safe to print. What a terminal would act on is shown as
+// an escape: control characters, line separators, changes of direction and invalid UTF-8.
+package termtext
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Line returns text as one line.
+func Line(text string) string {
+	var safe strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if acts(r) || r == utf8.RuneError && size == 1 {
+			quoted := strconv.QuoteToASCII(text[:size])
+			safe.WriteString(quoted[1 : len(quoted)-1])
+		} else {
+			safe.WriteRune(r)
+		}
+		text = text[size:]
+	}
+	return safe.String()
+}
+
+// Short is Line, cut with an ellipsis to at most width characters.
+func Short(text string, width int) string {
+	width = max(width, 1)
+	line := []rune(Line(text[:min(len(text), utf8.UTFMax*(width+1))]))
+	if len(line) <= width {
+		return string(line)
+	}
+	return string(line[:width-1]) + "…"
+}
+
+// JSON returns valid JSON with the same value. JSON itself lets a string hold some control
+// characters as they are. The layout between values is kept.
+func JSON(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '\r':
+			safe.WriteByte(' ')
+		case r >= ' ' && acts(r):
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		default:
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+func acts(r rune) bool {
+	return unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
