@@ -1,17 +1,70 @@
 package cli
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"unicode"
 
-type validateCommand struct{}
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
+)
 
-func (validateCommand) Run(in *invocation) error {
+type validateCommand struct {
+	Connect bool `help:"Also check the servers, the logins, the topics and the indices. Changes nothing."`
+	JSON    bool `name:"json" help:"Print the result as JSON."`
+}
+
+// validation is the result of validate.
+type validation struct {
+	OK       bool               `json:"ok"`
+	Mistakes bridge.ConfigError `json:"mistakes,omitempty"`
+	Notices  []string           `json:"notices,omitempty"`
+	Checks   []app.Finding      `json:"checks,omitempty"`
+}
+
+func (c validateCommand) Run(in *invocation) error {
 	a, err := in.newApp()
+	if mistakes, ok := errors.AsType[bridge.ConfigError](err); ok && c.JSON {
+		return errors.Join(err, in.printJSON(validation{Mistakes: mistakes}))
+	}
 	if err != nil {
 		return err
 	}
-	for _, notice := range a.Notices() {
+	result := validation{Notices: a.Notices()}
+	if c.Connect {
+		result.Checks = a.Check(in.ctx)
+	}
+	if in.ctx.Err() != nil {
+		return errors.New("stopped before the checks were done")
+	}
+	result.OK = !slices.ContainsFunc(result.Checks, func(f app.Finding) bool { return f.Status == app.StatusFailed })
+	if c.JSON {
+		err = in.printJSON(result)
+	} else {
+		err = result.print(in)
+	}
+	if err == nil && !result.OK {
+		return errFinding
+	}
+	return err
+}
+
+func (v validation) print(in *invocation) error {
+	for _, notice := range v.Notices {
 		fmt.Fprintln(in.stdout, "note:", notice)
 	}
 	fmt.Fprintln(in.stdout, in.configPath, "is valid")
-	return nil
+	table := tabwriter.NewWriter(in.stdout, 0, 0, 2, ' ', 0)
+	for _, check := range v.Checks {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", check.Status, oneLine(check.Subject), oneLine(check.Detail))
+	}
+	return table.Flush()
+}
+
+// oneLine keeps a server's words from breaking the table, or steering the terminal.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
 }

@@ -23,6 +23,8 @@ type monitor struct {
 	values   settings
 	scrubber *strings.Replacer
 	log      *slog.Logger
+	// failureLevel is that of a failure to connect.
+	failureLevel slog.Level
 
 	mu       sync.Mutex
 	reported map[string]time.Time
@@ -31,7 +33,7 @@ type monitor struct {
 
 func newMonitor(values settings, log *slog.Logger) *monitor {
 	return &monitor{
-		values: values, scrubber: values.scrubber(), log: log,
+		values: values, scrubber: values.scrubber(), log: log, failureLevel: slog.LevelWarn,
 		reported: make(map[string]time.Time), failures: make(map[string]*ConnectError),
 	}
 }
@@ -78,7 +80,7 @@ func (m *monitor) failed(failure *ConnectError) {
 	m.failures[failure.Broker] = failure
 	m.mu.Unlock()
 	if m.due(failure.Broker + string(failure.Cause)) {
-		m.log.Warn("kafka: " + failure.Error())
+		m.log.Log(context.Background(), m.failureLevel, "kafka: "+failure.Error())
 	}
 }
 

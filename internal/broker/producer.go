@@ -22,20 +22,22 @@ func NewProducer(props Properties, forced map[string]string, log *slog.Logger) (
 	safe := map[string]string{"enable.idempotence": "true", "acks": "all", "max.in.flight": "5", "retries": "2147483647"}
 	values := layer(nil, props, safe)
 	values.put(forced)
-	return newProducer(values, log)
+	return newProducer(values, log, slog.LevelWarn)
 }
 
 // NewAdmin returns a client for Ping and Admin. It is not idempotent, so it needs no right to write.
+// It leaves the reporting of failures to connect to the caller of Ping.
 func NewAdmin(props Properties, log *slog.Logger) (*Producer, error) {
-	return newProducer(layer(nil, props, map[string]string{"enable.idempotence": "false"}), log)
+	return newProducer(layer(nil, props, map[string]string{"enable.idempotence": "false"}), log, slog.LevelDebug)
 }
 
-func newProducer(values settings, log *slog.Logger) (*Producer, error) {
+func newProducer(values settings, log *slog.Logger, failureLevel slog.Level) (*Producer, error) {
 	for _, name := range []string{"transactional.id", "delivery.report.only.error", "enable.gapless.guarantee"} {
 		delete(values, name)
 	}
 
 	session := newSession(values, log)
+	session.failureLevel = failureLevel
 	config := session.configMap("P")
 	// The default channels have a million slots each.
 	config["go.events.channel.size"], config["go.produce.channel.size"] = 256, 1

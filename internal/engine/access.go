@@ -19,6 +19,8 @@ type Need struct {
 	// Index is a name, or a pattern with * for names that are not known yet.
 	Index   string
 	Deletes bool
+	// Alias is set for a name that is created as a write alias.
+	Alias bool
 }
 
 // Access is what CheckAccess found when nothing is in the way.
@@ -45,6 +47,9 @@ func (c *Client) CheckAccess(ctx context.Context, need Need) (Access, error) {
 	}
 	if !access.Exists && lookErr == nil {
 		privileges = append(privileges, "create_index")
+		if need.Alias {
+			privileges = append(privileges, "manage")
+		}
 	}
 	lacking, asked := c.lackingPrivileges(ctx, need.Index, privileges)
 	switch {

@@ -56,6 +56,15 @@ func NewClient(c Connection) (*Client, error) {
 // Close stops the probing of dead nodes and closes idle connections.
 func (c *Client) Close() { c.pool.close() }
 
+// Nodes returns a client for each node alone. They share this one's connections, and need no Close.
+func (c *Client) Nodes() []*Client {
+	clients := make([]*Client, len(c.pool.nodes))
+	for i := range clients {
+		clients[i] = &Client{pool: pool{nodes: c.pool.nodes[i : i+1]}, timeout: c.timeout, compress: c.compress}
+	}
+	return clients
+}
+
 // String lists the nodes, with no secrets.
 func (c *Client) String() string {
 	names := make([]string, len(c.pool.nodes))

@@ -1,0 +1,78 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
+)
+
+func (a *App) checkEngine(ctx context.Context) []Finding {
+	if a.opts.Sink != nil {
+		return nil
+	}
+	client, err := engine.NewClient(a.config.file.Sink.Connection)
+	if err != nil {
+		return []Finding{finding("engine", "", err)}
+	}
+	defer client.Close()
+	nodes := client.Nodes()
+	findings := inParallel(nodes, func(node *engine.Client) Finding { return a.checkNode(ctx, node) })
+	working := slices.IndexFunc(findings, func(f Finding) bool { return f.Status == StatusOK })
+	if working < 0 {
+		return findings
+	}
+	return append(findings, inParallel(a.indexNeeds(), func(need engine.Need) Finding { return checkIndex(ctx, nodes[working], need) })...)
+}
+
+func (a *App) checkNode(ctx context.Context, node *engine.Client) Finding {
+	info, err := node.Info(ctx)
+	refusal, refused := errors.AsType[*engine.Error](err)
+	switch {
+	case !refused:
+		return finding("engine", fmt.Sprintf("%s is %s %s", node, info.Distribution, info.Version), err)
+	// Writing needs no permission to ask for the version, and Amazon's Serverless has no such call.
+	case refusal.Status == http.StatusForbidden, refusal.Status == http.StatusNotFound && a.config.file.Sink.AWS != nil:
+		return finding("engine", fmt.Sprintf("%s answers, but does not tell this login its version", node), nil)
+	case refusal.Status == http.StatusUnauthorized:
+		return finding("engine", "", fmt.Errorf("%s: the login was refused (%w); check the user and password, API key or token in sinkConfig.auth", node, err))
+	case refusal.Status == http.StatusProxyAuthRequired:
+		return finding("engine", "", fmt.Errorf("%s: the proxy wants a login; put it in the URL in sinkConfig.proxy", node))
+	default:
+		return finding("engine", "", fmt.Errorf("%s: %w; check the address's scheme, port and path, and the cluster's health", node, err))
+	}
+}
+
+// indexNeeds lists every index that is known to be written, dead letters included.
+func (a *App) indexNeeds() []engine.Need {
+	sink := &a.config.file.Sink
+	var needs []engine.Need
+	for _, index := range a.indices {
+		name, _ := indexname.Parse(index.Name) // New has checked it.
+		needs = append(needs, engine.Need{
+			Index:   name.Pattern(),
+			Deletes: sink.Tombstones == "delete",
+			Alias:   slices.ContainsFunc(sink.WriteAliases, func(alias string) bool { return indexname.Canonical(alias) == index.Name }),
+		})
+	}
+	if letters := a.config.deadLetterIndex(); letters != "" && sink.OnReject != onRejectHalt {
+		needs = append(needs, engine.Need{Index: letters})
+	}
+	return needs
+}
+
+func checkIndex(ctx context.Context, client *engine.Client, need engine.Need) Finding {
+	access, err := client.CheckAccess(ctx, need)
+	well := "may be created and written"
+	switch {
+	case access.Exists:
+		well = "exists, and may be written"
+	case access.Unsure:
+		well = "may be created; the right to write shows only once it exists"
+	}
+	return finding("index "+need.Index, well, err)
+}

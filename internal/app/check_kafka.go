@@ -1,0 +1,83 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+)
+
+func (a *App) checkKafka(ctx context.Context) []Finding {
+	source, deadLetters := &a.config.file.Source, a.config.file.Sink.DeadLetter.Topic
+	if a.config.file.Sink.OnReject == onRejectHalt {
+		deadLetters = ""
+	}
+	if a.opts.Source != nil && deadLetters == "" {
+		return nil
+	}
+	admin, err := broker.NewAdmin(source.Properties, a.opts.Logger)
+	if err != nil {
+		return []Finding{finding("kafka", "", err)}
+	}
+	defer admin.Close()
+	metadata, err := admin.Ping(ctx)
+	if err != nil {
+		return []Finding{finding("kafka", "", err)}
+	}
+	findings := []Finding{{"kafka", StatusOK, fmt.Sprintf("%s answers; brokers in the cluster: %d", source.Properties.Brokers(), len(metadata.Brokers))}}
+	for _, failure := range broker.Unreachable(ctx, metadata) {
+		findings = append(findings, finding("kafka", "", failure))
+	}
+	if a.opts.Source == nil {
+		visible := slices.Sorted(maps.Keys(metadata.Topics))
+		visible = slices.DeleteFunc(visible, func(topic string) bool { return topic == deadLetters })
+		findings = append(findings, inParallel(source.Topics, func(entry string) Finding { return checkTopic(ctx, admin, entry, visible) })...)
+		findings = append(findings, finding("group "+a.config.group(), "may be joined", admin.MayJoin(ctx, a.config.group())))
+	}
+	if deadLetters != "" {
+		findings = append(findings, checkOwnTopic(ctx, admin, deadLetters))
+	}
+	return findings
+}
+
+// checkTopic checks an entry of sourceConfig.topics.
+func checkTopic(ctx context.Context, admin *broker.Producer, entry string, visible []string) Finding {
+	subject := "topic " + entry
+	if !strings.HasPrefix(entry, "^") {
+		err := admin.MayRead(ctx, entry)
+		if errors.Is(err, broker.ErrNoTopic) {
+			err = fmt.Errorf("%w; create it, or correct sourceConfig.topics%s", err, nearTopic(entry, visible))
+		}
+		return finding(subject, "may be read", err)
+	}
+	pattern := kafka.Config{Topics: []string{entry}}
+	matches := slices.DeleteFunc(slices.Clone(visible), func(topic string) bool { return !pattern.Reads(topic) })
+	if len(matches) == 0 {
+		return Finding{subject, StatusWarning, "matches no topic that this login may see; check the pattern and the ACLs, unless the topics come later"}
+	}
+	refusals := inParallel(matches, func(topic string) error { return admin.MayRead(ctx, topic) })
+	return finding(subject, fmt.Sprintf("may be read; matching topics: %d", len(matches)), cmp.Or(refusals...))
+}
+
+func nearTopic(name string, visible []string) string {
+	if len(visible) == 0 {
+		return ""
+	}
+	return " (" + conf.Suggest(name, visible) + ")"
+}
+
+// checkOwnTopic checks a topic that the bridge writes to.
+func checkOwnTopic(ctx context.Context, admin *broker.Producer, topic string) Finding {
+	err := admin.MayWrite(ctx, topic)
+	if errors.Is(err, broker.ErrNoTopic) {
+		return Finding{"topic " + topic, StatusWarning, "does not exist yet; create it, unless this login may create it and write to it"}
+	}
+	return finding("topic "+topic, "may be written", err)
+}
