@@ -39,6 +39,9 @@ type Options struct {
 	Messages int
 	// Peer runs rsyslog in the scenarios that have it.
 	Peer bool
+	// ShortReplies filters every bulk reply, asked or not. No engine does that: it shows how much
+	// of a shipper's CPU goes on reading full replies.
+	ShortReplies bool
 	// PerfDir, if set, gets a `perf record` profile of kebridge for each scenario.
 	PerfDir string
 	// Progress gets a line for each run, with the shipper's process id.
@@ -145,7 +148,11 @@ func (b *bench) trial(ctx context.Context, scenario Scenario, shipper shipper, t
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	arrivals := newLedger(scenario.Messages, scenario.Dropped)
-	server := httptest.NewServer(newEndpoint(arrivals, scenario.Routes))
+	handler := newEndpoint(arrivals, scenario.Routes)
+	if b.ShortReplies {
+		handler = withShortReplies(handler)
+	}
+	server := httptest.NewServer(handler)
 	defer server.Close()
 
 	config := client.Config{Broker: b.broker, Topic: topic, Group: b.newName(), Engine: server.URL, Index: "bench"}

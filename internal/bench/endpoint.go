@@ -34,6 +34,14 @@ func newEndpoint(l *ledger, routes map[string]http.Handler) http.Handler {
 	return mux
 }
 
+// withShortReplies adds a filter_path to each request that has none; the first one counts.
+func withShortReplies(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.URL.RawQuery += "&filter_path=errors,items.*.status"
+		next.ServeHTTP(w, r)
+	})
+}
+
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Elastic-Product", "Elasticsearch")

@@ -22,6 +22,7 @@ func main() {
 	flag.IntVar(&options.Runs, "runs", 3, "runs of each shipper; the table has the median")
 	flag.IntVar(&options.Messages, "messages", 0, "messages in each loaded topic (default: the scenario's own number)")
 	flag.BoolVar(&options.Peer, "peer", true, "measure rsyslog too")
+	flag.BoolVar(&options.ShortReplies, "short-replies", false, "filter bulk replies even for a shipper that does not ask for it")
 	flag.StringVar(&options.PerfDir, "perf", "", "write a perf profile of kebridge for each scenario into this `folder`")
 	flag.Parse()
 	if err := run(*only, options); err != nil {
