@@ -1,0 +1,74 @@
+package filerecords
+
+import (
+	"bytes"
+	"errors"
+	"io"
+)
+
+// sniffBytes is how much of a file decides its format, unless its first value does.
+const sniffBytes = 64 << 10
+
+const byteOrderMark = "\ufeff"
+
+// sniff settles the format.
+func (r *Reader) sniff() error {
+	start := 0
+	for start < sniffBytes && r.has(start) && isSpace(r.data[start]) {
+		start++
+	}
+	if !r.has(start) {
+		if r.format != Text {
+			r.format = JSON
+		}
+		if errors.Is(r.err, io.EOF) {
+			return nil
+		}
+		return r.err
+	}
+	if r.format != Text && r.opensArray(start) {
+		r.format, r.arrays = JSON, true
+	}
+	if r.format != Text && r.data[start] == '{' {
+		r.format = JSON
+	}
+	if r.format != Text && r.format != JSON {
+		r.has(sniffBytes)
+		r.format = prevailingFormat(r.data[:min(len(r.data), sniffBytes)])
+	}
+	// Only the first line is judged, since a crash can leave zeros in the middle of a log.
+	firstLine, _, _ := bytes.Cut(r.data[start:min(len(r.data), start+headBytes)], []byte("\n"))
+	if bytes.IndexByte(firstLine, 0) >= 0 {
+		return ErrBinary
+	}
+	return nil
+}
+
+// prevailingFormat keeps a title or a damaged first line from turning a file of JSON into text.
+func prevailingFormat(sample []byte) Format {
+	lead := 0
+	for line := range bytes.Lines(sample) {
+		switch line = bytes.TrimSpace(line); {
+		case len(line) == 0:
+		case line[0] == '{' || line[0] == '}' || line[0] == '"' && bytes.Contains(line, []byte(`":`)):
+			lead++
+		default:
+			lead--
+		}
+	}
+	if lead >= 0 {
+		return JSON
+	}
+	return Text
+}
+
+// opensArray tells an array at index i from a line such as "[2026-01-05 10:00] started".
+func (r *Reader) opensArray(i int) bool {
+	if r.data[i] != '[' {
+		return false
+	}
+	_, next := r.pastBlanks(i + 1)
+	return next == '{' || next == ']' || next == '"' || next == '\n'
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
