@@ -9,6 +9,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
 
 // Config is the part of sourceConfig that concerns Kafka.
@@ -93,21 +94,8 @@ func (c Config) number(property string, otherwise int) int {
 	return otherwise
 }
 
-// fetchDefaults keep little in the client's queue, and refill it at once.
-func (c Config) fetchDefaults() map[string]string {
-	const fetchBytes = 2 << 20
-	return map[string]string{
-		"client.id":                  "kebridge",
-		"fetch.queue.backoff.ms":     "2",
-		"queued.max.messages.kbytes": "4096",
-		"queued.min.messages":        "10000",
-		"fetch.max.bytes":            strconv.Itoa(max(fetchBytes, c.number("message.max.bytes", 0))),
-		"reconnect.backoff.max.ms":   "5000",
-	}
-}
-
 func (c Config) groupDefaults() map[string]string {
-	defaults := c.fetchDefaults()
+	defaults := kafkaread.FetchDefaults(c.Properties)
 	defaults["topic.metadata.refresh.interval.ms"] = "10000" // how soon a new topic is found
 	defaults["metadata.max.age.ms"] = "900000"
 	if !c.usesConsumerProtocol() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
 )
 
@@ -50,7 +51,7 @@ func (d *DeadLetterTopic) Open(ctx context.Context) (err error) {
 	if err := awaitBrokers(ctx, d.producer, logfold.New(d.log)); err != nil {
 		return err
 	}
-	if ids, err := describeTopics(ctx, d.producer.Admin, []string{d.topic}); err == nil && len(ids) > 0 {
+	if ids, err := kafkaread.TopicIDs(ctx, d.producer.Admin, []string{d.topic}); err == nil && len(ids) > 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)

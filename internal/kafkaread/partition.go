@@ -1,0 +1,214 @@
+package kafkaread
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/commitnote"
+)
+
+// ID names a partition.
+type ID struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+}
+
+func (id ID) String() string { return fmt.Sprintf("%s/%d", id.Topic, id.Partition) }
+
+// Compare orders by topic, then by number.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(strings.Compare(id.Topic, other.Topic), cmp.Compare(id.Partition, other.Partition))
+}
+
+func (id ID) at(offset int64) ck.TopicPartition {
+	return ck.TopicPartition{Topic: &id.Topic, Partition: id.Partition, Offset: ck.Offset(offset)}
+}
+
+func idOf(at ck.TopicPartition) ID { return ID{*at.Topic, at.Partition} }
+
+// Partition is what a partition holds, and how far the group has got in it.
+type Partition struct {
+	ID
+	// TopicID is "" on a broker too old to have ids.
+	TopicID string
+	// Start is the first offset that Kafka still has. End is the one after the last that can be
+	// read: an open transaction holds it back.
+	Start, End int64
+	// Committed is -1 if the group has no commit, or only one for an earlier topic of the same name.
+	Committed int64
+	// Note is nil unless the bridge made the commit.
+	Note *commitnote.Note
+}
+
+// All returns the range of everything that the partition holds.
+func (p Partition) All() Range { return Range{p.ID, p.Start, p.End} }
+
+// Lag counts the offsets that the group has yet to pass.
+func (p Partition) Lag() int64 { return max(p.End-max(p.Committed, p.Start), 0) }
+
+// Partitions lists, in order, the partitions of the named topics or, with none named, of those that
+// the bridge reads. A topic that does not exist is left out.
+func (r *Reader) Partitions(ctx context.Context, topics ...string) ([]Partition, error) {
+	metadata, err := r.ping(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		found      []string
+		partitions []Partition
+	)
+	for name, topic := range metadata.Topics {
+		if slices.Contains(topics, name) || len(topics) == 0 && r.opts.Reads(name) {
+			found = append(found, name)
+			for _, partition := range topic.Partitions {
+				partitions = append(partitions, Partition{ID: ID{name, partition.ID}, Committed: -1})
+			}
+		}
+	}
+	if len(partitions) == 0 {
+		return nil, nil
+	}
+	slices.SortFunc(partitions, func(a, b Partition) int { return a.Compare(b.ID) })
+	ids, err := TopicIDs(ctx, r.client.Admin, found)
+	if err != nil {
+		return nil, fmt.Errorf("cannot look up the topics: %w", err)
+	}
+	// Commits come first, so that none is ahead of its partition's end.
+	commits, err := r.commits(ctx, partitions)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the offsets of group %s: %w", r.opts.Properties.GroupID(), err)
+	}
+	starts, err := r.offsets(ctx, partitions, ck.EarliestOffsetSpec)
+	if err != nil {
+		return nil, err
+	}
+	ends, err := r.offsets(ctx, partitions, ck.LatestOffsetSpec)
+	if err != nil {
+		return nil, err
+	}
+	for i := range partitions {
+		p := &partitions[i]
+		p.TopicID, p.Start, p.End = ids[p.Topic], starts[p.ID], ends[p.ID]
+		commit, committed := commits[p.ID]
+		note, ours := commitnote.Parse(commit.Metadata)
+		if recreated := note.TopicID != "" && p.TopicID != "" && note.TopicID != p.TopicID; committed && !recreated {
+			if p.Committed = int64(commit.Offset); ours {
+				p.Note = &note
+			}
+		}
+	}
+	return partitions, nil
+}
+
+func (r *Reader) commits(ctx context.Context, partitions []Partition) (map[ID]ck.TopicPartition, error) {
+	request := ck.ConsumerGroupTopicPartitions{Group: r.opts.Properties.GroupID()}
+	for _, p := range partitions {
+		request.Partitions = append(request.Partitions, p.at(0))
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	result, err := r.client.Admin.ListConsumerGroupOffsets(ctx, []ck.ConsumerGroupTopicPartitions{request})
+	if err != nil {
+		return nil, err
+	}
+	commits := make(map[ID]ck.TopicPartition)
+	for _, group := range result.ConsumerGroupsTopicPartitions {
+		for _, at := range group.Partitions {
+			if at.Error != nil {
+				return nil, fmt.Errorf("%s: %w", idOf(at), at.Error)
+			}
+			if at.Offset >= 0 {
+				commits[idOf(at)] = at
+			}
+		}
+	}
+	return commits, nil
+}
+
+// OffsetsAt returns for each partition the first offset whose record is not older than t, or its End.
+func (r *Reader) OffsetsAt(ctx context.Context, partitions []Partition, t time.Time) (map[ID]int64, error) {
+	offsets, err := r.offsets(ctx, partitions, ck.NewOffsetSpecForTimestamp(max(t.UnixMilli(), 0)))
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range partitions {
+		if offset := offsets[p.ID]; offset < 0 || offset > p.End {
+			offsets[p.ID] = p.End
+		}
+	}
+	return offsets, nil
+}
+
+func (r *Reader) offsets(ctx context.Context, partitions []Partition, spec ck.OffsetSpec) (map[ID]int64, error) {
+	offsets := make(map[ID]int64, len(partitions))
+	if len(partitions) == 0 {
+		return offsets, nil
+	}
+	request := make(map[ck.TopicPartition]ck.OffsetSpec, len(partitions))
+	for _, p := range partitions {
+		request[p.at(0)] = spec
+	}
+	isolation := ck.IsolationLevelReadCommitted
+	if level, _ := r.opts.Properties.Get("isolation.level"); strings.EqualFold(level, "read_uncommitted") {
+		isolation = ck.IsolationLevelReadUncommitted
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	result, err := r.client.Admin.ListOffsets(ctx, request, ck.SetAdminIsolationLevel(isolation))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the partitions' offsets: %w", err)
+	}
+	for at, info := range result.ResultInfos {
+		if info.Error.Code() != ck.ErrNoError {
+			return nil, fmt.Errorf("cannot read the offsets of %s: %w", idOf(at), info.Error)
+		}
+		offsets[idOf(at)] = int64(info.Offset)
+	}
+	return offsets, nil
+}
+
+// Member is a running instance of the bridge.
+type Member struct {
+	// ID is unique in the group.
+	ID       string `json:"id"`
+	ClientID string `json:"clientId"`
+	Host     string `json:"host"`
+	// Partitions are those that it owns now.
+	Partitions []ID `json:"partitions"`
+}
+
+// Members lists the group's members. There are none while no instance runs.
+func (r *Reader) Members(ctx context.Context) ([]Member, error) {
+	if _, err := r.ping(ctx); err != nil {
+		return nil, err
+	}
+	group := r.opts.Properties.GroupID()
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	result, err := r.client.Admin.DescribeConsumerGroups(ctx, []string{group})
+	if err != nil {
+		return nil, fmt.Errorf("cannot describe group %s: %w", group, err)
+	}
+	var members []Member
+	for _, described := range result.ConsumerGroupDescriptions {
+		if code := described.Error.Code(); code != ck.ErrNoError && code != ck.ErrGroupIDNotFound {
+			return nil, fmt.Errorf("cannot describe group %s: %w", group, described.Error)
+		}
+		for _, m := range described.Members {
+			member := Member{ID: m.ConsumerID, ClientID: m.ClientID, Host: strings.TrimPrefix(m.Host, "/")}
+			for _, at := range m.Assignment.TopicPartitions {
+				member.Partitions = append(member.Partitions, idOf(at))
+			}
+			slices.SortFunc(member.Partitions, ID.Compare)
+			members = append(members, member)
+		}
+	}
+	slices.SortFunc(members, func(a, b Member) int { return strings.Compare(a.ID, b.ID) })
+	return members, nil
+}

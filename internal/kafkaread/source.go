@@ -1,0 +1,70 @@
+package kafkaread
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+)
+
+// Source is a pipeline.Source that reads ranges and then ends. It can be run once.
+type Source struct {
+	Reader *Reader
+	Ranges []Range
+	// OnSettled, which is optional, is as for a pipeline.Stream.
+	OnSettled func(*pipeline.Record, pipeline.Outcome)
+	// OnProgress, which is optional, is told how many more offsets were read. They add up to the
+	// Total of ranges that do not overlap.
+	OnProgress func(offsets int64)
+
+	streams  map[ID]*pipeline.Stream
+	finished bool
+}
+
+// Run returns once the records that it read are settled.
+func (s *Source) Run(ctx context.Context, intake *pipeline.Intake) error {
+	s.streams = make(map[ID]*pipeline.Stream)
+	read := &scan{passed: s.OnProgress, idle: intake.Flush, visit: func(record pipeline.Record) error {
+		if !intake.AwaitRoom(ctx) {
+			return ctx.Err()
+		}
+		id := ID{record.Topic, record.Partition}
+		stream := s.streams[id]
+		if stream == nil {
+			stream = intake.Open()
+			stream.OnSettled, s.streams[id] = s.OnSettled, stream
+		}
+		intake.Add(stream, record)
+		return nil
+	}}
+	if read.passed == nil {
+		read.passed = func(int64) {}
+	}
+	if err := s.Reader.scan(ctx, s.Ranges, read); err != nil {
+		return err
+	}
+	for id, c := range cursorsOf(s.Ranges) {
+		if stream := s.streams[id]; stream != nil {
+			intake.Advance(stream, c.left[len(c.left)-1].To)
+		}
+	}
+	s.finished = true
+	intake.Drain()
+	return nil
+}
+
+// Remaining returns, once the pipeline has stopped, the parts of the ranges that are not settled.
+func (s *Source) Remaining() []Range {
+	var remaining []Range
+	cursors := cursorsOf(s.Ranges)
+	for _, id := range slices.SortedFunc(maps.Keys(cursors), ID.Compare) {
+		if stream := s.streams[id]; stream != nil {
+			cursors[id].moveTo(stream.Settled())
+		} else if s.finished {
+			continue
+		}
+		remaining = append(remaining, cursors[id].left...)
+	}
+	return remaining
+}
