@@ -8,7 +8,6 @@ linters:
     - bodyclose
     - copyloopvar
     - durationcheck
-    - errname
     - errorlint
     - exhaustive
     - gocheckcompilerdirectives
@@ -47,7 +46,13 @@ linters:
       - std-error-handling
     rules:
       - path: _test\.go
-        linters: [gocognit, unparam]
+        linters: [gocognit, misspell, unparam]
+      # The config reader gives this tag option its meaning.
+      - linters: [staticcheck]
+        text: unknown `rest` tag option
+      # Rewrites that are a matter of taste: De Morgan's law, and leaving out an embedded field's name.
+      - linters: [staticcheck]
+        text: QF100[18]
 
 formatters:
   enable:
