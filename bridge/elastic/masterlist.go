@@ -14,11 +14,13 @@ import (
 
 // MasterList returns every index once, in lower case: the default first, then the others in the
 // order given. An index may be mentioned many times, with its settings in one place and its mappings
-// in another. Two different definitions of either, or two names that differ only in case, are an error.
+// in another. Two different definitions of either, two names that differ only in case, or two
+// templates with the same fixed text, are an error.
 func MasterList(defaultIndex string, mentions ...transform.Index) ([]transform.Index, error) {
 	var (
 		list      []transform.Index
 		spellings []string
+		patterns  []string
 		problems  conf.Problems
 	)
 	for _, mention := range append([]transform.Index{{Name: defaultIndex}}, mentions...) {
@@ -28,9 +30,13 @@ func MasterList(defaultIndex string, mentions ...transform.Index) ([]transform.I
 			problems.Merge(where, err)
 			continue
 		}
-		i := slices.IndexFunc(list, func(index transform.Index) bool { return index.Name == name.String() })
+		i := slices.Index(patterns, name.Pattern())
 		if i < 0 {
 			i, list, spellings = len(list), append(list, transform.Index{Name: name.String()}), append(spellings, mention.Name)
+			patterns = append(patterns, name.Pattern())
+		} else if spellings[i] != mention.Name && name.Template() != nil {
+			problems.Add(where, "and %s both stand for %s; write them exactly alike, or give one other fixed text", spellings[i], name.Pattern())
+			continue
 		} else if spellings[i] != mention.Name {
 			problems.Add(where, "is the same index as %s, since index names are lower case; use one spelling, or rename one", spellings[i])
 			continue

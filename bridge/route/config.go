@@ -51,11 +51,13 @@ func (c Config) Validate(hasIndexer bool) error {
 		problems.Merge("defaultIndex", err)
 	}
 	problems.Merge("", c.validate(hasIndexer))
-	if c.Tombstones == "delete" && !hasIndexer && !c.ownIDs() {
+	if c.deletesOnTombstone() && !hasIndexer && !c.ownIDs() {
 		problems.Add("tombstones", `a tombstone must name its document; set documentId to "key"`)
 	}
 	return problems.Err()
 }
+
+func (c Config) deletesOnTombstone() bool { return c.Tombstones == "delete" }
 
 // Validate returns the entry's mistakes, given the section whose rules it inherits.
 func (e ExtraIndex) Validate(sink Config, hasIndexer bool) error {
@@ -71,8 +73,12 @@ func (r Rules) validate(hasIndexer bool) error {
 	if isUpdate(r.Action) && !hasIndexer && !r.ownIDs() {
 		problems.Add("action", "%q %s", r.Action, needsID)
 	}
-	if r.Script != nil && !isUpdate(r.Action) {
+	if r.Script != nil && !isUpdate(r.Action) && !hasIndexer {
 		problems.Add("script", `runs on updates only; set action to "update" or "upsert"`)
+	}
+	// A write waits for a missing pipeline, so one message could otherwise stop its partition.
+	if r.Pipeline != nil && r.Pipeline.ReadsSendersText() {
+		problems.Add("pipeline", "cannot be named by a message's own text; give a fixed name or one made from $topic, and branch inside the pipeline")
 	}
 	if r.Version != nil && !hasIndexer && !r.ownIDs() {
 		problems.Add("version", needsID)
@@ -88,7 +94,7 @@ func (r Rules) over(base Rules) Rules {
 	if r.DocumentID != nil && !r.ownIDs() {
 		base.Action, base.Script, base.Version = "", nil, nil
 	}
-	if r.Action != "" && r.Action != base.Action {
+	if r.Action != "" && r.Action != cmp.Or(base.Action, transform.ActionIndex) {
 		base.Script, base.Version = nil, nil
 	}
 	return Rules{
@@ -150,8 +156,8 @@ func (r *idRule) UnmarshalJSON(data []byte) error {
 	}
 	if strings.Join(strings.Fields(r.template.String()), "") == "{{$key}}" {
 		r.choice = choice{word: idFromKey}
-	} else if path, ok := r.template.Field(); ok {
-		r.fromIDField = path == "_id" || strings.HasPrefix(path, "_id.")
+	} else {
+		r.fromIDField = slices.ContainsFunc(r.template.Reads(), func(keys []string) bool { return len(keys) > 0 && keys[0] == "_id" })
 	}
 	return nil
 }

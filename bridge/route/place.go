@@ -19,12 +19,12 @@ func (w *routing) place(doc *transform.Document, deleted bool) {
 	if deleted {
 		doc.Action = transform.ActionDelete
 	}
-	if w.add(doc) != w.targets.all[0] {
+	index, named, err := w.resolve(doc.Index)
+	if w.add(doc, named, index, err); named != w.targets.all[0] {
 		return
 	}
 	for _, t := range w.targets.copies {
 		copied := *doc
-		copied.Index = t.name.String()
 		if id := t.rules.DocumentID; id != nil && id != w.opts.Config.DocumentID {
 			// The index has ids of its own, so what was meant for the default index's does not apply.
 			if doc.Action == transform.ActionDelete && !t.rules.ownIDs() {
@@ -36,25 +36,31 @@ func (w *routing) place(doc *transform.Document, deleted bool) {
 			}
 		}
 		// A delete may have no body to test, and is harmless where there is no such document.
-		if doc.Action == transform.ActionDelete {
-			w.add(&copied)
-		} else if matches, err := t.condition.Match(&w.msg); err != nil {
-			reject(w.next(t.name.Pattern()), fmt.Errorf("transformConfig.%s.if: %w", t.name, err))
-		} else if matches {
-			w.add(&copied)
+		if doc.Action != transform.ActionDelete {
+			matches, err := t.condition.Match(&w.msg)
+			if err != nil {
+				reject(w.next(t.name.Pattern()), fmt.Errorf("transformConfig.%s.if: %w", t.name, err))
+			}
+			if !matches {
+				continue
+			}
 		}
+		index, err := t.name.For(&w.msg)
+		w.add(&copied, t, index, err)
 	}
 }
 
-// add appends one item, and returns its target.
-func (w *routing) add(doc *transform.Document) *target {
-	index, t, err := w.resolve(doc.Index)
-	if err != nil {
+// add appends one item for an index of t, which may be nil. With nameErr there is no index, and the item fails.
+func (w *routing) add(doc *transform.Document, t *target, index string, nameErr error) {
+	if nameErr == nil && index == w.opts.DeadLetterIndex {
+		nameErr = errors.New("the name is that of the dead-letter index")
+	}
+	if nameErr != nil {
 		if index = ""; t != nil {
 			index = t.name.Pattern()
 		}
-		reject(w.next(index), fmt.Errorf("no index name: %w", err))
-		return t
+		reject(w.next(index), fmt.Errorf("no index name: %w", nameErr))
+		return
 	}
 	it, rules := w.next(index), &w.opts.Config.Rules
 	if t != nil {
@@ -63,7 +69,6 @@ func (w *routing) add(doc *transform.Document) *target {
 	if err := w.fill(it, doc, rules); err != nil {
 		reject(it, err)
 	}
-	return t
 }
 
 func reject(it *pipeline.Item, err error) {
@@ -116,7 +121,7 @@ func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules)
 
 	takesVersion := it.Ordered && (it.Action == transform.ActionIndex || it.Action == transform.ActionDelete)
 	if it.Version = doc.Version; it.Version == nil && takesVersion && rules.Version != nil {
-		if it.Version, err = w.version(rules.Version); err != nil {
+		if it.Version, err = w.version(rules.Version, it.Action); err != nil {
 			return fmt.Errorf("version: %w", err)
 		}
 	}
@@ -148,7 +153,7 @@ func (w *routing) fillID(it *pipeline.Item, given string, rule *idRule) error {
 		return nil
 	case rule.word == idFromKey:
 		if it.ID = docid.FromKey(w.msg.Key); it.ID != "" && it.Ordinal > 0 {
-			it.ID = docid.Fit(it.ID + "~" + strconv.Itoa(int(it.Ordinal)))
+			it.ID = docid.Part(it.ID, int(it.Ordinal))
 		}
 	case rule.template != nil:
 		text, err := rule.template.Render(&w.msg)
@@ -157,6 +162,9 @@ func (w *routing) fillID(it *pipeline.Item, given string, rule *idRule) error {
 		}
 		if it.ID = docid.Fit(text); text == "" {
 			return fmt.Errorf("%s is empty", rule.template)
+		}
+		if w.overwritesSibling(it) {
+			return fmt.Errorf("%s is the same for two documents of this message; add a field that tells them apart", rule.template)
 		}
 		if rule.fromIDField && it.Body != "" {
 			if it.Body, err = sjson.Delete(it.Body, "_id"); err != nil {
@@ -171,6 +179,19 @@ func (w *routing) fillID(it *pipeline.Item, given string, rule *idRule) error {
 	return nil
 }
 
+// overwritesSibling reports whether the latest item would replace the one before it in the same index.
+func (w *routing) overwritesSibling(it *pipeline.Item) bool {
+	if it.Ordinal == 0 || it.Action != transform.ActionIndex && it.Action != transform.ActionCreate {
+		return false
+	}
+	for i := len(w.items) - 2; i >= w.first; i-- {
+		if sibling := &w.items[i]; sibling.Index == it.Index {
+			return sibling.ID == it.ID && sibling.Action == it.Action
+		}
+	}
+	return false
+}
+
 func (w *routing) render(given string, template *expression.Template) (string, error) {
 	if given != "" || template == nil {
 		return given, nil
@@ -178,14 +199,14 @@ func (w *routing) render(given string, template *expression.Template) (string, e
 	return template.Render(&w.msg)
 }
 
-func (w *routing) version(rule *versionRule) (*int64, error) {
+func (w *routing) version(rule *versionRule, action transform.Action) (*int64, error) {
 	if rule.template == nil {
 		return new(w.record.Offset), nil
 	}
 	text, err := rule.template.Render(&w.msg)
 	if err != nil {
-		if w.record.Value == nil {
-			return nil, nil // a tombstone has no field to read, and deletes whatever is there
+		if action == transform.ActionDelete {
+			return nil, nil // it may have no field to read, and then deletes whatever is there
 		}
 		return nil, err
 	}

@@ -106,7 +106,7 @@ func (r *Router) AppendItems(ctx context.Context, items []pipeline.Item, record 
 
 func (w *routing) run(ctx context.Context) *pipeline.Cause {
 	tombstone := w.record.Value == nil
-	if tombstone && w.opts.Config.Tombstones != "delete" {
+	if tombstone && !w.opts.Config.deletesOnTombstone() {
 		return nil
 	}
 	if cause := w.decode(ctx); cause != nil {

@@ -1,8 +1,8 @@
 package route
 
 import (
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
@@ -45,8 +45,6 @@ func newTargets(opts Options) (targets, error) {
 	return ts, nil
 }
 
-var errDeadLetterIndex = errors.New("the name is that of the dead-letter index")
-
 // resolve returns the index that a document names, and the target that stands for it, which is nil
 // for a name that nothing declares.
 func (w *routing) resolve(named string) (string, *target, error) {
@@ -54,23 +52,13 @@ func (w *routing) resolve(named string) (string, *target, error) {
 	if named != "" {
 		t = w.targets.byName[indexname.Canonical(named)]
 	}
-	var (
-		index string
-		err   error
-	)
 	if t != nil {
-		index, err = t.name.For(&w.msg)
-	} else {
-		index = strings.ToLower(named)
-		err = indexname.CheckUndeclared(index)
-		for _, candidate := range w.targets.all {
-			if t == nil && candidate.name.Covers(index) {
-				t = candidate
-			}
-		}
+		index, err := t.name.For(&w.msg)
+		return index, t, err
 	}
-	if err == nil && index == w.opts.DeadLetterIndex {
-		err = errDeadLetterIndex
+	index := strings.ToLower(named)
+	if i := slices.IndexFunc(w.targets.all, func(t *target) bool { return t.name.Covers(index) }); i >= 0 {
+		t = w.targets.all[i]
 	}
-	return index, t, err
+	return index, t, indexname.CheckUndeclared(index)
 }

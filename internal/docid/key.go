@@ -4,11 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 )
@@ -18,21 +20,35 @@ const (
 	maxBytes     = 512
 	binaryPrefix = "~base64~"
 	hashPrefix   = "~sha256~"
+	partPrefix   = "~part~"
 )
 
 // Fit returns text if the engine takes it as an id, and otherwise an id that no other text has:
 // base64 for bytes that are not printable text, and a hash for what is too long.
 func Fit(text string) string {
 	id := text
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) ||
-		strings.HasPrefix(text, binaryPrefix) || strings.HasPrefix(text, hashPrefix) {
+	imitates := strings.HasPrefix(text, binaryPrefix) || strings.HasPrefix(text, hashPrefix) || strings.HasPrefix(text, partPrefix)
+	if imitates || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
 		id = binaryPrefix + base64.RawURLEncoding.EncodeToString([]byte(text))
 	}
 	if len(id) > maxBytes {
-		sum := sha256.Sum256([]byte(text))
-		id = hashPrefix + hex.EncodeToString(sum[:])
+		return hashed(text)
 	}
 	return id
+}
+
+func hashed(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hashPrefix + hex.EncodeToString(sum[:])
+}
+
+// Part returns the id of a record's further document, given the id of its first. No key has that id.
+func Part(id string, ordinal int) string {
+	prefix := partPrefix + strconv.Itoa(ordinal) + "~"
+	if len(prefix)+len(id) > maxBytes {
+		return prefix + hashed(id)
+	}
+	return prefix + id
 }
 
 // FromKey returns the id for a record's key, or "" for an empty key. A JSON string loses its quotes.
@@ -48,18 +64,29 @@ func FromKey(key []byte) string {
 		return Fit(text)
 	}
 	value := gjson.Parse(valid)
-	if payload := value.Get("payload"); payload.Exists() && value.Get("schema").Exists() && len(value.Map()) == 2 {
-		value = payload
+	if _, count := lastMember(value); count == 2 && value.Get("schema").Exists() && value.Get("payload").Exists() {
+		value = value.Get("payload")
 	}
-	if members := value.Map(); len(members) == 1 {
-		for _, only := range members {
-			if only.Type == gjson.Number || only.Str != "" {
-				value = only
-			}
+	if only, count := lastMember(value); count == 1 && (only.Type == gjson.Number || only.Str != "") {
+		value = only
+	}
+	switch {
+	case value.Type == gjson.Null:
+		return ""
+	// Unquoting turns every lone surrogate into the same character.
+	case value.Type == gjson.String && !strings.ContainsRune(value.Str, utf8.RuneError):
+		return Fit(value.Str)
+	default:
+		return Fit(string(pretty.Ugly([]byte(value.Raw))))
+	}
+}
+
+// lastMember returns the value of an object's last member, and how many it has.
+func lastMember(object gjson.Result) (last gjson.Result, count int) {
+	if object.IsObject() {
+		for _, last = range object.ForEach {
+			count++
 		}
 	}
-	if value.Type == gjson.String {
-		return Fit(value.Str)
-	}
-	return Fit(value.Get("@ugly").Raw)
+	return last, count
 }

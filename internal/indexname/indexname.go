@@ -26,28 +26,30 @@ const (
 // Name is a fixed index name, or a template of one.
 type Name struct {
 	text     string
+	pattern  string
 	template *expression.Template
 }
 
-var (
-	leadingHole  = regexp.MustCompile(`^\{\{.*?\}\}`)
-	safeVariable = regexp.MustCompile(`\$(topic|timestamp|partition)\b`)
-)
+var wildcards = regexp.MustCompile(`\*+`)
 
 // Parse reads a name from a config.
 func Parse(text string) (Name, error) {
 	if !IsTemplate(text) {
-		name := Name{text: Canonical(text)}
-		return name, Check(name.text)
+		if strings.Contains(text, "*") {
+			return Name{}, errors.New("an index name cannot hold *; for many indices write a template, as in \"logs-{{ date($timestamp, 'yyyy.MM.dd') }}\"")
+		}
+		fixed := Canonical(text)
+		return Name{text: fixed, pattern: fixed}, Check(fixed)
 	}
 	template, err := expression.CompileTemplate(text)
 	if err != nil {
 		return Name{}, err
 	}
-	if strings.Contains(safeVariable.ReplaceAllString(leadingHole.FindString(text), ""), "$") {
+	if template.BeginsWithSendersText() {
 		return Name{}, errors.New(`begins with a message's own text, so a message could write to any index; begin with fixed text, as in "team-{{ $.team }}"`)
 	}
-	return Name{text: text, template: template}, Check(strings.ToLower(strings.Join(template.Literals(), "x")))
+	pattern := wildcards.ReplaceAllString(strings.ToLower(strings.Join(template.Literals(), "*")), "*")
+	return Name{text: text, pattern: pattern, template: template}, CheckUndeclared(strings.ToLower(strings.Join(template.Literals(), "x")))
 }
 
 // IsTemplate reports whether a configured name is filled in for each message.
@@ -65,12 +67,10 @@ func Canonical(text string) string {
 func (n Name) String() string { return n.text }
 
 // Pattern returns a wildcard pattern for every index that the name can stand for.
-func (n Name) Pattern() string {
-	if n.template == nil {
-		return n.text
-	}
-	return strings.ToLower(strings.Join(n.template.Literals(), "*"))
-}
+func (n Name) Pattern() string { return n.pattern }
+
+// Template returns nil for a fixed name.
+func (n Name) Template() *expression.Template { return n.template }
 
 // Covers reports whether the name can stand for index.
 func (n Name) Covers(index string) bool { return match.Match(index, n.Pattern()) }
@@ -85,9 +85,6 @@ func (n Name) For(msg *transform.Message) (string, error) {
 		return "", err
 	}
 	index = strings.ToLower(index)
-	if strings.HasPrefix(n.text, ".") {
-		return index, Check(index)
-	}
 	return index, CheckUndeclared(index)
 }
 
@@ -102,7 +99,10 @@ func Clean(text string) string {
 }
 
 func isForbidden(r rune) bool {
-	return !('a' <= r && r <= 'z') && (!unicode.IsGraphic(r) || r == utf8.RuneError || strings.ContainsRune(forbidden, r))
+	if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '-' || r == '.' {
+		return false
+	}
+	return !unicode.IsGraphic(r) || r == utf8.RuneError || strings.ContainsRune(forbidden, r)
 }
 
 // Check says why the engine would refuse a lower-case name.
