@@ -13,70 +13,79 @@ const (
 	maxKinds = 64
 )
 
-// Logger writes each kind of event at once, and then at most every 15 seconds with a count of the
-// repeats in between. It is safe for concurrent use.
+// Logger writes each kind of event at once. Every 15 seconds from then on it writes the latest
+// repeat, if there was one, with their count. It is safe for concurrent use.
 type Logger struct {
 	log   *slog.Logger
 	mu    sync.Mutex
-	kinds map[kind]*history
+	kinds map[kind]*folded
 }
 
 type kind struct{ message, variant string }
 
-type history struct {
-	written time.Time
+// folded holds the repeats since a kind was last written.
+type folded struct {
 	repeats int
+	latest  slog.Record
 }
 
 // New returns a Logger that writes to log.
 func New(log *slog.Logger) *Logger {
-	return &Logger{log: log, kinds: make(map[kind]*history)}
+	return &Logger{log: log, kinds: make(map[kind]*folded)}
 }
 
 // Info logs an event. Events with the same message and variant are of one kind.
 func (l *Logger) Info(message, variant string, args ...any) {
-	l.write(slog.LevelInfo, kind{message, variant}, args)
+	l.note(slog.LevelInfo, kind{message, variant}, args)
 }
 
 // Warn is Info at the warning level.
 func (l *Logger) Warn(message, variant string, args ...any) {
-	l.write(slog.LevelWarn, kind{message, variant}, args)
+	l.note(slog.LevelWarn, kind{message, variant}, args)
 }
 
-func (l *Logger) write(level slog.Level, k kind, args []any) {
-	repeats, due := l.count(k, time.Now())
-	if !due {
+func (l *Logger) note(level slog.Level, k kind, args []any) {
+	if !l.log.Enabled(context.Background(), level) {
 		return
 	}
-	if repeats > 0 {
-		args = append(args, "repeats", repeats)
+	event := slog.NewRecord(time.Now(), level, k.message, 0)
+	event.Add(args...)
+	if !l.fold(k, event) {
+		l.write(event)
 	}
-	l.log.Log(context.Background(), level, k.message, args...)
 }
 
-func (l *Logger) count(k kind, now time.Time) (repeats int, due bool) {
+// fold reports whether the event is a repeat.
+func (l *Logger) fold(k kind, event slog.Record) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.kinds[k] == nil && len(l.kinds) >= maxKinds {
-		for old, h := range l.kinds {
-			if now.Sub(h.written) > 2*interval {
-				delete(l.kinds, old)
-			}
+		k.variant = "" // too many variants at once: fold them together
+	}
+	if f := l.kinds[k]; f != nil {
+		f.repeats, f.latest = f.repeats+1, event
+		return true
+	}
+	l.begin(k)
+	return false
+}
+
+func (l *Logger) begin(k kind) {
+	l.kinds[k] = new(folded)
+	time.AfterFunc(interval, func() {
+		l.mu.Lock()
+		f := l.kinds[k]
+		if delete(l.kinds, k); f.repeats > 0 {
+			l.begin(k)
 		}
-		if len(l.kinds) >= maxKinds {
-			k.variant = "" // too many variants at once: fold them together
+		l.mu.Unlock()
+		if f.repeats > 0 {
+			f.latest.Add("repeats", f.repeats)
+			l.write(f.latest)
 		}
-	}
-	h := l.kinds[k]
-	if h == nil {
-		h = new(history)
-		l.kinds[k] = h
-	}
-	if now.Sub(h.written) < interval {
-		h.repeats++
-		return 0, false
-	}
-	repeats = h.repeats
-	*h = history{written: now}
-	return repeats, true
+	})
+}
+
+func (l *Logger) write(event slog.Record) {
+	_ = l.log.Handler().Handle(context.Background(), event) // As in slog, there is nowhere to report it.
 }

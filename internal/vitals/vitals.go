@@ -1,0 +1,79 @@
+// Package vitals carries what the Kafka consumer knows of its own work to whoever monitors it. Like
+// an httptrace.ClientTrace it travels in a context, so the Source interface has no part in it.
+package vitals
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// State is what the consumer last reported.
+type State struct {
+	// Polled is when the poll loop last came round. It is zero while there is none, as when Kafka is awaited.
+	Polled time.Time
+	Paused bool
+	// Partitions has those that are assigned, and whose offsets are known. It is replaced, never changed.
+	Partitions []Partition
+	// Trouble, if not nil, keeps the consumer from reading.
+	Trouble *Trouble
+	// Rebalances counts assignments and revocations.
+	Rebalances int64
+	// Expired counts the offsets that Kafka deleted before they were read.
+	Expired int64
+}
+
+// Partition has a partition's offsets as of one moment.
+type Partition struct {
+	Topic  string
+	Number int32
+	// Start and End bound the log, and every record before Settled is done with.
+	Start, Settled, End int64
+	// Since is when Settled last moved, or was last at the end.
+	Since time.Time
+}
+
+// Lag is the number of offsets that the log holds and that are not settled.
+func (p Partition) Lag() int64 { return max(p.End-max(p.Settled, p.Start), 0) }
+
+// Headroom is the number of offsets that Kafka can delete before it reaches one that is not settled.
+func (p Partition) Headroom() int64 { return max(p.Settled-p.Start, 0) }
+
+// Trouble is a cause, and what to do about it. Neither quotes a message.
+type Trouble struct{ Reason, Remedy string }
+
+// Board holds a State. It is safe for concurrent use.
+type Board struct {
+	mu    sync.Mutex
+	state State
+}
+
+// Update changes the state. On a nil Board it does nothing.
+func (b *Board) Update(change func(*State)) {
+	if b == nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	change(&b.state)
+}
+
+// Read returns the state.
+func (b *Board) Read() State {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.state
+}
+
+type boardKey struct{}
+
+// WithBoard has a consumer that runs under the returned context report to board.
+func WithBoard(ctx context.Context, board *Board) context.Context {
+	return context.WithValue(ctx, boardKey{}, board)
+}
+
+// BoardOf returns nil if nobody monitors.
+func BoardOf(ctx context.Context) *Board {
+	board, _ := ctx.Value(boardKey{}).(*Board)
+	return board
+}
