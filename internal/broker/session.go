@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"os"
 	"sync"
 	"time"
 
@@ -48,11 +49,20 @@ func (s settings) native(role string) settings {
 	if kept[mechanismProperty] == mskIAM {
 		kept[mechanismProperty] = "OAUTHBEARER"
 	}
-	// The bundled curl knows only Red Hat's place for the system's authorities.
-	if kept.usesOIDC() && kept["https.ca.location"]+kept["https.ca.pem"] == "" {
-		kept["https.ca.location"] = "probe"
+	if kept.usesOIDC() && kept["https.ca.pem"] == "" && !isFile("https.ca.location", kept["https.ca.location"]) {
+		kept["https.ca.location"] = systemAuthorities()
 	}
 	return kept
+}
+
+// systemAuthorities finds the file for the bundled curl, which fails where Red Hat's is missing, even when told to probe.
+func systemAuthorities() string {
+	for _, path := range []string{os.Getenv("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"} {
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return "probe"
 }
 
 // session is what consumers and producers share: the log, the login, and a bounded end.
