@@ -1,15 +1,157 @@
 package cli
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
+)
 
 type statusCommand struct {
+	Watch bool             `short:"w" help:"Keep reporting, with rates and the time to catch up."`
 	JSON  bool             `help:"Print JSON."`
 	Files statusFilesFlags `embed:""`
 }
 
+const (
+	watchInterval = 2 * time.Second
+	clearScreen   = "\x1b[H\x1b[2J"
+)
+
 func (c statusCommand) Run(in *invocation) error {
 	if c.Files.given() {
+		if c.Watch {
+			return usageError{errors.New("--watch does not go with --files")}
+		}
 		return c.Files.run(in, c.JSON)
 	}
-	return errors.ErrUnsupported
+	return in.inspecting(nil, func(bridge *inspect.Bridge) error {
+		var meter inspect.Meter
+		for {
+			status := bridge.Status(in.ctx)
+			if c.Watch && in.ctx.Err() != nil {
+				return nil
+			}
+			meter.Measure(&status)
+			if err := c.print(in, status); err != nil {
+				return err
+			}
+			if !c.Watch && !status.Healthy() {
+				return errFinding
+			}
+			if !c.Watch || !in.pause(watchInterval) {
+				return nil
+			}
+		}
+	})
+}
+
+func (c statusCommand) print(in *invocation, status inspect.Status) (err error) {
+	if c.JSON {
+		return in.printMessageJSON(status)
+	}
+	if c.Watch && isTerminal(in.stdout) {
+		fmt.Fprint(in.stdout, clearScreen)
+	} else if c.Watch {
+		fmt.Fprintln(in.stdout, "---", status.Time.Local().Format(time.DateTime))
+	}
+	if status.Kafka != nil {
+		err = in.printProgress(status)
+	}
+	if status.Engine != nil {
+		err = cmp.Or(err, in.printHoldings(status.Engine))
+		_ = in.printCaveats(status.Engine.Caveats) // Healthy covers a partial answer
+	}
+	for _, problem := range status.Problems {
+		fmt.Fprintln(in.stderr, "kebridge:", termtext.Line(problem))
+	}
+	return err
+}
+
+func (in *invocation) printProgress(status inspect.Status) error {
+	progress := status.Kafka
+	running := inspect.Count(progress.Instances, "instance") + " running"
+	if progress.Instances == 0 {
+		running = "no instance running"
+	}
+	fmt.Fprintf(in.stdout, "Group %s: %s, lag %s", termtext.Line(status.Group), running, inspect.Digits(progress.Lag))
+	heading := []string{"PARTITION", "OWNER", ">COMMITTED", ">END", ">LAG"}
+	if rates := progress.Rates; rates != nil {
+		fmt.Fprintf(in.stdout, ", %s/s in, %s/s out, %s", rateCell(rates.Produced), rateCell(rates.Consumed), catchUp(rates))
+		heading = append(heading, ">IN/S", ">OUT/S", "")
+	}
+	fmt.Fprint(in.stdout, "\n\n")
+	if len(progress.Partitions) == 0 {
+		fmt.Fprintln(in.stdout, "None of the topics in sourceConfig.topics exists.")
+	}
+	rows := newGrid(in.stdout, heading...)
+	for _, p := range progress.Partitions {
+		cells := []string{p.String(), cmp.Or(p.Owner, unknownCell), unknownCell, fmt.Sprint(p.End), inspect.Digits(p.Lag)}
+		if p.Committed != nil {
+			cells[2] = fmt.Sprint(*p.Committed)
+		}
+		if p.Rates != nil {
+			cells = append(cells, rateCell(p.Rates.Produced), rateCell(p.Rates.Consumed), catchUp(p.Rates))
+		}
+		if rows.add(cells...); p.Stuck != nil {
+			what := strings.TrimSuffix(fmt.Sprintf("offset %d, for %s", p.Stuck.Offset, p.Stuck.Index), ", for ")
+			waited := roughly(max(status.Time.Sub(p.Stuck.Since), 0).Round(time.Second))
+			rows.remark(red, strings.TrimSuffix(fmt.Sprintf("stuck for %s at %s: %s; %s", waited, what, p.Stuck.Reason, p.Stuck.Remedy), "; "))
+		}
+	}
+	err := rows.flush()
+	fmt.Fprintln(in.stdout)
+	return err
+}
+
+func rateCell(perSecond float64) string {
+	if perSecond > 0 && perSecond < 10 {
+		return fmt.Sprintf("%.1f", perSecond)
+	}
+	return inspect.Digits(int64(perSecond))
+}
+
+func catchUp(rates *inspect.Rates) string {
+	switch seconds := rates.CatchUpSeconds; {
+	case seconds == nil || *seconds > (365*24*time.Hour).Seconds():
+		return "not catching up"
+	case *seconds == 0:
+		return "caught up"
+	default:
+		return "catches up in " + roughly(time.Duration(*seconds)*time.Second)
+	}
+}
+
+func (in *invocation) printHoldings(holdings *inspect.Holdings) error {
+	rows := newGrid(in.stdout, "INDEX", ">DOCUMENTS")
+	for _, index := range holdings.Indices {
+		count := inspect.Digits(index.Documents)
+		if index.Missing {
+			count = "missing or closed"
+		}
+		rows.add(index.Name, count)
+	}
+	err := cmp.Or(rows.flush(), in.printTally("Rescued", holdings.Rescued))
+	if holdings.DeadLetterTopic != "" {
+		fmt.Fprintf(in.stdout, "\nDead letters go to the topic %s, and are not counted here.\n", holdings.DeadLetterTopic)
+		return err
+	}
+	return cmp.Or(err, in.printTally("Dead letters", holdings.DeadLetters))
+}
+
+func (in *invocation) printTally(title string, tally inspect.Tally) error {
+	fmt.Fprintf(in.stdout, "\n%s: %s\n", title, inspect.Digits(tally.Total))
+	rows, rest := newGrid(in.stdout, ">COUNT", "LATEST", "REASON"), tally.Total
+	for _, reason := range tally.Reasons {
+		rows.add(inspect.Digits(reason.Count), positionCell(reason.Latest), strings.TrimSuffix(reason.Reason+"; "+reason.Remedy, "; "))
+		rest -= reason.Count
+	}
+	if rest > 0 {
+		rows.add(inspect.Digits(rest), "", "other reasons")
+	}
+	return rows.flush()
 }

@@ -1,7 +1,184 @@
 package cli
 
-import "errors"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
-type traceCommand struct{}
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
+)
 
-func (traceCommand) Run(*invocation) error { return errors.ErrUnsupported }
+type traceCommand struct {
+	ID     string   `arg:"" help:"An id, or a record's position such as orders/3/1842."`
+	Follow bool     `short:"f" help:"Keep watching: for new messages with the id, or until the record is consumed."`
+	Index  []string `placeholder:"NAME" help:"Look in these indices or patterns in place of the bridge's."`
+	Limit  int      `default:"1000" placeholder:"N" help:"Take the newest N documents (${default})."`
+	JSON   bool     `help:"Print JSON Lines: each message, or the record's fate."`
+}
+
+const (
+	followInterval = time.Second
+	maxTraceLimit  = 100_000
+	keyWidth       = 36
+)
+
+func (c traceCommand) Run(in *invocation) error {
+	if c.Limit < 1 || c.Limit > maxTraceLimit {
+		return usageError{fmt.Errorf("--limit must be from 1 to %d; kebridge search prints any number of matches", maxTraceLimit)}
+	}
+	return in.inspecting(c.Index, func(bridge *inspect.Bridge) error {
+		timeline, err := bridge.Trace(in.ctx, c.ID, c.Limit)
+		if err != nil {
+			return err
+		}
+		p := &timelinePrinter{in: in, json: c.JSON}
+		if err := p.print(c.ID, timeline); err != nil {
+			return err
+		}
+		partial := in.printCaveats(timeline.Caveats)
+		if c.Follow {
+			return c.follow(in, bridge, p, timeline)
+		}
+		return cmp.Or(partial, findingOf(timeline))
+	})
+}
+
+// findingOf makes it a finding when nothing is known of the id or the record.
+func findingOf(timeline inspect.Timeline) error {
+	if fate := timeline.Fate; len(timeline.Steps) == 0 || fate != nil && (fate.Outcome == inspect.Missing || fate.Outcome == inspect.Unknown) {
+		return errFinding
+	}
+	return nil
+}
+
+// follow outlasts an outage, and says each trouble once.
+func (c traceCommand) follow(in *invocation, bridge *inspect.Bridge, p *timelinePrinter, last inspect.Timeline) error {
+	var trouble string
+	for last.Fate == nil || last.Fate.Pending() {
+		if !in.pause(followInterval) {
+			return nil
+		}
+		timeline, err := bridge.Trace(in.ctx, c.ID, c.Limit)
+		if err != nil {
+			if in.ctx.Err() == nil && err.Error() != trouble {
+				trouble = err.Error()
+				fmt.Fprintln(in.stderr, "kebridge: still trying:", termtext.Line(trouble))
+			}
+			continue
+		}
+		if timeline.Fate == nil {
+			err = p.printNewSteps(timeline.Steps)
+		} else if timeline.Fate.Outcome != last.Fate.Outcome {
+			err = p.print(c.ID, timeline)
+		}
+		if err != nil {
+			return err
+		}
+		if timeline.Partial != last.Partial || !slices.Equal(timeline.Notes, last.Notes) {
+			_ = in.printCaveats(timeline.Caveats) // the next answer may be whole
+		}
+		last, trouble = timeline, ""
+	}
+	return findingOf(last)
+}
+
+// timelinePrinter prints each message once, and again if its outcome changes.
+type timelinePrinter struct {
+	in      *invocation
+	json    bool
+	rows    *grid
+	printed map[string]inspect.Outcome
+	// previous is the time of the last row.
+	previous time.Time
+}
+
+func (p *timelinePrinter) print(id string, timeline inspect.Timeline) error {
+	p.rows, p.printed, p.previous = newGrid(p.in.stdout, "TIME", ">GAP", "POSITION", "KEY", "STORED IN", "MESSAGE"), map[string]inspect.Outcome{}, time.Time{}
+	p.rows.cutTail = true
+	fate, steps := timeline.Fate, timeline.Steps
+	switch {
+	case fate != nil && p.json:
+		return p.in.printMessageJSON(struct {
+			*inspect.Fate
+			Steps []inspect.Step `json:"steps"`
+		}{fate, steps})
+	case fate != nil:
+		fmt.Fprintln(p.in.stdout, termtext.Line(strings.TrimSuffix(fmt.Sprintf("%s: %s; %s", fate.Position, fate.Outcome, fate.Why), "; ")))
+	case len(steps) == 0:
+		fmt.Fprintf(p.in.stderr, "No message has the id %s.\n", termtext.Line(id))
+	case !p.json:
+		fmt.Fprintln(p.in.stdout, termtext.Line(id+": "+headline(steps)))
+	}
+	if len(steps) > 0 && !p.json {
+		fmt.Fprintln(p.in.stdout)
+	}
+	return p.printNewSteps(steps)
+}
+
+func (p *timelinePrinter) printNewSteps(steps []inspect.Step) error {
+	for _, step := range steps {
+		if p.printed[step.Identity()] == step.Outcome {
+			continue
+		}
+		if p.printed[step.Identity()] = step.Outcome; !p.json {
+			p.addRow(step)
+		} else if err := p.in.printMessageJSON(step); err != nil {
+			return err
+		}
+	}
+	return p.rows.flush()
+}
+
+func (p *timelinePrinter) addRow(step inspect.Step) {
+	gap, layout := "", "15:04:05.000"
+	if !step.Time.IsZero() {
+		if timeCell(step.Time, time.DateOnly) != timeCell(p.previous, time.DateOnly) {
+			layout = time.DateOnly + " " + layout
+		}
+		if since := step.Time.Sub(p.previous); !p.previous.IsZero() && since >= 0 {
+			gap = "+" + roughly(since)
+		}
+		p.previous = step.Time
+	}
+	var places []string
+	for _, place := range step.Places {
+		places = append(places, placeCell(place))
+	}
+	p.rows.add(fmt.Sprintf("%23s", timeCell(step.Time, layout)), gap, positionCell(step.Position), termtext.Short(cmp.Or(step.Key, unknownCell), keyWidth),
+		cmp.Or(strings.Join(slices.Compact(places), ", "), unknownCell), step.Summary)
+	said := map[string]bool{}
+	for _, place := range step.Places {
+		if !said[place.Reason] {
+			said[place.Reason] = true
+			p.rows.addTrouble(place)
+		}
+	}
+}
+
+// headline sums up steps, which are oldest first.
+func headline(steps []inspect.Step) string {
+	var first time.Time
+	topics, outcomes := map[string]bool{}, map[inspect.Outcome]int{}
+	for _, step := range steps {
+		if outcomes[step.Outcome]++; step.Position != nil {
+			topics[step.Topic] = true
+		}
+		first = cmp.Or(first, step.Time)
+	}
+	text := inspect.Count(len(steps), "message")
+	if len(topics) > 0 {
+		text += " in " + inspect.Count(len(topics), "topic")
+	}
+	if span := steps[len(steps)-1].Time.Sub(first); span > 0 {
+		text += " over " + roughly(span)
+	}
+	for _, outcome := range []inspect.Outcome{inspect.Rescued, inspect.DeadLettered} {
+		if outcomes[outcome] > 0 {
+			text += fmt.Sprintf(", %d %s", outcomes[outcome], outcome)
+		}
+	}
+	return text
+}

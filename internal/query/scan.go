@@ -62,6 +62,8 @@ type Page struct {
 	// Total counts all matches, whatever the limit.
 	Total        int64
 	Aggregations gjson.Result
+	// Shards is 0 when none of the indices exists and is open.
+	Shards int64
 	// Partial is nil for a complete answer.
 	Partial  *PartialError
 	scrollID string
@@ -149,6 +151,29 @@ func Refresh(ctx context.Context, client *engine.Client, indices ...string) erro
 	return err
 }
 
+// DateField returns the first of the candidates that is a date in every index that has it, or "".
+func DateField(ctx context.Context, client *engine.Client, indices []string, candidates ...string) (string, error) {
+	if len(indices) == 0 {
+		return "", nil
+	}
+	params := lenient()
+	params.Set("fields", strings.Join(candidates, ","))
+	answer, err := call(ctx, client, engine.Raw{Method: http.MethodGet, Path: path(indices, "_field_caps"), Query: params}, nil)
+	if err != nil {
+		return "", err
+	}
+	for _, field := range candidates {
+		types := answer.Get("fields." + gjson.Escape(field)).Map()
+		count := len(types)
+		delete(types, "date")
+		delete(types, "date_nanos")
+		if count > 0 && len(types) == 0 {
+			return field, nil
+		}
+	}
+	return "", nil
+}
+
 func ask(ctx context.Context, client *engine.Client, path string, params url.Values, body Clause) (Page, error) {
 	answer, err := call(ctx, client, engine.Raw{Method: http.MethodPost, Path: path, Query: params}, body)
 	if err != nil {
@@ -168,10 +193,10 @@ func ask(ctx context.Context, client *engine.Client, path string, params url.Val
 		})
 	}
 	shards := top["_shards"]
-	total := shards.Get("total").Int()
+	page.Shards = shards.Get("total").Int()
 	// A shard that is not assigned may count as neither successful nor failed.
-	if failed := max(shards.Get("failed").Int(), total-shards.Get("successful").Int()); failed > 0 {
-		page.Partial = &PartialError{fmt.Sprintf("%d of %d shards did not answer", failed, total)}
+	if failed := max(shards.Get("failed").Int(), page.Shards-shards.Get("successful").Int()); failed > 0 {
+		page.Partial = &PartialError{fmt.Sprintf("%d of %d shards did not answer", failed, page.Shards)}
 		if failure := shards.Get("failures.0"); failure.Exists() {
 			cause := engine.ParseError(0, failure.Get("reason"))
 			page.Partial.Reason += fmt.Sprintf(" (%s: %s)", failure.Get("index").Str, cmp.Or(cause.Reason, cause.Type))

@@ -1,0 +1,79 @@
+package app
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/route"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+)
+
+// Inspect returns the bridge as search, trace, status and the page read it, and a function that
+// closes its connections.
+func (a *App) Inspect() (*inspect.Bridge, func(), error) {
+	file := &a.config.file
+	client, err := engine.NewClient(file.Sink.Connection)
+	if err != nil {
+		return nil, nil, err
+	}
+	var opened atomic.Pointer[kafkaread.Reader]
+	hides := file.Transform.Filters.Hides()
+	bridge := &inspect.Bridge{
+		Engine: client, Reads: file.Source.Reads, Group: a.config.group(), Indices: a.searchPatterns(),
+		DeadLetterIndex: a.config.deadLetterIndex(), DeadLetterTopic: file.Sink.DeadLetter.Topic,
+		Provenance: file.Sink.Provenance, Traced: file.Sink.Traced(),
+		ValuesHidden: hides, KeyWithheld: file.Sink.TracesKey(false) && !file.Sink.TracesKey(hides),
+		Kafka: sync.OnceValues(func() (*kafkaread.Reader, error) {
+			reader, err := a.newReader()
+			opened.Store(reader)
+			return reader, err
+		}),
+		Router: sync.OnceValues(func() (pipeline.Transformer, error) {
+			opts, err := a.routeOptions()
+			if err != nil {
+				return nil, err
+			}
+			return route.New(opts)
+		}),
+	}
+	return bridge, func() {
+		client.Close()
+		if reader := opened.Load(); reader != nil {
+			reader.Close()
+		}
+	}, nil
+}
+
+var topicHole = regexp.MustCompile(`\{\{\s*\$topic\s*\}\}`)
+
+// searchPatterns returns a name or a pattern for each entry of the master list. Topics that the
+// config names are filled in, or "{{ $topic }}" would stand for every index of the cluster.
+func (a *App) searchPatterns() (patterns []string) {
+	topics := a.config.file.Source.Topics
+	allNamed := len(topics) > 0 && !slices.ContainsFunc(topics, func(topic string) bool { return strings.HasPrefix(topic, "^") })
+	for _, index := range a.indices {
+		whole, _ := indexname.Parse(index.Name) // the master list is valid
+		names := []indexname.Name{whole}
+		if allNamed && strings.HasPrefix(whole.Pattern(), "*") && topicHole.MatchString(index.Name) {
+			names = nil
+			for _, topic := range topics {
+				if name, err := indexname.Parse(topicHole.ReplaceAllLiteralString(index.Name, topic)); err == nil {
+					names = append(names, name)
+				}
+			}
+		}
+		for _, name := range names {
+			if !slices.Contains(patterns, name.Pattern()) {
+				patterns = append(patterns, name.Pattern())
+			}
+		}
+	}
+	return patterns
+}

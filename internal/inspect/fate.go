@@ -1,0 +1,268 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// Fate is what became of one record.
+type Fate struct {
+	Position
+	Outcome Outcome `json:"outcome"`
+	// Why is empty where the record's places say it all.
+	Why string `json:"why,omitempty"`
+}
+
+// Pending reports whether the record is still to come.
+func (f Fate) Pending() bool { return f.Outcome == NotProduced || f.Outcome == NotConsumed }
+
+// maxCopies bounds the documents of one record that are looked at.
+const maxCopies = 1000
+
+// inquiry is the search for one record's documents.
+type inquiry struct {
+	*Bridge
+	at        transform.Position
+	partition kafkaread.Partition
+	// record is nil if Kafka no longer has it. items are what today's config makes of it.
+	record *pipeline.Record
+	items  []pipeline.Item
+
+	// own are the record's documents, and others those that have its ids but another record's provenance.
+	own, others []Document
+	Caveats
+}
+
+// follow reads a record from Kafka, works out its documents as the bridge does, and looks for them.
+func (b *Bridge) follow(ctx context.Context, at transform.Position) (Timeline, error) {
+	q, fate := &inquiry{Bridge: b, at: at}, &Fate{Position: Position(at)}
+	if err := q.read(ctx); err != nil {
+		return Timeline{}, err
+	}
+	if at.Offset >= q.partition.End {
+		fate.Outcome, fate.Why = NotProduced, fmt.Sprintf("the partition's next offset is %d", q.partition.End)
+		return Timeline{Steps: []Step{}, Fate: fate}, nil
+	}
+	err := q.search(ctx)
+	if err == nil && q.consumed() && len(q.absent()) > 0 {
+		// What was committed a moment ago may not be searchable yet. A login may lack the right to hurry that.
+		_ = query.Refresh(ctx, b.Engine, append(q.targets(), b.letterIndices()...)...)
+		err = q.search(ctx)
+	}
+	if err != nil {
+		return Timeline{}, err
+	}
+	steps := stepsOf(q.own)
+	fate.Outcome, fate.Why = q.judge(steps)
+	if q.record != nil {
+		if len(steps) == 0 {
+			steps = append(steps, Step{Message: q.message(), Outcome: fate.Outcome})
+		}
+		if !b.ValuesHidden && steps[0].Key == "" {
+			steps[0].Key = q.message().Key
+		}
+	}
+	return Timeline{Steps: steps, Fate: fate, Caveats: q.Caveats}, nil
+}
+
+func (q *inquiry) read(ctx context.Context) error {
+	reader, err := q.Kafka()
+	if err != nil {
+		return err
+	}
+	partitions, err := reader.Partitions(ctx, q.at.Topic)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(partitions, func(p kafkaread.Partition) bool { return p.Partition == q.at.Partition })
+	if len(partitions) == 0 {
+		return UsageError("Kafka has no topic named " + q.at.Topic)
+	} else if i < 0 {
+		return UsageError(fmt.Sprintf("%s has the partitions 0 to %d", q.at.Topic, len(partitions)-1))
+	}
+	q.partition = partitions[i]
+	record, err := reader.Record(ctx, q.at)
+	if errors.Is(err, kafkaread.ErrGone) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	router, err := q.Router()
+	if err != nil {
+		return err
+	}
+	q.record, q.items = &record, router.AppendItems(ctx, nil, &record)
+	return nil
+}
+
+func (q *inquiry) consumed() bool { return q.at.Offset < q.partition.Committed }
+
+// writes returns the items that should have left a document.
+func (q *inquiry) writes() []pipeline.Item {
+	return slices.DeleteFunc(slices.Clone(q.items[:min(len(q.items), maxCopies)]), func(it pipeline.Item) bool {
+		return it.Action == transform.ActionDelete
+	})
+}
+
+func (q *inquiry) targets() (indices []string) {
+	for _, it := range q.writes() {
+		if it.Result.Cause == nil && !slices.Contains(indices, it.Index) {
+			indices = append(indices, it.Index)
+		}
+	}
+	return indices
+}
+
+// search looks by provenance everywhere, and by id where the record belongs.
+func (q *inquiry) search(ctx context.Context) error {
+	here := []query.Clause{query.Term(topicField, q.at.Topic), query.Term(partitionField, q.at.Partition), query.Term(offsetField, q.at.Offset)}
+	if q.record != nil && !q.record.Timestamp.IsZero() {
+		here = append(here, query.Term(timestampField, q.record.Timestamp.UnixMilli())) // not a recreated topic's
+	}
+	requests := []query.Request{{Indices: append(q.everywhere(), q.targets()...), Query: q.ours(here...)}}
+	for _, index := range q.targets() {
+		var ids []string
+		for _, it := range q.writes() {
+			if it.Index == index && it.ID != "" {
+				ids = append(ids, it.ID)
+			}
+		}
+		requests = append(requests, query.Request{Indices: []string{index}, Query: query.IDs(ids...)})
+	}
+	q.own, q.others, q.Caveats = nil, nil, Caveats{}
+	for _, request := range requests {
+		request.Limit = maxCopies
+		page, err := q.keep(query.Search(ctx, q.Engine, request))
+		if err != nil {
+			return err
+		}
+		for _, hit := range page.Hits {
+			q.take(documentOf(hit), request.Indices)
+		}
+	}
+	return nil
+}
+
+// take files a document. Under an id of the user's own and without provenance, one is the record's
+// only if the record was consumed and the text is the same.
+func (q *inquiry) take(doc Document, searched []string) {
+	if slices.ContainsFunc(q.own, func(d Document) bool { return d.Index == doc.Index && d.ID == doc.ID }) {
+		return
+	}
+	if doc.Position == nil && q.consumed() && slices.ContainsFunc(q.items, func(it pipeline.Item) bool {
+		return it.ID == doc.ID && it.Index == searched[0] && sameJSON(it.Body, string(doc.Body))
+	}) {
+		doc.Position, doc.Time = new(Position(q.at)), printable(q.record.Timestamp)
+	}
+	if doc.Position != nil && *doc.Position == Position(q.at) {
+		q.own = append(q.own, doc)
+	} else {
+		q.others = append(q.others, doc)
+	}
+}
+
+// absent returns the writes that have left no sign.
+func (q *inquiry) absent() []pipeline.Item {
+	return slices.DeleteFunc(q.writes(), func(it pipeline.Item) bool {
+		return slices.ContainsFunc(slices.Concat(q.own, q.others), func(doc Document) bool {
+			if doc.Outcome == DeadLettered {
+				return doc.Target == it.Index || doc.Target == ""
+			}
+			// An alias or a data stream has other names behind it, and then the id must do.
+			return (it.ID == "" || doc.ID == it.ID) && (doc.Index == it.Index || !slices.Contains(q.targets(), doc.Index))
+		})
+	})
+}
+
+func (q *inquiry) judge(steps []Step) (Outcome, string) {
+	absent := q.absent()
+	switch {
+	case q.record == nil && len(steps) > 0:
+		return steps[len(steps)-1].Outcome, "Kafka no longer has the record"
+	case q.record == nil:
+		return Unknown, "Kafka has no record there (it was deleted, compacted away or aborted, or is a transaction's marker), and no document names it in its provenance"
+	case len(steps) > 0 && len(absent) == 0:
+		return steps[0].Outcome, ""
+	case !q.consumed():
+		return NotConsumed, q.waitingFor()
+	case len(absent) > 0:
+		return q.judgeAbsent(absent[0])
+	case len(q.others) > 0:
+		doc, by := q.others[0], "another message, or an update has merged the two"
+		if doc.Position != nil {
+			by = doc.Position.String()
+		}
+		return Overwritten, fmt.Sprintf("document %s in %s now holds %s", doc.ID, doc.Index, by)
+	case len(q.items) > 0:
+		return Deleted, fmt.Sprintf("it deletes document %s from %s", q.items[0].ID, q.items[0].Index)
+	case q.record.Value == nil:
+		return Skipped, "it is a tombstone"
+	default:
+		return Dropped, "under today's config a filter or the indexer gives it no document"
+	}
+}
+
+func (q *inquiry) judgeAbsent(it pipeline.Item) (Outcome, string) {
+	cause := it.Result.Cause
+	switch {
+	case q.Partial != "":
+		return Unknown, "it was consumed, and may be in the part that was not searched"
+	case it.Result.Verdict == pipeline.Blocked:
+		return Unknown, "it was consumed, but cannot be read now: " + cause.Error()
+	case cause != nil && q.DeadLetterTopic != "":
+		return DeadLettered, fmt.Sprintf("today's config sends it to the topic %s: %s", q.DeadLetterTopic, cause.Reason)
+	case cause != nil:
+		return Missing, fmt.Sprintf("it was consumed and today's config refuses it (%s), but %s has no dead letter for it", cause.Reason, q.DeadLetterIndex)
+	case it.ID == "" && !q.Provenance && len(it.Trace) == 0:
+		return Unknown, "it was consumed, but the engine chose its id; set sinkConfig.provenance to true to find such records"
+	case q.DeadLetterTopic != "":
+		return Unknown, fmt.Sprintf("it was consumed and is not in %s, so look for it in the dead-letter topic %s", it.Index, q.DeadLetterTopic)
+	case it.Ordered:
+		return Missing, fmt.Sprintf("it was consumed, but %s has no document %s; a later record may have deleted it", it.Index, it.ID)
+	default:
+		return Missing, fmt.Sprintf("it was consumed, but %s has no document for it; kebridge verify lists all such records", it.Index)
+	}
+}
+
+func (q *inquiry) waitingFor() string {
+	p := q.partition
+	why := fmt.Sprintf("group %s is at offset %d", q.Group, p.Committed)
+	if p.Committed < 0 {
+		why = fmt.Sprintf("group %s has no commit in this partition", q.Group)
+	}
+	if stuck := stuckOf(p); stuck != nil {
+		why += fmt.Sprintf(", and offset %d is stuck: %s", stuck.Offset, strings.TrimSuffix(stuck.Reason+"; "+stuck.Remedy, "; "))
+	}
+	return why
+}
+
+// message describes a record that has no document, with no value that the filters hide.
+func (q *inquiry) message() Message {
+	m := Message{Position: new(Position(q.at)), Time: printable(q.record.Timestamp)}
+	var body string
+	if !q.ValuesHidden {
+		m.Key, body = string(q.record.Key), asBody(q.record.Value)
+	}
+	if len(q.items) > 0 {
+		if m.Trace = q.items[0].Trace; q.items[0].Body != "" {
+			body = q.items[0].Body
+		}
+		if !q.ValuesHidden {
+			m.Key = string(q.items[0].Key)
+		}
+	}
+	if m.setBody(body); q.record.Value == nil {
+		m.Summary = "(a tombstone)"
+	} else if body == "" && q.ValuesHidden {
+		m.Summary = "(not shown, since filters hide values)"
+	}
+	return m
+}

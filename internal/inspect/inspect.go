@@ -1,0 +1,113 @@
+// Package inspect answers questions about a bridge by reading its indices and its topics: where a
+// message went, what matches a search, and how far the bridge has got. The commands and the page share it.
+package inspect
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
+)
+
+// The fields that the sink adds.
+const (
+	topicField     = "kebridge.kafka.topic"
+	partitionField = "kebridge.kafka.partition"
+	offsetField    = "kebridge.kafka.offset"
+	timestampField = "kebridge.kafka.timestamp"
+	traceField     = "kebridge.trace"
+	rescueField    = "kebridge.rescued.reason"
+	letterField    = "kebridge.deadLetter.reason"
+	groupField     = "kebridge.deadLetter.group"
+)
+
+// Bridge is a configured bridge, seen from outside. It is safe for concurrent use.
+type Bridge struct {
+	Engine *engine.Client
+	// Kafka and Router are called only for the questions that need them.
+	Kafka  func() (*kafkaread.Reader, error)
+	Router func() (pipeline.Transformer, error)
+	// Reads reports whether the bridge subscribes to a topic.
+	Reads func(topic string) bool
+
+	Group string
+	// Indices holds names and patterns.
+	Indices []string
+	// One of DeadLetterIndex and DeadLetterTopic is set.
+	DeadLetterIndex, DeadLetterTopic string
+
+	Provenance, Traced bool
+	// ValuesHidden is set when filters hide values, so that nothing of a record is shown as Kafka has it.
+	ValuesHidden bool
+	// KeyWithheld is set when the key would be a trace id but for ValuesHidden.
+	KeyWithheld bool
+}
+
+// UsageError is a question that cannot be answered as it was put.
+type UsageError string
+
+func (e UsageError) Error() string { return string(e) }
+
+// Caveats are what a reader of an answer should know.
+type Caveats struct {
+	Notes []string `json:"notes,omitempty"`
+	// Partial says why some documents were not searched.
+	Partial string `json:"partial,omitempty"`
+}
+
+func (c *Caveats) note(format string, args ...any) {
+	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+}
+
+// absorb keeps a partial answer's reason, and returns any other error.
+func (c *Caveats) absorb(err error) error {
+	if partial, ok := errors.AsType[*query.PartialError](err); ok {
+		c.Partial = partial.Reason
+		return nil
+	}
+	return err
+}
+
+// keep absorbs what a Search returned.
+func (c *Caveats) keep(page query.Page, err error) (query.Page, error) {
+	if page.Partial != nil {
+		c.Partial = page.Partial.Reason
+	}
+	return page, err
+}
+
+// everywhere lists the indices and the dead letters.
+func (b *Bridge) everywhere() []string { return append(slices.Clone(b.Indices), b.letterIndices()...) }
+
+func (b *Bridge) letterIndices() []string {
+	if b.DeadLetterIndex == "" {
+		return nil
+	}
+	return []string{b.DeadLetterIndex}
+}
+
+// ours narrows a query to leave out other groups' dead letters, which a shared index or a wide pattern holds.
+func (b *Bridge) ours(clauses ...query.Clause) query.Clause {
+	others := query.All(query.Exists(groupField), query.Not(query.Term(groupField, b.Group)))
+	return query.All(append(slices.Clip(clauses), query.Not(others))...)
+}
+
+// Count writes a number with its noun, as in "1 message" and "1,200 messages".
+func Count[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Digits(int64(n)) + " " + noun
+}
+
+// Digits writes a number that is not negative with its thousands set apart.
+func Digits(n int64) string {
+	if n < 1000 {
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprintf("%s,%03d", Digits(n/1000), n%1000)
+}

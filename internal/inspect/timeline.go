@@ -1,0 +1,143 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/misfit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/traceid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// Timeline is the messages that have an id, oldest first, or the one record at a position.
+type Timeline struct {
+	Steps []Step `json:"steps"`
+	// Fate is set for a position.
+	Fate *Fate `json:"fate,omitempty"`
+	Caveats
+}
+
+// Step is one message, however many documents it became.
+type Step struct {
+	Message
+	// Outcome is the worst of the places'.
+	Outcome Outcome `json:"outcome"`
+	Places  []Place `json:"places,omitempty"`
+}
+
+// Identity is the same for the same message in each answer.
+func (s Step) Identity() string {
+	switch {
+	case s.Position != nil:
+		// The time tells apart the records of a recreated topic.
+		return fmt.Sprint(s.Position, " ", s.Time.UnixMilli())
+	case len(s.Places) > 0:
+		return s.Places[0].ID + " " + s.Summary
+	default:
+		return ""
+	}
+}
+
+// maxIDBytes is far above the length of any id, and far below what an engine takes as a phrase.
+const maxIDBytes = 4096
+
+// Trace returns the timeline of an id, from the newest limit documents. For a position in one of
+// the bridge's topics, it returns what became of that record.
+func (b *Bridge) Trace(ctx context.Context, id string, limit int) (Timeline, error) {
+	if id = strings.TrimSpace(id); id == "" || len(id) > maxIDBytes {
+		return Timeline{}, UsageError(fmt.Sprintf("give an id of 1 to %d bytes, or a position such as orders/3/1842", maxIDBytes))
+	}
+	var timeline Timeline
+	position, err := transform.ParsePosition(id)
+	isPosition := err == nil
+	if isPosition && b.Reads(position.Topic) {
+		return b.follow(ctx, position)
+	}
+	var docs []Document
+	if b.Traced {
+		hasID := query.Clause{"terms": query.Clause{traceField: traceid.Spellings(id)}}
+		if docs, err = b.newest(ctx, hasID, clock{timestampField}, limit, &timeline.Caveats); err != nil {
+			return timeline, err
+		}
+	}
+	if len(docs) == 0 {
+		if docs, err = b.mentioning(ctx, id, limit, &timeline.Caveats); err != nil {
+			return timeline, err
+		}
+		if b.Traced && len(docs) > 0 {
+			timeline.note("no message has this as a trace id; these mention it")
+		}
+	}
+	if timeline.Steps = stepsOf(docs); len(docs) == 0 && isPosition {
+		timeline.note("the bridge reads no topic named %s, so this was taken as an id", position.Topic)
+	}
+	if len(docs) == 0 && b.KeyWithheld {
+		timeline.note("keys are not trace ids, since filters hide values; if keys hold none, set sinkConfig.trace.key to true")
+	}
+	if slices.ContainsFunc(docs, func(doc Document) bool { return doc.Position == nil }) {
+		timeline.note("some documents do not tell their position; set sinkConfig.trace or sinkConfig.provenance to true")
+	}
+	return timeline, nil
+}
+
+func (b *Bridge) newest(ctx context.Context, wanted query.Clause, times clock, limit int, caveats *Caveats) (docs []Document, err error) {
+	request := query.Request{Indices: b.everywhere(), Query: b.ours(wanted), Sort: b.newestFirst(times), Limit: limit + 1, PageSize: 1001}
+	for hit, err := range query.Scan(ctx, b.Engine, request) {
+		switch {
+		case err != nil:
+			return docs, caveats.absorb(err)
+		case len(docs) < limit:
+			docs = append(docs, documentOf(hit))
+		default:
+			caveats.note("more than %s match, and the rest are left out", Count(limit, "document"))
+		}
+	}
+	return docs, nil
+}
+
+// mentioning searches all fields for the id.
+func (b *Bridge) mentioning(ctx context.Context, id string, limit int, caveats *Caveats) ([]Document, error) {
+	times, err := b.clock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	phrase := query.Clause{"multi_match": query.Clause{"query": id, "type": "phrase", "fields": []string{"*"}, "lenient": true}}
+	docs, err := b.newest(ctx, query.Any(phrase, query.IDs(traceid.Spellings(id)...)), times, limit, caveats)
+	// The engine also finds the id's words without its punctuation, and a number as an offset or a year.
+	return slices.DeleteFunc(docs, func(doc Document) bool {
+		text := doc.Key + "\n" + misfit.Text(string(doc.Body))
+		return !slices.Contains(traceid.Spellings(id), doc.ID) && !strings.Contains(strings.ToLower(text), strings.ToLower(id))
+	}), err
+}
+
+func severity(outcome Outcome) int {
+	return slices.Index([]Outcome{Stored, Rescued, DeadLettered}, outcome)
+}
+
+// stepsOf makes one step of each message's documents.
+func stepsOf(docs []Document) []Step {
+	// The best copy of a message comes first, and describes it.
+	slices.SortStableFunc(docs, func(a, b Document) int {
+		return cmp.Or(severity(a.Outcome)-severity(b.Outcome), strings.Compare(a.Index, b.Index), strings.Compare(a.ID, b.ID))
+	})
+	steps, known := []Step{}, map[string]int{}
+	for _, doc := range docs {
+		step := Step{Message: doc.Message, Outcome: doc.Outcome, Places: []Place{doc.Place}}
+		i, seen := known[step.Identity()]
+		if !seen {
+			known[step.Identity()], steps = len(steps), append(steps, step)
+			continue
+		}
+		steps[i].Key, steps[i].Outcome = cmp.Or(steps[i].Key, doc.Key), doc.Outcome
+		steps[i].Places = append(steps[i].Places, doc.Place)
+	}
+	slices.SortStableFunc(steps, func(a, b Step) int {
+		p, q := cmp.Or(a.Position, &Position{}), cmp.Or(b.Position, &Position{})
+		return cmp.Or(a.Time.Compare(b.Time), strings.Compare(p.Topic, q.Topic), cmp.Compare(p.Partition, q.Partition), cmp.Compare(p.Offset, q.Offset))
+	})
+	return steps
+}
