@@ -1,0 +1,73 @@
+import { here, link } from "./address.js";
+import { empty, h, problem, show } from "./dom.js";
+import { deadLetters } from "./letters.js";
+import { openMessage } from "./message.js";
+import { overview } from "./overview.js";
+import { search } from "./search.js";
+import { trace } from "./trace.js";
+
+// A view has a title, an optional form, and a function that fills an element.
+const views = new Map(Object.entries({ overview, search, trace, "dead-letters": deadLetters }));
+const nowhere = { title: "Not found", fill: async (into) => show(into, empty("There is no such view.")) };
+
+const main = document.querySelector("main");
+const dialog = document.querySelector("dialog");
+let shown, leaving;
+
+function render() {
+  const { view: name, params, opened } = here();
+  if (shown !== link(name, params)) {
+    shown = link(name, params);
+    enter(name, params);
+  }
+  if (opened) openMessage(dialog, opened);
+  else dialog.close();
+}
+
+function enter(name, params) {
+  leaving?.abort();
+  const { signal } = (leaving = new AbortController());
+  const view = views.get(name) ?? nowhere;
+  document.title = [params.id ?? params.q, view.title, "kebridge"].filter(Boolean).join(" · ");
+  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === link(name) ? "page" : null;
+
+  const content = h("div.view", { "aria-busy": "true" }, h("p.loading", "Loading…"));
+  const focused = main.contains(document.activeElement) && document.activeElement.name;
+  main.replaceChildren(h("h1.unseen", view.title), view.form?.(params) ?? "", content);
+  const form = main.querySelector("form");
+  (form?.elements[focused] ?? (Object.keys(params).length ? null : form?.elements[0]))?.focus();
+  view.fill(content, params, signal)
+    .catch((error) => signal.aborted || show(content, problem(error.message)))
+    .finally(() => content.removeAttribute("aria-busy"));
+}
+
+addEventListener("hashchange", render);
+addEventListener("again", () => enter(here().view, here().params));
+dialog.addEventListener("close", () => {
+  if (!dialog.open && here().opened) history.replaceState(null, "", shown);
+});
+dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+
+addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || dialog.open || event.target.matches("input, select")) return;
+  const step = { j: 1, k: -1 }[event.key];
+  if (event.key === "/") {
+    event.preventDefault();
+    if (main.querySelector("input")) main.querySelector("input").select();
+    else location.hash = link("search");
+  } else if (step) {
+    const rows = [...main.querySelectorAll("a.open")];
+    rows[Math.max(rows.indexOf(document.activeElement) + step, 0)]?.focus();
+  }
+});
+
+const root = document.documentElement;
+root.style.colorScheme = localStorage.getItem("theme") ?? "";
+document.querySelector("#theme").addEventListener("click", () => {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const next = (root.style.colorScheme || system) === "dark" ? "light" : "dark";
+  root.style.colorScheme = next === system ? "" : next;
+  localStorage.setItem("theme", root.style.colorScheme);
+});
+
+render();

@@ -1,0 +1,93 @@
+import { ask, link } from "./address.js";
+import { lagChart, messagesChart } from "./charts.js";
+import { card, caveats, empty, h, problem, show, table } from "./dom.js";
+import { count, duration, number } from "./format.js";
+
+const periods = ["15m", "1h", "24h", "7d", "30d"];
+const keptMillis = 15 * 60000;
+let samples = [];
+
+// repeat runs a task now and then again, for as long as the view is shown.
+async function repeat(millis, signal, into, task) {
+  try {
+    if (!document.hidden || !into.hasChildNodes()) await task();
+  } catch (error) {
+    if (!signal.aborted) show(into, problem(error.message));
+  }
+  setTimeout(() => signal.aborted || repeat(millis, signal, into, task), millis);
+}
+
+export const overview = {
+  title: "Overview",
+  async fill(into, { period = "1h" }, signal) {
+    const [top, messages, lag, details] = [h("div.view"), h("div"), h("div"), h("div.pair")];
+    const choices = h("span.choices", periods.map((p) => h("a", { href: link("overview", { period: p }), "aria-current": p === period && "true" }, p)));
+    show(into, top, h("div.pair", card(["Messages over time", choices], messages), card("Lag", lag)), details);
+    await Promise.all([
+      repeat(10000, signal, messages, async () => {
+        const histogram = await ask("histogram", { period }, signal);
+        show(messages, histogram.bars.length > 0 && messagesChart(histogram), caveats(histogram));
+      }),
+      repeat(3000, signal, top, async () => {
+        const status = await ask("status", {}, signal);
+        const { kafka, engine } = status;
+        const time = Date.parse(status.time);
+        if (kafka) samples = [...samples.filter((sample) => time - sample.time < keptMillis), { time, lag: kafka.lag }];
+        show(top, (status.problems ?? []).map(problem), engine && caveats(engine), stuck(status), tiles(status));
+        show(lag, kafka ? lagChart(samples) : empty("Kafka does not answer."));
+        show(details, kafka && partitions(status), engine && indices(engine));
+      }),
+    ]);
+  },
+};
+
+function catchUp({ lag, rates }) {
+  if (lag === 0 || rates?.catchUpSeconds === 0) return "caught up";
+  if (!rates) return "measuring…";
+  return rates.catchUpSeconds === null ? "not catching up" : `catches up in ${duration(rates.catchUpSeconds * 1000)}`;
+}
+
+function tiles({ kafka, engine }) {
+  const tile = (label, value, note, href, tone = "plain") =>
+    h(`${href ? "a" : "div"}.card.tile.${tone}`, { href }, h("span", label), h("strong", value), h("small", note));
+  const tally = (label, { total, reasons }, tone, only) =>
+    tile(label, number(total), total ? count(reasons.length, "reason") : "none", link("dead-letters", { only }), total ? tone : "plain");
+  return h("div.tiles",
+    kafka && [
+      tile("Lag", number(kafka.lag), catchUp(kafka)),
+      tile("Throughput", kafka.rates ? `${number(kafka.rates.consumed)}/s` : "–", kafka.instances ? `${count(kafka.instances, "instance")} running` : "no instance running"),
+    ],
+    engine && [
+      tile("Documents", number(engine.indices.reduce((n, index) => n + index.documents, 0)), "in the bridge's indices", link("search")),
+      tally("Rescued", engine.rescued, "warn", "rescued"),
+      engine.deadLetterTopic ? tile("Dead letters", "–", `in the topic ${engine.deadLetterTopic}`) : tally("Dead letters", engine.deadLetters, "bad"),
+    ]);
+}
+
+function stuck({ kafka, time }) {
+  const waiting = kafka?.partitions.filter((p) => p.stuck) ?? [];
+  return [...Map.groupBy(waiting, (p) => p.stuck.reason).values()].map(([{ topic, partition, stuck }, ...others]) => {
+    const at = `${topic}/${partition}@${stuck.offset}`;
+    return h("p.notice.bad",
+      h("a", { href: link("trace", { id: at }) }, at), others.length > 0 && ` (and ${count(others.length, "other partition")})`,
+      ` has been stuck for ${duration(Math.max(Date.parse(time) - Date.parse(stuck.since), 0))}: `, [stuck.reason, stuck.remedy].filter(Boolean).join("; "));
+  });
+}
+
+function partitions({ group, kafka }) {
+  const most = kafka.partitions.reduce((n, p) => Math.max(n, p.lag), 1);
+  const rows = kafka.partitions.map((p) =>
+    h("tr",
+      h("td.code", `${p.topic}/${p.partition} `, p.stuck && h("span.badge.bad", "stuck")),
+      h("td.quiet", p.owner ?? "nobody"),
+      h("td.num", p.committed ?? "–"),
+      h("td.num", number(p.lag)),
+      h("td.meter", h(`i.${p.stuck ? "bad" : "good"}`, { style: { width: `${(100 * p.lag) / most}%` } }))));
+  return card(["Partitions", h("small", `group ${group}`)], rows.length ? table(["Partition", "Owner", ">Committed", ">Lag", ""], rows) : empty("None of the topics exists."));
+}
+
+const indices = (engine) =>
+  card("Indices", table(["Index", ">Documents"], engine.indices.map(({ name, documents, missing }) =>
+    h("tr",
+      h("td.code", missing ? name : h("a", { href: link("search", { q: `_index:"${name}"` }) }, name)),
+      h("td.num", missing ? "missing or closed" : number(documents))))));
