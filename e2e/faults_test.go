@@ -195,9 +195,10 @@ func TestALimitOnRequestSizeIsLearned(t *testing.T) {
 		t.Errorf("the dead letter is %.500s", letter.Raw)
 	}
 
+	s.send(slices.Repeat(small, 10)...)
 	s.proxy.TakeSeen()
-	s.topic.ProduceValues(slices.Repeat(small, 10)...)
-	s.index.WaitCount(111)
+	s.send(slices.Repeat(small, 10)...)
+	s.wantCounts(211, 1)
 	for _, bulk := range s.proxy.Seen() {
 		if bulk.Size > limit {
 			t.Errorf("sent %d bytes after learning the limit", bulk.Size)

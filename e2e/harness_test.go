@@ -53,6 +53,7 @@ func (s *scene) run() *stacktest.Process {
 func (s *scene) drain() string {
 	s.t.Helper()
 	bridge := s.run()
+	bridge.WaitLog("reading partitions")
 	s.topic.WaitCommitted(s.group)
 	if code := bridge.Terminate(); code != 0 {
 		s.t.Fatalf("exit code %d", code)

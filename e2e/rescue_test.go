@@ -51,7 +51,7 @@ func TestEnginesRescueUnderEveryKindOfMapping(t *testing.T) {
 	for _, c := range []struct{ name, settings, mappings, value, kept string }{
 		{"strict", `{}`, `{"dynamic":"strict","properties":{"a":{"type":"long"}}}`, `{"b":"word","a":1,"c":{"d":1}}`, `{"a":1}`},
 		{"full", `{"mapping.total_fields.limit":16}`, `{"properties":{"a":{"type":"long"}}}`, `{"a":1,"b":"word",` + manyKeys("k", 20) + `}`, `{"a":1}`},
-		{"shallow", `{"mapping.depth.limit":3}`, `{}`, `{"a":{"b":{"x":1,"c":{"d":"word"}}}}`, `{"a":{"b":{"x":1}}}`},
+		{"shallow", `{"mapping.depth.limit":4}`, `{}`, `{"a":{"b":{"c":{"x":1,"d":{"e":"word"}}}}}`, `{"a":{"b":{"c":{"x":1}}}}`},
 		{"immense", `{}`, `{"properties":{"k":{"type":"text","fields":{"raw":{"type":"keyword"}}}}}`, `{"a":1,"k":"word` + strings.Repeat(" x", 20_000) + `"}`, `{"a":1}`},
 		{"typed", `{}`, `{"properties":{"ip":{"type":"ip"},"at":{"type":"geo_point"},"b":{"type":"byte"},"on":{"type":"boolean"}}}`, `{"ip":"word","at":{"lat":999,"lon":0},"b":300,"on":1,"a":1}`, `{"a":1}`},
 		{"nested", `{}`, `{"properties":{"n":{"type":"nested","properties":{"v":{"type":"long"}}}}}`, `{"n":[{"v":1},{"v":"word"}]}`, `{"n":[{"v":1},{}]}`},

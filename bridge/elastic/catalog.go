@@ -15,9 +15,11 @@ import (
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/misfit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -60,7 +62,7 @@ type index struct {
 // view is what the engine last said about a name.
 type view struct {
 	alias, dataStream, timeSeries bool
-	// mapping is that of the index which takes the writes, and mappingText its text.
+	// mapping is that of the index which takes the writes, and mappingText its text apart from the kebridge field.
 	mapping     *misfit.Mapping
 	mappingText string
 }
@@ -178,9 +180,9 @@ func (c *catalog) describe(ctx context.Context, ix *index) error {
 	v.alias = current.Get("aliases." + gjson.Escape(ix.name)).Exists()
 	v.dataStream = current.Get("data_stream").Exists()
 	v.timeSeries = current.Get("settings.index.mode").Str == "time_series"
-	if mappings := current.Get("mappings"); v.mapping == nil || mappings.Raw != v.mappingText {
-		v.mapping, v.mappingText = misfit.ParseMapping(mappings), strings.Clone(mappings.Raw)
-	}
+	mappings := current.Get("mappings")
+	v.mapping = misfit.ParseMapping(mappings)
+	v.mappingText, _ = sjson.Delete(strings.Clone(mappings.Raw), "properties."+jsonscan.ReservedField) // the path is valid
 	ix.view = v
 	return nil
 }

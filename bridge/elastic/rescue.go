@@ -138,7 +138,7 @@ func (s *ElasticSink) ensureField(ctx context.Context, t *target, items []*pipel
 
 var (
 	noRoom     = regexp.MustCompile(`Limit of total fields \[\d+\]`)
-	depthLimit = regexp.MustCompile(`Limit of mapping depth \[(\d+)\]`)
+	depthLimit = regexp.MustCompile(`(?:Limit of mapping depth|depth of the field has exceeded the allowed limit of) \[(\d+)\]`)
 )
 
 // next takes in a refusal and cuts the body further. It returns false once the whole body as text was refused too.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/commitnote"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
 
 type partitionKey struct {
@@ -93,7 +94,7 @@ func (s *session) take(list []ck.TopicPartition) error {
 	for _, at := range commits {
 		topics[*at.Topic] = true
 	}
-	ids, err := describeTopics(s.ctx, s.admin, slices.Collect(maps.Keys(topics)))
+	ids, err := kafkaread.TopicIDs(s.ctx, s.admin, slices.Collect(maps.Keys(topics)))
 	if err != nil {
 		return fmt.Errorf("%w: cannot look up the topics: %w", errRejoin, err)
 	}
@@ -107,6 +108,9 @@ func (s *session) take(list []ck.TopicPartition) error {
 		if taken[keyOf(at)], err = s.start(at, id); err != nil {
 			return err
 		}
+	}
+	if err := s.pin(taken); err != nil {
+		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -143,19 +147,45 @@ func (s *session) start(at ck.TopicPartition, topicID string) (*partition, error
 			p.note.From = min(earlier.From, p.next)
 			p.committed = commit{p.next, *at.Metadata}
 		}
-	case reset == "latest" || reset == "largest" || reset == "end":
-		// Fixed and committed now, so that a restart before the first record skips nothing.
-		_, end, err := s.consumer.QueryWatermarkOffsets(p.topic, p.number, int(requestTimeout.Milliseconds()))
-		if err != nil {
-			return nil, fmt.Errorf("%w: cannot find the end of %s: %w", errRejoin, p, err)
-		}
-		p.next, p.note.From = end, end
+	case (reset == "latest" || reset == "largest" || reset == "end") && int(p.number) < len(s.atStart.Topics[p.topic].Partitions):
+		p.next = int64(ck.OffsetEnd) // a partition that appeared since has nothing but new records
 	case reset == "error":
 		return nil, errors.New(p.String() + ` has no committed offset, and sourceConfig.auto.offset.reset is "error"; commit one, or remove the setting`)
 	default:
 		p.next = int64(ck.OffsetBeginning)
 	}
 	return p, nil
+}
+
+// pin turns a start at the beginning or the end into an offset, which is then committed. A restart
+// before the first record thus skips nothing, and notices what retention has removed.
+func (s *session) pin(partitions map[partitionKey]*partition) error {
+	specs := make(map[ck.TopicPartition]ck.OffsetSpec)
+	for _, p := range partitions {
+		if at := (ck.TopicPartition{Topic: &p.topic, Partition: p.number}); p.next == int64(ck.OffsetEnd) {
+			specs[at] = ck.LatestOffsetSpec
+		} else if p.next < 0 {
+			specs[at] = ck.EarliestOffsetSpec
+		}
+	}
+	if len(specs) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, requestTimeout)
+	defer cancel()
+	// A partition without a leader must not hold up the others: its beginning needs no number.
+	listed, _ := s.admin.ListOffsets(ctx, specs, ck.SetAdminIsolationLevel(ck.IsolationLevelReadCommitted))
+	for at, info := range listed.ResultInfos {
+		if p := partitions[keyOf(at)]; info.Error.Code() == ck.ErrNoError && info.Offset >= 0 {
+			p.next, p.note.From = int64(info.Offset), int64(info.Offset)
+		}
+	}
+	for _, p := range partitions {
+		if p.next == int64(ck.OffsetEnd) {
+			return fmt.Errorf("%w: cannot find the end of %s", errRejoin, p)
+		}
+	}
+	return nil
 }
 
 func (s *session) revoke(list []ck.TopicPartition, lost bool) {

@@ -48,7 +48,7 @@ func (d *DeadLetterTopic) Open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := awaitBrokers(ctx, d.producer, logfold.New(d.log)); err != nil {
+	if _, err := awaitBrokers(ctx, d.producer, logfold.New(d.log)); err != nil {
 		return err
 	}
 	if ids, err := kafkaread.TopicIDs(ctx, d.producer.Admin, []string{d.topic}); err == nil && len(ids) > 0 {

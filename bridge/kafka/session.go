@@ -12,7 +12,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
 
 const (
@@ -145,24 +145,7 @@ func (s *session) add(message *ck.Message) {
 		s.explainGap(p, offset)
 	}
 	p.next = offset + 1
-	s.intake.Add(p.stream, recordOf(message))
-}
-
-func recordOf(message *ck.Message) pipeline.Record {
-	at := &message.TopicPartition
-	record := pipeline.Record{
-		Position:  transform.Position{Topic: *at.Topic, Partition: at.Partition, Offset: int64(at.Offset)},
-		Timestamp: message.Timestamp,
-		Key:       message.Key,
-		Value:     message.Value,
-	}
-	if len(message.Headers) > 0 {
-		record.Headers = make([]transform.Header, len(message.Headers))
-		for i, header := range message.Headers {
-			record.Headers[i] = transform.Header(header)
-		}
-	}
-	return record
+	s.intake.Add(p.stream, kafkaread.RecordOf(message))
 }
 
 func (s *session) handle(event ck.Event) {

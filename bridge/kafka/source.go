@@ -35,6 +35,8 @@ type KafkaSource struct { //nolint:revive // the name that users know from other
 	log  *logfold.Logger
 	// topicIDs holds the id under which each topic was last read, across sessions.
 	topicIDs map[string]string
+	// atStart is the cluster as it was first seen.
+	atStart *ck.Metadata
 }
 
 // NewKafkaSource connects to nothing yet. The config must have been validated.
@@ -50,16 +52,20 @@ var errRejoin = errors.New("joining the group again")
 
 // Run waits for Kafka, and reads until ctx is done. It then drains, commits and leaves the group.
 func (s *KafkaSource) Run(ctx context.Context, intake *pipeline.Intake) error {
-	admin, err := broker.NewProducer(s.opts.Config.Properties, nil, s.opts.Logger)
+	admin, err := broker.NewAdmin(s.opts.Config.Properties, s.opts.Logger)
 	if err != nil {
 		return err
 	}
 	defer admin.Close()
 	for sessions := 1; ; sessions++ {
-		if err := awaitBrokers(ctx, admin, s.log); err != nil {
+		cluster, err := awaitBrokers(ctx, admin, s.log)
+		if err != nil {
 			return err
 		}
-		err := s.runSession(ctx, intake, admin.Admin)
+		if s.atStart == nil {
+			s.atStart = cluster
+		}
+		err = s.runSession(ctx, intake, admin.Admin)
 		if !errors.Is(err, errRejoin) {
 			return err
 		}
@@ -70,41 +76,18 @@ func (s *KafkaSource) Run(ctx context.Context, intake *pipeline.Intake) error {
 	}
 }
 
-func awaitBrokers(ctx context.Context, admin *broker.Producer, log *logfold.Logger) error {
+func awaitBrokers(ctx context.Context, admin *broker.Producer, log *logfold.Logger) (*ck.Metadata, error) {
 	for failures := 1; ; failures++ {
-		_, err := admin.Ping(ctx)
+		cluster, err := admin.Ping(ctx)
 		if err == nil || ctx.Err() != nil {
-			return ctx.Err()
+			return cluster, ctx.Err()
 		}
 		log.Warn("waiting for Kafka", "", "reason", err.Error())
 		if err := backoff.Wait(ctx, failures); err != nil {
-			return err
+			return nil, err
 		}
 	}
 }
 
 // requestTimeout bounds a call to the cluster.
 const requestTimeout = 10 * time.Second
-
-// describeTopics returns the id of each topic that exists. It is "" on a broker too old to have ids.
-func describeTopics(ctx context.Context, admin *ck.AdminClient, topics []string) (map[string]string, error) {
-	ids := make(map[string]string, len(topics))
-	if len(topics) == 0 {
-		return ids, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	described, err := admin.DescribeTopics(ctx, ck.NewTopicCollectionOfTopicNames(topics))
-	if err != nil {
-		return nil, err
-	}
-	for _, topic := range described.TopicDescriptions {
-		if topic.Error.Code() != ck.ErrNoError {
-			continue
-		}
-		if ids[topic.Name] = ""; topic.TopicID.GetMostSignificantBits()|topic.TopicID.GetLeastSignificantBits() != 0 {
-			ids[topic.Name] = topic.TopicID.String()
-		}
-	}
-	return ids, nil
-}

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
 
 // watchInterval is how soon a recreated topic is noticed. Nothing is lost meanwhile: it is then read from its beginning.
@@ -65,7 +67,7 @@ func (s *session) watchTopics() {
 			reading[p.topic] = p.note.TopicID
 		}
 		s.mu.Unlock()
-		current, _ := describeTopics(s.ctx, s.admin, slices.Collect(maps.Keys(reading))) // the consumer reports an outage
+		current, _ := kafkaread.TopicIDs(s.ctx, s.admin, slices.Collect(maps.Keys(reading))) // the consumer reports an outage
 		for topic, id := range current {
 			if was := reading[topic]; was != "" && id != "" && id != was {
 				s.end(fmt.Errorf("%w: topic %s was recreated", errRejoin, topic))

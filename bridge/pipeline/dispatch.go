@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // dispatcher queues items for one Sink. A write starts as soon as a sender is free, with whatever
@@ -92,13 +93,14 @@ func (d *dispatcher) take() []*Item {
 			d.advance(c)
 			continue
 		}
-		for {
+		for needsDocument := false; ; {
+			needsDocument = needsDocument || it.Action == transform.ActionUpdate
 			it.Result = Result{}
 			items, room = append(items, it), room-it.size()
 			if c == nil || room <= 0 || len(c.waiting) == 0 || !it.repeatable() {
 				break
 			}
-			if it = c.waiting[0]; !it.repeatable() || !it.stream().wants(it) {
+			if it = c.waiting[0]; !it.repeatable() || !it.stream().wants(it) || needsDocument && it.Action == transform.ActionDelete {
 				break
 			}
 			c.waiting = c.waiting[1:]

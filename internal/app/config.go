@@ -30,6 +30,8 @@ type Config struct {
 }
 
 type sections struct {
+	// Schema is for editors.
+	Schema    string          `json:"$schema"`
 	Source    sourceConfig    `json:"sourceConfig"`
 	Transform transformConfig `json:"transformConfig"`
 	Sink      sinkConfig      `json:"sinkConfig"`

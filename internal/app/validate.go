@@ -31,6 +31,9 @@ func (c *Config) validate(opts Options) ([]transform.Index, error) {
 		problems.Merge("sinkConfig", sink.elasticConfig.Validate())
 	}
 	problems.Merge("sinkConfig", sink.routeConfig.Validate(hasIndexer))
+	if !hasIndexer {
+		problems.Merge("", sink.ValidateTargets(c.file.Transform.Extra, &c.file.Transform.Filters, sink.DataStreams))
+	}
 	problems.Merge("sinkConfig.bulk", sink.Bulk.validate())
 
 	var indices []transform.Index

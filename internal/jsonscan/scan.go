@@ -9,6 +9,8 @@ import (
 
 // scan validates a text that has no space around it. It is a state machine in one function because
 // it reads every byte of every message.
+//
+//nolint:gocognit // see above
 func scan(s string, visit func(uint64)) (Shape, error) {
 	var (
 		shape   Shape
