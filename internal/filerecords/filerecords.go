@@ -37,7 +37,7 @@ type Options struct {
 
 // Record is one record of a file.
 type Record struct {
-	// Value has no line ending, and the caller may keep it.
+	// Value is the same whatever the file's line endings and blank lines. The caller may keep it.
 	Value []byte
 	// Number counts records, and Line is where this one starts. Both begin at 1.
 	Number, Line int64
@@ -72,7 +72,7 @@ type Reader struct {
 
 // NewReader reads as much of file as it takes to tell what is in it.
 func NewReader(file io.Reader, opts Options) (*Reader, error) {
-	buffered := bufio.NewReader(file)
+	buffered := bufio.NewReaderSize(file, chunkBytes)
 	file = buffered
 	magic, err := buffered.Peek(2)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -137,6 +137,9 @@ func (r *Reader) take(length int) Record {
 		r.keepHead()
 		record.Value, record.Err = r.head, fmt.Errorf("%w: the limit is %d bytes", ErrTooLong, r.limit)
 	}
+	if r.innerLines > 0 && record.Err == nil {
+		record.Value = tidyLines(record.Value)
+	}
 	r.line += r.innerLines
 	r.head, r.innerLines = nil, 0
 	if length < len(r.data) && r.data[length] == '\n' {
@@ -146,4 +149,19 @@ func (r *Reader) take(length int) Record {
 	r.skip(length)
 	record.End = r.position
 	return record
+}
+
+// tidyLines drops blank lines and carriage returns from a value of several lines, in place.
+func tidyLines(value []byte) []byte {
+	tidy := value[:0]
+	for line := range bytes.Lines(value) {
+		if line = bytes.TrimRight(line, " \t\r\n"); len(line) == 0 {
+			continue
+		}
+		if len(tidy) > 0 {
+			tidy = append(tidy, '\n')
+		}
+		tidy = append(tidy, line...)
+	}
+	return tidy
 }

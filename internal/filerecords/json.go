@@ -39,9 +39,8 @@ func (r *Reader) valueEnd() int {
 	if r.data[0] != '{' {
 		return r.lineEnd(0)
 	}
-	// JSON Lines need no scan. The search is bounded, since one line may hold the whole file.
-	if end := bytes.IndexByte(r.data[:min(len(r.data), r.lineSearch)], '\n'); end > 0 && isOneObject(r.data[:end]) {
-		return end
+	if end := r.nearLineEnd(); end > 0 && isOneObject(r.data[:end]) {
+		return end // JSON Lines need no scan
 	}
 	end := r.scan()
 	after, next := r.pastBlanks(end)
@@ -51,6 +50,16 @@ func (r *Reader) valueEnd() int {
 		return r.lineEnd(after) // what trails an object makes its line a bad one
 	}
 	return end
+}
+
+// nearLineEnd returns the index of the first line feed, or -1. It looks only so far, since one line may hold the whole file.
+func (r *Reader) nearLineEnd() int {
+	for i := 0; i < r.lineSearch && r.has(i); i = len(r.data) {
+		if at := bytes.IndexByte(r.data[i:], '\n'); at >= 0 {
+			return i + at
+		}
+	}
+	return -1
 }
 
 func isOneObject(line []byte) bool {
