@@ -7,11 +7,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/commitnote"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/events"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
 
@@ -31,8 +33,11 @@ type partition struct {
 	// next is the offset that is expected next, or negative if that is not known yet.
 	next int64
 	note commitnote.Note
-	// committed is the committer's own.
+	// released is set once nothing more will be settled.
+	released atomic.Bool
+	// committed and trail are the committer's own. trail is nil for a partition without logging events.
 	committed commit
+	trail     *events.Trail
 }
 
 func (s *session) assigned() []*partition { return slices.Collect(maps.Values(s.partitions)) }
@@ -119,6 +124,7 @@ func (s *session) take(list []ck.TopicPartition) error {
 			if list[i].Offset, p.stream = ck.Offset(p.next), s.intake.Open(); p.next >= 0 {
 				s.intake.Advance(p.stream, p.next)
 			}
+			s.followTrail(p)
 			s.partitions[p.partitionKey] = p
 		}
 	}
@@ -144,7 +150,7 @@ func (s *session) start(at ck.TopicPartition, topicID string) (*partition, error
 		p.next, p.note.From = int64(ck.OffsetBeginning), 0
 	case p.next >= 0:
 		if ours {
-			p.note.From = min(earlier.From, p.next)
+			p.note.From, p.note.FailedUntil = min(earlier.From, p.next), earlier.FailedUntil
 			p.committed = commit{p.next, *at.Metadata}
 		}
 	case (reset == "latest" || reset == "largest" || reset == "end") && int(p.number) < len(s.atStart.Topics[p.topic].Partitions):
@@ -219,6 +225,7 @@ func (s *session) release(partitions []*partition, owned bool) bool {
 	}
 	for _, p := range partitions {
 		p.stream.Close()
+		p.released.Store(true)
 	}
 	answered := !owned || s.commitNow()
 	s.mu.Lock()

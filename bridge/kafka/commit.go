@@ -56,12 +56,20 @@ func (s *session) commitNow() bool {
 }
 
 func (s *session) commit() {
+	s.mu.Lock()
+	partitions := s.assigned()
+	s.mu.Unlock()
+	if !s.report(partitions) {
+		return
+	}
+
 	var list []ck.TopicPartition
 	due := make(map[partitionKey]*partition)
 	wanted := make(map[partitionKey]commit)
 	s.mu.Lock()
-	for key, p := range s.partitions {
-		if next := p.progress(); next.offset >= 0 && next != p.committed {
+	for _, p := range partitions {
+		// A partition may have been revoked while its event was on its way.
+		if key, next := p.partitionKey, p.progress(); s.partitions[key] == p && next.offset >= 0 && next != p.committed {
 			due[key], wanted[key] = p, next
 			list = append(list, ck.TopicPartition{Topic: &p.topic, Partition: p.number, Offset: ck.Offset(next.offset), Metadata: &next.metadata})
 		}
@@ -91,5 +99,9 @@ func (p *partition) progress() commit {
 			Since: stall.Since.UTC().Truncate(time.Second),
 		}
 	}
-	return commit{p.stream.Settled(), note.String()}
+	offset := p.stream.Settled()
+	if note.FailedUntil = 0; p.trail != nil && offset >= 0 {
+		offset, note.FailedUntil = p.trail.Position()
+	}
+	return commit{offset, note.String()}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/events"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
 )
 
@@ -26,7 +27,9 @@ type Options struct {
 	Indexer string
 	// DrainTimeout bounds the wait for records in hand when their partition is revoked.
 	DrainTimeout time.Duration
-	Logger       *slog.Logger
+	// Events are off in the zero value.
+	Events events.Options
+	Logger *slog.Logger
 }
 
 // KafkaSource is the pipeline's Source for a consumer group.
@@ -37,6 +40,8 @@ type KafkaSource struct { //nolint:revive // the name that users know from other
 	topicIDs map[string]string
 	// atStart is the cluster as it was first seen.
 	atStart *ck.Metadata
+	// reporter is nil without logging events.
+	reporter *reporter
 }
 
 // NewKafkaSource connects to nothing yet. The config must have been validated.
@@ -57,20 +62,28 @@ func (s *KafkaSource) Run(ctx context.Context, intake *pipeline.Intake) error {
 		return err
 	}
 	defer admin.Close()
-	for sessions := 1; ; sessions++ {
-		cluster, err := awaitBrokers(ctx, admin, s.log)
-		if err != nil {
+	if s.atStart, err = awaitBrokers(ctx, admin, s.log); err != nil {
+		return err
+	}
+	if s.opts.Events.Config.SendInformation {
+		if s.reporter, err = openReporter(ctx, s.opts.Events); err != nil {
 			return err
 		}
-		if s.atStart == nil {
-			s.atStart = cluster
+		defer s.reporter.close()
+	}
+	for sessions := 1; ; sessions++ {
+		err := s.runSession(ctx, intake, admin.Admin)
+		if failure := s.reporter.failure(); failure != nil {
+			return failure
 		}
-		err = s.runSession(ctx, intake, admin.Admin)
 		if !errors.Is(err, errRejoin) {
 			return err
 		}
 		s.opts.Logger.Warn(err.Error())
 		if err := backoff.Wait(ctx, sessions); err != nil {
+			return err
+		}
+		if _, err := awaitBrokers(ctx, admin, s.log); err != nil {
 			return err
 		}
 	}

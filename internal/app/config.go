@@ -10,10 +10,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/route"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/events"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filestatus"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/registry"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
@@ -49,6 +53,26 @@ type sourceConfig struct {
 	kafkaConfig
 	decodeConfig
 	SchemaRegistry *registry.Config `json:"schemaRegistry"`
+	LoggingEvents  events.Config    `json:"kafkaLoggingEvents"`
+	StatusTopic    statusTopic      `json:"statusTopic"`
+}
+
+// statusTopic is written as a name, or as true for the usual one. It is empty for none.
+type statusTopic string
+
+func (t *statusTopic) UnmarshalJSON(data []byte) error {
+	switch value := gjson.ParseBytes(data); {
+	case strings.EqualFold(value.String(), "true"):
+		*t = filestatus.DefaultTopic
+	case strings.EqualFold(value.String(), "false"), value.String() == "":
+		*t = ""
+	case value.Type == gjson.String:
+		*t = statusTopic(value.Str)
+		return kafka.CheckTopicName(value.Str)
+	default:
+		return fmt.Errorf("must be true, false or the name of a topic, not %s", conf.Describe(value))
+	}
+	return nil
 }
 
 type transformConfig struct {

@@ -17,9 +17,8 @@ import (
 func (c *Config) validate(opts Options) ([]transform.Index, error) {
 	problems := slices.Clone(c.unread)
 	source, sink, hasIndexer := &c.file.Source, &c.file.Sink, opts.Indexer != nil
-	if opts.Source == nil || sink.DeadLetter.Topic != "" {
-		problems.Merge("sourceConfig", source.kafkaConfig.Validate(conf.Keys(reflect.TypeFor[sourceConfig]())))
-	}
+	problems.Merge("sourceConfig", c.validateKafka(opts.Source == nil))
+	problems.Merge("sourceConfig", c.validateOwnTopics())
 	problems.Merge("sourceConfig", source.decodeConfig.Validate(source.SchemaRegistry != nil))
 	if source.SchemaRegistry != nil {
 		problems.Merge("sourceConfig.schemaRegistry", source.SchemaRegistry.Validate())
@@ -43,6 +42,39 @@ func (c *Config) validate(opts Options) ([]transform.Index, error) {
 	}
 	problems.Merge("sinkConfig.deadLetter", c.validateDeadLetter(indices))
 	return indices, problems.Err()
+}
+
+// validateKafka asks for a group and topics only of a bridge that reads them, and for brokers only of one that uses Kafka.
+func (c *Config) validateKafka(reads bool) error {
+	source, ownKeys := &c.file.Source, conf.Keys(reflect.TypeFor[sourceConfig]())
+	if reads {
+		return source.kafkaConfig.Validate(ownKeys)
+	}
+	var problems conf.Problems
+	problems.Merge("", source.Properties.Validate(ownKeys))
+	if source.Properties.Brokers() == "" && source.StatusTopic == "" && c.file.Sink.DeadLetter.Topic == "" {
+		problems = slices.DeleteFunc(problems, func(p conf.Problem) bool { return p.Path == "bootstrap.servers" })
+	}
+	return problems.Err()
+}
+
+func (c *Config) validateOwnTopics() error {
+	var problems conf.Problems
+	const eventsPath, taken = "kafkaLoggingEvents.topic", "is a topic that the bridge writes something else to; name another one"
+	logging, status, letters := c.file.Source.LoggingEvents, string(c.file.Source.StatusTopic), c.file.Sink.DeadLetter.Topic
+	switch {
+	case !logging.SendInformation:
+	case logging.Topic == "":
+		problems.Add(eventsPath, `is missing; name the topic for the events, such as "kebridge-events"`)
+	case logging.Topic == status || logging.Topic == letters:
+		problems.Add(eventsPath, taken)
+	default:
+		problems.Merge(eventsPath, kafka.CheckTopicName(logging.Topic))
+	}
+	if status != "" && status == letters {
+		problems.Add("statusTopic", taken)
+	}
+	return problems.Err()
 }
 
 func (c *Config) validateDeadLetter(indices []transform.Index) error {

@@ -21,6 +21,9 @@ type Note struct {
 	From int64 `json:"from"`
 	// Indexer names the CustomEsIndexer, or is empty for none.
 	Indexer string `json:"indexer,omitempty"`
+	// FailedUntil is the end of the range, from the committed offset, whose failure a logging event
+	// has reported. Whoever stores that range reports it under the same name.
+	FailedUntil int64 `json:"failedUntil,omitempty"`
 	// Stuck is the zero value while the partition moves.
 	Stuck Stuck `json:"stuck,omitzero"`
 }
