@@ -1,9 +1,84 @@
 package cli
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
 
-type backfillFlags struct{}
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/importer"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/progress"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
+)
 
-func (backfillFlags) given() bool { return false }
+type backfillFlags struct {
+	From  *string `placeholder:"TIME|earliest" help:"Index the records from this time on, then exit. The group's offsets stay where they are."`
+	Until *string `placeholder:"TIME|end" help:"Index the records before this time, then exit."`
+	JSON  bool    `help:"With --from or --until, print the summary as JSON."`
+}
 
-func (backfillFlags) run(*invocation) error { return errors.ErrUnsupported }
+func (f backfillFlags) given() bool { return f.From != nil || f.Until != nil }
+
+func (f backfillFlags) period() (period app.Period, err error) {
+	if period.From, err = timeOrEnd("--from", f.From, "earliest"); err != nil {
+		return period, err
+	}
+	if period.Until, err = timeOrEnd("--until", f.Until, "end"); err != nil {
+		return period, err
+	}
+	if !period.Until.IsZero() && !period.From.Before(period.Until) {
+		return period, errors.New("--from must be earlier than --until; an age such as 2h counts back from now")
+	}
+	return period, nil
+}
+
+// timeOrEnd returns the zero time for a flag that is missing, or has the word for that end of a partition.
+func timeOrEnd(flag string, text *string, word string) (time.Time, error) {
+	if text == nil || strings.EqualFold(strings.TrimSpace(*text), word) {
+		return time.Time{}, nil
+	}
+	at, err := timearg.Parse(*text, time.Now())
+	if err != nil {
+		return at, fmt.Errorf("%s: %w, or %s", flag, err, word)
+	}
+	return at, nil
+}
+
+func (f backfillFlags) run(in *invocation) error {
+	period, err := f.period()
+	if err != nil {
+		return usageError{err}
+	}
+	a, err := in.newApp()
+	if err != nil {
+		return err
+	}
+	var bar *progress.Bar
+	began := time.Now()
+	counts, remaining, err := a.Backfill(in.ctx, period, func(offsets int64) func(int64) {
+		bar = progress.Start(in.stderr, "offsets read", offsets)
+		return bar.Add
+	})
+	if bar == nil {
+		return err
+	}
+	bar.Finish()
+
+	summary := struct {
+		importer.Counts
+		Remaining []string `json:"remaining"`
+	}{importer.CountsOf(counts), []string{}}
+	for _, left := range remaining {
+		summary.Remaining = append(summary.Remaining, left.String())
+	}
+	if f.JSON {
+		err = errors.Join(err, in.printJSON(summary))
+	} else {
+		in.printCounts(summary.Counts, time.Since(began))
+	}
+	if err == nil && len(remaining) > 0 {
+		return fmt.Errorf("stopped before %s; run the same command again", strings.Join(summary.Remaining, ", "))
+	}
+	return err
+}

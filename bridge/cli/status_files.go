@@ -1,10 +1,65 @@
 package cli
 
-import "errors"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
 
-type statusFilesFlags struct{}
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filestatus"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
+)
 
-func (statusFilesFlags) given() bool { return false }
+type statusFilesFlags struct {
+	Files bool `help:"Show the files that import has reported to sourceConfig.statusTopic."`
+}
 
-// run is told whether --json was given.
-func (statusFilesFlags) run(_ *invocation, _ bool) error { return errors.ErrUnsupported }
+func (f statusFilesFlags) given() bool { return f.Files }
+
+func (statusFilesFlags) run(in *invocation, asJSON bool) error {
+	a, err := in.newApp(app.FromFiles)
+	if err != nil {
+		return err
+	}
+	byPath, err := a.FileStatuses(in.ctx)
+	if err != nil {
+		return err
+	}
+	type entry struct {
+		filestatus.Status
+		Error string `json:"error,omitempty"`
+	}
+	entries, failed := []entry{}, false
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		status := byPath[path]
+		entries = append(entries, entry{status, status.Note.Error})
+		failed = failed || status.State == filestatus.Failed || status.State == filestatus.Invalid
+	}
+
+	switch {
+	case asJSON:
+		err = in.printMessageJSON(struct {
+			Files []entry `json:"files"`
+		}{entries})
+	case len(entries) == 0:
+		fmt.Fprintln(in.stdout, "No file has been imported under this group.id.")
+	default:
+		rows := newGrid(in.stdout, "STATUS", ">RECORDS", ">SIZE", "UPDATED", "HOST", "FILE")
+		for _, e := range entries {
+			records := unknownCell
+			if e.Offset.Rows >= 0 {
+				records = inspect.Digits(e.Offset.Rows)
+			}
+			rows.add(string(e.State), records, inspect.Digits(e.Metadata.Size), time.UnixMilli(e.Offset.Timestamp).Format(time.DateTime), e.Hostname, e.Metadata.Path)
+			if e.Error != "" {
+				rows.remark(red, e.Error)
+			}
+		}
+		err = rows.flush()
+	}
+	if err == nil && failed {
+		return errFinding
+	}
+	return err
+}
