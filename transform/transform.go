@@ -2,6 +2,7 @@ package transform
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -36,7 +37,10 @@ func (t *KafkaToElasticTransform) Transform(ctx context.Context, msg Message) (d
 		}
 	}()
 	if docs, err = t.indexer.Transform(ctx, msg); err != nil {
-		return nil, &Error{Position: msg.Position, Err: err}
+		if _, wrapped := errors.AsType[*Error](err); !wrapped { // as it is by a transform within this one
+			err = &Error{Position: msg.Position, Err: err}
+		}
+		return nil, err
 	}
 	if t.defaultIndex == "" {
 		return docs, nil

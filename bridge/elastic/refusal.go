@@ -115,10 +115,14 @@ func classify(err *engine.Error, ofItem bool) refusal {
 
 var namedField = regexp.MustCompile(`(?:field|mapper|mapping for|mapping|introduction of) \[(.{1,256}?)\](?:[ :.,]|$)|field="(.{1,256}?)"`)
 
-// field returns the field that the reason names first, which is ahead of any value that it quotes.
+var quotation = regexp.MustCompile(`Preview of| ['"]`)
+
+// ownWords returns the reason up to the first value that it quotes.
+func (r refusal) ownWords() string { return quotation.Split(r.Reason, 2)[0] }
+
+// field returns the field that the reason names first.
 func (r refusal) field() string {
-	head, _, _ := strings.Cut(r.Reason, "Preview of")
-	if found := namedField.FindStringSubmatch(head); found != nil && r.meaning == unmappable {
+	if found := namedField.FindStringSubmatch(r.ownWords()); found != nil && r.meaning == unmappable {
 		return found[1] + found[2]
 	}
 	return ""

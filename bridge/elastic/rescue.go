@@ -147,7 +147,7 @@ func (r *rescue) next(body string, refused refusal, v view, learned *habits) boo
 		return false
 	}
 	r.rounds++
-	said, _, _ := strings.Cut(refused.Reason, "Preview of")
+	said := refused.ownWords()
 	if limit := depthLimit.FindStringSubmatch(said); limit != nil {
 		r.hints.Depth, _ = strconv.Atoi(limit[1])
 	}

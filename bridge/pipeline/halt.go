@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -20,8 +21,8 @@ func (e *HaltError) Error() string {
 		where += " for index " + e.Index
 	}
 	why := e.Cause.Error()
-	if e.Cause.Stage == StageIndexer && e.Cause.Err != nil {
-		why = e.Cause.Err.Error() // the embedder's own words
+	if failure, ok := errors.AsType[*transform.Error](e.Cause); ok {
+		why = failure.Err.Error() // the embedder's own words
 	}
 	return fmt.Sprintf(`stopped at %s: %s; fix the cause, or set sinkConfig.onReject to "rescue" or "deadLetter" to carry on`, where, why)
 }

@@ -1,0 +1,23 @@
+package commitnote
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+// Users have committed this note. It must always read the same.
+func TestGoldenNote(t *testing.T) {
+	text := `{"kebridge":1,"topicId":"abc","from":7,"indexer":"main.orders","stuck":{"offset":9,"index":"i","reason":"r","remedy":"m","since":"2023-11-14T22:13:20Z"}}`
+	want := Note{TopicID: "abc", From: 7, Indexer: "main.orders", Stuck: Stuck{Offset: 9, Index: "i", Reason: "r", Remedy: "m", Since: time.Unix(1_700_000_000, 0).UTC()}}
+	if got, ok := Parse(&text); !ok || got != want || want.String() != text {
+		t.Errorf("read %+v, wrote %s", got, want.String())
+	}
+}
+
+func TestALongReasonFitsTheBrokersLimit(t *testing.T) {
+	text := Note{From: 7, Stuck: Stuck{Reason: strings.Repeat("é\x01", 5000)}}.String()
+	if got, ok := Parse(&text); !ok || len(text) > 4096 || got.From != 7 || got.Stuck.Reason == "" {
+		t.Errorf("%d bytes read back as %+v", len(text), got)
+	}
+}

@@ -1,0 +1,79 @@
+package transform_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tidwall/sjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// tagger adds the topic to each message, and also sends refunds to an index of their own.
+type tagger struct{}
+
+func (tagger) Transform(_ context.Context, msg transform.Message) ([]transform.Document, error) {
+	body, err := sjson.Set(msg.Body.Raw, "topic", msg.Topic)
+	docs := []transform.Document{{Body: body}}
+	if msg.Body.Get("type").String() == "refund" {
+		docs = append(docs, transform.Document{Index: "refunds", ID: string(msg.Key), Body: body})
+	}
+	return docs, err
+}
+
+func ExampleCustomEsIndexer() {
+	body, _ := transform.ParseBody([]byte(`{"type":"refund"}`))
+	msg := transform.Message{Position: transform.Position{Topic: "orders"}, Key: []byte("o-1"), Body: body}
+
+	docs, _ := transform.NewKafkaToElasticTransform("messages", tagger{}).Transform(context.Background(), msg)
+	for _, doc := range docs {
+		fmt.Printf("%s %q %s\n", doc.Index, doc.ID, doc.Body)
+	}
+	// Output:
+	// messages "" {"type":"refund","topic":"orders"}
+	// refunds "o-1" {"type":"refund","topic":"orders"}
+}
+
+func ExampleKafkaToElasticTransform_PrepareForIndex() {
+	t := transform.NewKafkaToElasticTransform("Messages", nil)
+	payload, _ := t.PrepareForIndex([]byte("{\n  \"n\": 1.50\n}\n"))
+	fmt.Print(string(payload))
+	_, err := t.PrepareForIndex([]byte("[1]"))
+	fmt.Println(err)
+	// Output:
+	// {"index":{"_index":"messages"}}
+	// {"n": 1.50}
+	// prepare for index messages: the body is JSON, but not an object
+}
+
+func ExampleError() {
+	broken := transform.IndexerFunc(func(context.Context, transform.Message) ([]transform.Document, error) {
+		panic("no such customer")
+	})
+	msg := transform.Message{Position: transform.Position{Topic: "orders", Partition: 3, Offset: 1842}}
+	_, err := transform.NewKafkaToElasticTransform("messages", broken).Transform(context.Background(), msg)
+	fmt.Println(err)
+	// Output: transform orders/3@1842: panic: no such customer
+}
+
+func ExampleRetryable() {
+	err := fmt.Errorf("look up the customer: %w", transform.Retryable(errors.New("connection refused")))
+	fmt.Println(transform.IsRetryable(err), err)
+	// Output: true look up the customer: connection refused
+}
+
+func ExampleParsePosition() {
+	fmt.Println(transform.ParsePosition("orders/3/1842"))
+	// Output: orders/3@1842 <nil>
+}
+
+func ExampleHeader_CarriesCredentials() {
+	for _, key := range []string{"X-API-Key", "author", "traceparent"} {
+		fmt.Println(key, transform.Header{Key: key}.CarriesCredentials())
+	}
+	// Output:
+	// X-API-Key true
+	// author false
+	// traceparent false
+}
