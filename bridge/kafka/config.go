@@ -75,12 +75,12 @@ func (c Config) usesConsumerProtocol() bool {
 	return strings.EqualFold(protocol, "consumer")
 }
 
-// subscription gives patterns one meaning, a match at the start of the name, under both group protocols.
+// subscription gives patterns the meaning that they have in Reads, under both group protocols.
 func (c Config) subscription() []string {
 	topics := slices.Clone(c.Topics)
 	for i, topic := range topics {
-		if isPattern(topic) && c.usesConsumerProtocol() {
-			topics[i] = "^(?:" + topic + ").*"
+		if isPattern(topic) {
+			topics[i] = portablePattern(topic)
 		}
 	}
 	return topics

@@ -70,11 +70,12 @@ func (d *dispatcher) noteWait(it *Item, now time.Time) {
 		p.stats.Retries.Pressure++
 		it.wait.blockedSince = time.Time{}
 	}
-	if s.stalled != nil && s.stalled != it && s.stall.Position.Offset <= stall.Position.Offset {
-		return
+	if s.stalled == nil || s.stalled == it || stall.Position.Offset < s.stall.Position.Offset {
+		s.stalled, s.stall = it, stall
 	}
-	s.stalled, s.stall = it, stall
-	if stall.Blocked || now.Sub(stall.Since) >= quietPressure {
+	// Any refusal may report the earliest, whose own turn can be minutes away behind a backlog.
+	if stall = s.stall; (stall.Blocked || now.Sub(stall.Since) >= quietPressure) && !now.Equal(s.reported) {
+		s.reported = now
 		p.log.Warn("waiting to write", stall.Index+stall.Reason, "position", stall.Position.String(), "index", stall.Index,
 			"reason", stall.Reason, "since", stall.Since.Format(time.RFC3339), "remedy", stall.Remedy)
 	}

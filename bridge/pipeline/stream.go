@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // Stream is a run of records that are transformed in order, and whose progress is tracked together.
@@ -31,6 +32,8 @@ type Stream struct {
 	closed  bool
 	stall   Stall
 	stalled *Item
+	// reported is the time of the last write whose refusal was logged.
+	reported time.Time
 }
 
 // batch is a run of one stream's records, and the unit in which memory is reused.
