@@ -1,7 +1,145 @@
 package cli
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
 
-type previewCommand struct{}
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/preview"
+)
 
-func (previewCommand) Run(*invocation) error { return errors.ErrUnsupported }
+type previewCommand struct {
+	File      string `arg:"" optional:"" help:"JSON Lines, a JSON array, JSON objects or a text log. Without it, standard input."`
+	Records   bool   `help:"Each entry is a whole record, with value, and optionally key, headers, topic and timestamp."`
+	Last      *int   `placeholder:"N" help:"Take the last N messages from Kafka, in place of a file."`
+	Topic     string `placeholder:"NAME" help:"The topic to read, or the one that a file's messages come from."`
+	Timestamp string `default:"2000-01-01T00:00:00Z" placeholder:"TIME" help:"The record time of a file's messages (${default})."`
+	Explain   bool   `help:"Show what each filter does."`
+	Expect    string `placeholder:"FILE" help:"Compare with an earlier output of --json, and exit with 1 on a difference."`
+	JSON      bool   `help:"Print a line of JSON for each message."`
+}
+
+func (c previewCommand) Run(in *invocation) error {
+	request, err := c.request(in.stdin)
+	if err != nil {
+		return usageError{err}
+	}
+	a, err := in.newApp()
+	if err != nil {
+		return err
+	}
+	if c.File != "" && c.File != "-" {
+		file, err := os.Open(c.File)
+		if err != nil {
+			return usageError{err}
+		}
+		defer file.Close()
+		request.File = file
+	}
+	report := previewReport{in: in, asJSON: c.JSON}
+	if c.Expect != "" {
+		if report.expected, err = readExpected(c.Expect); err != nil {
+			return usageError{fmt.Errorf("--expect %s: %w", c.Expect, err)}
+		}
+	}
+	if err := a.Preview(in.ctx, request, report.show); err != nil {
+		if request.File != nil {
+			return fmt.Errorf("%s: %w", cmp.Or(c.File, "standard input"), err)
+		}
+		return err
+	}
+	return report.finish()
+}
+
+func (c previewCommand) request(stdin io.Reader) (request app.PreviewRequest, err error) {
+	request = app.PreviewRequest{Records: c.Records, Topic: c.Topic, Explain: c.Explain}
+	if request.Timestamp, err = preview.ParseTime(c.Timestamp); err != nil {
+		return request, fmt.Errorf("--timestamp %w", err)
+	}
+	typed, _ := stdin.(io.Writer)
+	switch {
+	case c.Last == nil && c.File == "" && isTerminal(typed):
+		return request, errors.New("name a file of messages, pipe some in, or take the latest from Kafka with --last 5")
+	case c.Last == nil:
+		request.File = stdin
+	case c.File != "" || c.Records:
+		return request, errors.New("--last reads from Kafka, so it takes no file and no --records")
+	case *c.Last < 1 || *c.Last > preview.MaxLast:
+		return request, fmt.Errorf("--last must be from 1 to %d", preview.MaxLast)
+	default:
+		request.Last = *c.Last
+	}
+	return request, nil
+}
+
+func readExpected(path string) (*preview.Expected, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return preview.ReadExpected(file)
+}
+
+// previewReport prints results or, with expected, only how they differ.
+type previewReport struct {
+	in       *invocation
+	asJSON   bool
+	expected *preview.Expected
+	// findings counts the messages with a dead letter or, with expected, those that differ.
+	messages, findings int
+}
+
+func (r *previewReport) show(result preview.Result) error {
+	r.messages++
+	if r.expected == nil {
+		if result.Failed() {
+			r.findings++
+		}
+		return r.print(result, result.Text())
+	}
+	changes, err := r.expected.Next(result)
+	if err != nil || changes == nil {
+		return err
+	}
+	r.findings++
+	type difference struct {
+		preview.Result
+		Differences []preview.Change `json:"differences"`
+	}
+	text := result.DifferenceText(changes)
+	if len(result.Steps) > 0 {
+		text += result.Text()
+	}
+	return r.print(difference{result, changes}, text)
+}
+
+func (r *previewReport) print(value any, text string) (err error) {
+	if r.asJSON {
+		if text, err = preview.JSONLine(value); err != nil {
+			return err
+		}
+	}
+	_, err = io.WriteString(r.in.stdout, text)
+	return err
+}
+
+func (r *previewReport) finish() error {
+	switch {
+	case r.messages == 0:
+		return errors.New("there are no messages to preview")
+	case r.expected == nil:
+		fmt.Fprintf(r.in.stderr, "messages: %d, with a dead letter: %d; nothing was written\n", r.messages, r.findings)
+	case r.expected.Left() > 0:
+		return fmt.Errorf("--expect has %d results, but the input has only %d", r.messages+r.expected.Left(), r.messages)
+	default:
+		fmt.Fprintf(r.in.stderr, "messages: %d, as expected: %d\n", r.messages, r.messages-r.findings)
+	}
+	if r.findings > 0 {
+		return errFinding
+	}
+	return nil
+}

@@ -40,13 +40,19 @@ func (c Config) Validate() error {
 			problems.Add("writeAliases", "%q is in dataStreams too; keep it in one of the two", name)
 		}
 	}
+	for _, name := range c.DataStreams {
+		template := c.templateFor(indexname.Canonical(name))
+		if template != "" && (c.IndexSettings[name] != nil || c.IndexMappings[name] != nil) {
+			problems.Add("dataStreams", "%q gets its definition from indexTemplates.%s alone; move its indexSettings and indexMappings there", name, template)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.IndexTemplates)) {
 		if !gjson.GetBytes(c.IndexTemplates[name], "index_patterns").Exists() {
 			problems.Add("indexTemplates."+name, `has no index_patterns; add some, such as ["orders-*"]`)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.LifecyclePolicies)) {
-		if policyPath(name, c.LifecyclePolicies[name]) == "" {
+		if path, _ := policyAPI(c.LifecyclePolicies[name]); path == "" {
 			problems.Add("lifecyclePolicies."+name, `must be {"policy": {"phases": ...}} for Elasticsearch, or {"policy": {"states": ...}} for OpenSearch`)
 		}
 	}
@@ -54,6 +60,16 @@ func (c Config) Validate() error {
 		problems.Add("maxNewIndices", "must not be negative")
 	}
 	return problems.Err()
+}
+
+// templateFor returns the name of a declared template that applies to an index, or "".
+func (c Config) templateFor(index string) string {
+	for _, name := range slices.Sorted(maps.Keys(c.IndexTemplates)) {
+		if applies(gjson.ParseBytes(c.IndexTemplates[name]), index) {
+			return name
+		}
+	}
+	return ""
 }
 
 func lists(names []string, canonical string) bool {

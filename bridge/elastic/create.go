@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -14,7 +12,6 @@ import (
 	"time"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
-	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
@@ -22,11 +19,12 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 )
 
-// streamTemplatePriority is above that of the templates that Elasticsearch and its integrations ship.
-const streamTemplatePriority = 250
-
 // create makes a missing name as configured. Another instance getting there first is a success.
 func (c *catalog) create(ctx context.Context, ix *index) *obstacle {
+	// An index under the name would keep whoever manages the alias from putting it back.
+	if ix.view.alias && !lists(c.config.WriteAliases, ix.definition.Name) {
+		return &obstacle{err: fmt.Errorf("the alias %s is gone; put it back, list it in sinkConfig.writeAliases, or restart the bridge to get a plain index", ix.name)}
+	}
 	if err := c.mayCreate(ix); err != nil {
 		return &obstacle{err: err}
 	}
@@ -42,12 +40,16 @@ func (c *catalog) create(ctx context.Context, ix *index) *obstacle {
 		kind, err = "write alias", c.createWriteAlias(ctx, ix)
 	default:
 		if err = c.createIndex(ctx, ix.name, definitionOf(ix, "")); reasonHas(err, "creates data streams only") {
-			kind, err = "data stream", c.createDataStream(ctx, ix)
+			kind, err = "data stream", c.putDataStream(ctx, ix)
 		}
 	}
-	if err == nil {
+	switch {
+	case err == nil:
 		c.log.Info("created a missing "+kind, "name", ix.name)
-	} else if !reasonHas(err, "already exists") {
+	case reasonHas(err, "already exists"):
+	case reasonHas(err, "Invalid index name") && !ix.isWrittenDown():
+		return &obstacle{err: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "the engine refuses the name of its index", Err: err}}
+	default:
 		return &obstacle{"create " + kind + " " + ix.name, err}
 	}
 	return nil
@@ -76,22 +78,35 @@ func (c *catalog) createIndex(ctx context.Context, name, definition string) erro
 	return err
 }
 
-// createDataStream gives the stream a template of its own if it has a definition, or if none matches.
+func (ix *index) isDefined() bool {
+	return ix.definition.Settings != nil || ix.definition.Mappings != nil
+}
+
+// isWrittenDown reports whether a person, and not a message, chose the name.
+func (ix *index) isWrittenDown() bool {
+	return ix.definition.Name != "" && !indexname.IsTemplate(ix.definition.Name)
+}
+
+// createDataStream gives the stream a template of its own if none matches, or if it has a definition
+// and sinkConfig declares no template for it.
 func (c *catalog) createDataStream(ctx context.Context, ix *index) error {
-	put := esapi.IndicesCreateDataStreamRequest{Name: url.PathEscape(ix.name)}
-	if ix.definition.Settings == nil && ix.definition.Mappings == nil {
-		if _, err := c.call(ctx, put); !reasonHas(err, "no matching index template") {
+	if !ix.isDefined() || c.config.templateFor(ix.name) != "" {
+		if err := c.putDataStream(ctx, ix); !reasonHas(err, "no matching index template") {
 			return err
 		}
 	}
-	template := fmt.Sprintf(`{"index_patterns":[%s],"data_stream":{},"priority":%d,"template":%s}`,
-		jsonscan.AppendString(nil, ix.name), streamTemplatePriority, definitionOf(ix, ""))
-	if err := c.installTemplate(ctx, "kebridge-"+ix.name, template); err != nil {
+	if err := c.putOwnTemplate(ctx, ix, ix.name, `"data_stream":{},`); err != nil {
 		return err
 	}
-	_, err := c.call(ctx, put)
+	return c.putDataStream(ctx, ix)
+}
+
+func (c *catalog) putDataStream(ctx context.Context, ix *index) error {
+	_, err := c.call(ctx, esapi.IndicesCreateDataStreamRequest{Name: url.PathEscape(ix.name)})
 	return err
 }
+
+const firstSuffix = "-000001"
 
 var rolloverSuffix = regexp.MustCompile(`^-\d{6}$`)
 
@@ -109,7 +124,10 @@ func (c *catalog) createWriteAlias(ctx context.Context, ix *index) error {
 	}
 	alias := jsonscan.AppendString(nil, ix.name)
 	if len(members) == 0 {
-		return c.createIndex(ctx, ix.name+"-000001", definitionOf(ix, fmt.Sprintf(`"aliases":{%s:{"is_write_index":true}},`, alias)))
+		if err := c.defineSeries(ctx, ix); err != nil {
+			return err
+		}
+		return c.createIndex(ctx, ix.name+firstSuffix, definitionOf(ix, fmt.Sprintf(`"aliases":{%s:{"is_write_index":true}},`, alias)))
 	}
 	var actions []string
 	for latest, i := slices.Max(members), 0; i < len(members); i++ {
@@ -119,55 +137,9 @@ func (c *catalog) createWriteAlias(ctx context.Context, ix *index) error {
 	return err
 }
 
-// install puts the declared policies and templates that are missing. It replaces none.
-func (c *catalog) install(ctx context.Context) *obstacle {
-	for _, name := range slices.Sorted(maps.Keys(c.config.LifecyclePolicies)) {
-		policy := c.config.LifecyclePolicies[name]
-		if err := c.putIfMissing(ctx, "lifecycle policy", name, policyPath(name, policy), string(policy)); err != nil {
-			return &obstacle{"install lifecycle policy " + name, err}
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.config.IndexTemplates)) {
-		if err := c.installTemplate(ctx, name, string(c.config.IndexTemplates[name])); err != nil {
-			return &obstacle{"install index template " + name, err}
-		}
-	}
-	return nil
-}
-
-func (c *catalog) installTemplate(ctx context.Context, name, template string) error {
-	return c.putIfMissing(ctx, "index template", name, "/_index_template/"+url.PathEscape(name), withField(template, "template.mappings"))
-}
-
-func (c *catalog) putIfMissing(ctx context.Context, kind, name, path, body string) error {
-	if _, err := c.call(ctx, engine.Raw{Method: http.MethodGet, Path: path}); !hasStatus(err, http.StatusNotFound) {
-		return err
-	}
-	_, err := c.call(ctx, engine.Raw{Method: http.MethodPut, Path: path, Body: []byte(body)})
-	if hasStatus(err, http.StatusConflict) {
-		return nil
-	}
-	if err == nil {
-		c.log.Info("installed a missing "+kind, "name", name)
-	}
-	return err
-}
-
-// policyPath returns the API path of a policy by its shape, ILM's or ISM's, or "" for neither.
-func policyPath(name string, policy []byte) string {
-	switch {
-	case gjson.GetBytes(policy, "policy.phases").Exists():
-		return "/_ilm/policy/" + url.PathEscape(name)
-	case gjson.GetBytes(policy, "policy.states").Exists():
-		return "/_plugins/_ism/policies/" + url.PathEscape(name)
-	default:
-		return ""
-	}
-}
-
 // mayCreate counts a new index against the daily limit, unless a person wrote down its name.
 func (c *catalog) mayCreate(ix *index) error {
-	if ix.definition.Name != "" && !indexname.IsTemplate(ix.definition.Name) {
+	if ix.isWrittenDown() {
 		return nil
 	}
 	limit := defaultMaxNewIndices
