@@ -13,7 +13,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timeformat"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -30,12 +30,12 @@ func readRecord(entry []byte, in *Input) error {
 		case "value", "payload":
 			record.Value, hasValue = bytesOf(value), true
 		case "valuebase64":
-			record.Value, err = base64.StdEncoding.DecodeString(value.Str)
+			record.Value, err = base64.StdEncoding.DecodeString(value.String())
 			in.Decoded, hasValue = false, true
 		case "key":
 			record.Key = bytesOf(value)
 		case "keybase64":
-			record.Key, err = base64.StdEncoding.DecodeString(value.Str)
+			record.Key, err = base64.StdEncoding.DecodeString(value.String())
 			in.Decoded = false
 		case "headers":
 			record.Headers, err = headersOf(value)
@@ -105,7 +105,7 @@ func ParseTime(text string) (time.Time, error) {
 	if millis, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return time.UnixMilli(millis), nil
 	}
-	if at, err := timearg.Parse(text, time.Now()); err == nil {
+	if at, ok := (timeformat.Format{}).Parse(text, time.UTC, time.Time{}); ok {
 		return at, nil
 	}
 	return time.Time{}, errors.New("must be milliseconds since 1970, or a time such as 2024-10-04T12:00:00Z")

@@ -1,0 +1,58 @@
+package bench
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/client"
+)
+
+const fiveFilters = `"filters": [
+	{"type": "rename", "field": "action", "target": "event"},
+	{"type": "exclude", "fields": ["traceId"]},
+	{"type": "append", "field": "origin", "value": "{{ $topic }}-{{ $.office }}"},
+	{"type": "convert", "field": "user.id", "to": "string"},
+	{"type": "mask", "fields": ["ip"]}]`
+
+const log4jFilter = `"filters": [{"type": "grok", "overwrite": "message",
+	"pattern": "%{TIMESTAMP_ISO8601:logdate} %{LOGLEVEL:loglevel} %{INT:seq} %{GREEDYDATA:message}"}]`
+
+// ShapingScenarios filter and route messages as a config says.
+func ShapingScenarios() []Scenario {
+	const upserts = `"documentId": "key", "action": "upsert"`
+	shaped := func(name string, record func(int) *kgo.Record, configure func(*client.Config)) Scenario {
+		// The endpoint would take a check of several indices at once for one of a missing index.
+		exists := map[string]http.Handler{"HEAD /": http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})}
+		return Scenario{Name: name, Messages: 500_000, Record: record, Configure: configure, Routes: exists}
+	}
+	return []Scenario{
+		shaped("filters/five-1KB", auditEvents(1000), func(c *client.Config) { c.Transform = fiveFilters }),
+		shaped("filters/grok-120B", log4jLine, func(c *client.Config) { c.Source, c.Transform = `"valueFormat": "text"`, log4jFilter }),
+		// A multiple of the partition count keeps each key in one partition.
+		shaped("upsert/1KB", keyedEvents(10_000*partitions), func(c *client.Config) { c.Sink = upserts }),
+		shaped("upsert/hot-key-1KB", keyedEvents(1), func(c *client.Config) { c.Sink = upserts }),
+		shaped("routing/extra-1KB", auditEvents(1000), func(c *client.Config) { c.Transform = `"denied": {"if": "$.outcome == 'denied'"}` }),
+		shaped("routing/templated-1KB", auditEvents(1000), func(c *client.Config) {
+			c.Index = "audit-{{ $.user.role }}-{{ date($timestamp, 'yyyy.MM.dd') }}"
+		}),
+	}
+}
+
+func keyedEvents(keys int) func(int) *kgo.Record {
+	events := auditEvents(1000)
+	return func(seq int) *kgo.Record {
+		record := events(seq)
+		record.Key = strconv.AppendInt([]byte("customer-"), int64(seq%keys), 10)
+		return record
+	}
+}
+
+func log4jLine(seq int) *kgo.Record {
+	at := time.Date(2026, time.March, 2, 8, 0, 0, 0, time.UTC).Add(time.Duration(seq) * 37 * time.Millisecond)
+	return kgo.SliceRecord(fmt.Appendf(nil, "%s %s %d [http-worker-%d] com.example.shop.OrderService - order was approved for delivery",
+		at.Format("2006-01-02 15:04:05,000"), [...]string{"INFO", "INFO", "WARN", "ERROR"}[seq%4], seq, seq%8))
+}
