@@ -115,6 +115,9 @@ func (d *deadLetters) appendLetter(dst []byte, it *pipeline.Item, now time.Time)
 	member("reason", failure.Reason)
 	member("remedy", failure.Remedy)
 	member("index", it.Index)
+	if it.Index != "" && (it.ID == "" || it.Script != nil) {
+		dst = append(dst, `,"once":true`...) // a second write of it would not be harmless
+	}
 	if it.Ordered && !hidden {
 		member("documentId", it.ID)
 	}

@@ -79,6 +79,7 @@ func (s *ElasticSink) appendSource(dst []byte, it *pipeline.Item, v view) []byte
 	dst = appendOrigin(append(dst, `"kebridge":{`...), it, it.Key, s.opts.Config.Provenance || !s.opts.ValuesHidden)
 	if moved != "" {
 		dst = append(append(dst, `,"rescued":{`...), moved...)
+		dst = jsonscan.AppendString(append(dst, `,"group":`...), s.opts.Group)
 		dst = append(jsonscan.AppendString(append(dst, `,"original":`...), it.Body), '}')
 	}
 	return append(dst, "}}"...)

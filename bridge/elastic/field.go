@@ -23,7 +23,7 @@ const (
 	kafkaMapping = `"kafka":{"dynamic":false,"properties":{"topic":` + shortWord + `,"partition":{"type":"integer"},` +
 		`"offset":{"type":"long"},"timestamp":{"type":"date"},"key":` + shortWord + `}}`
 	traceMapping   = `"trace":` + shortWord
-	rescuedMapping = `"rescued":{"properties":{"reason":` + shortWord + `,"fields":` + shortWord + `,"text":{"type":"text"},"original":` + storedOnly + `}}`
+	rescuedMapping = `"rescued":{"properties":{"group":` + shortWord + `,"reason":` + shortWord + `,"fields":` + shortWord + `,"text":{"type":"text"},"original":` + storedOnly + `}}`
 )
 
 // missingFieldMapping returns the mapping of what an index lacks of the kebridge field, or "".

@@ -33,9 +33,9 @@ func TestGoldenRescuedDocument(t *testing.T) {
 	it := goldenItem()
 	memoOf(it).rescue.cut(it.Body, misfit.Find(it.Body, new(misfit.Mapping), misfit.Hints{}, false).Misfits)
 	const want = `{"index":{"_index":"messages","_id":"id"}}
-{"n":1,"kebridge":{` + goldenOrigin + `,"rescued":{"reason":"the field \"\" has a name that the engine does not allow","fields":[""],"text":["x"],"original":"{\"n\":1,\"\":\"x\"}"}}}
+{"n":1,"kebridge":{` + goldenOrigin + `,"rescued":{"reason":"the field \"\" has a name that the engine does not allow","fields":[""],"text":["x"],"group":"g","original":"{\"n\":1,\"\":\"x\"}"}}}
 `
-	if got := string(new(ElasticSink).appendItem(nil, it, view{})); got != want {
+	if got := string((&ElasticSink{opts: Options{Group: "g"}}).appendItem(nil, it, view{})); got != want {
 		t.Errorf("got  %swant %s", got, want)
 	}
 }
@@ -60,7 +60,7 @@ func TestGoldenDeadLetter(t *testing.T) {
 func TestGoldenFieldMapping(t *testing.T) {
 	const word = `{"type":"keyword","ignore_above":1024}`
 	const want = `{"properties":{"kafka":{"dynamic":false,"properties":{"topic":` + word + `,"partition":{"type":"integer"},"offset":{"type":"long"},` +
-		`"timestamp":{"type":"date"},"key":` + word + `}},"trace":` + word + `,"rescued":{"properties":{"reason":` + word + `,"fields":` + word +
+		`"timestamp":{"type":"date"},"key":` + word + `}},"trace":` + word + `,"rescued":{"properties":{"group":` + word + `,"reason":` + word + `,"fields":` + word +
 		`,"text":{"type":"text"},"original":{"type":"object","enabled":false}}}}}`
 	if got := missingFieldMapping(new(misfit.Mapping)); got != want {
 		t.Errorf("got %s", got)

@@ -28,6 +28,8 @@ type Options struct {
 	ValuesHidden bool
 	// Traced is set when items have trace ids, which are stored with provenance.
 	Traced bool
+	// Group is named in rescued documents, so that a replay leaves other groups' alone.
+	Group  string
 	Logger *slog.Logger
 }
 

@@ -58,7 +58,7 @@ func (a *App) newElasticSink() (*elastic.ElasticSink, error) {
 	file := &a.config.file
 	return elastic.NewElasticSink(elastic.Options{
 		Config: file.Sink.elasticConfig, Indices: a.indices, Rescue: file.Sink.OnReject == onRejectRescue,
-		ValuesHidden: file.Transform.Filters.Hides(), Traced: file.Sink.Traced(), Logger: a.opts.Logger,
+		ValuesHidden: file.Transform.Filters.Hides(), Traced: file.Sink.Traced(), Group: a.config.group(), Logger: a.opts.Logger,
 	})
 }
 
