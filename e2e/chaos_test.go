@@ -1,0 +1,30 @@
+package e2e
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/chaos"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
+)
+
+// TestChaos is `make chaos` with few messages, and each fault once.
+func TestChaos(t *testing.T) {
+	stacktest.NeedServers(t)
+	t.Parallel()
+	options := chaos.Options{
+		Seed: 3, Messages: chaos.MinMessages, Rounds: 1, Spell: 300 * time.Millisecond,
+		Engine: "es8", Binary: stacktest.Build(t, stack.MainPackage), LogDir: t.ArtifactDir(), Progress: t.Output(),
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Minute)
+	defer cancel()
+	reports, err := chaos.Run(ctx, options)
+	if err != nil {
+		t.Errorf("%v\nrun it with -artifacts to keep the instances' logs", err)
+	}
+	if err := chaos.Print(t.Output(), reports); err != nil {
+		t.Error(err)
+	}
+}
