@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strconv"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
@@ -13,12 +12,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
-)
-
-// The headers of a dead letter are a stored format. The first prefix is Kafka Connect's.
-const (
-	connectHeader = "__connect.errors."
-	ownHeader     = "kebridge.errors."
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/topicletter"
 )
 
 // beginningBytes is how much is kept of a value that the topic refuses for its size.
@@ -116,14 +110,9 @@ func (d *DeadLetterTopic) conclude(it *pipeline.Item, err error) {
 }
 
 func (d *DeadLetterTopic) letter(it *pipeline.Item) *ck.Message {
-	record, failure := it.Record, it.Failure
+	record, whole := it.Record, it.Memo == nil
 	letter := &ck.Message{TopicPartition: ck.TopicPartition{Topic: &d.topic, Partition: ck.PartitionAny}, Opaque: it}
-	add := func(key, value string) {
-		if value != "" {
-			letter.Headers = append(letter.Headers, ck.Header{Key: key, Value: []byte(value)})
-		}
-	}
-	if it.Memo == nil {
+	if whole {
 		letter.Key, letter.Value = record.Key, record.Value
 		for _, header := range record.Headers {
 			if !header.CarriesCredentials() {
@@ -133,36 +122,8 @@ func (d *DeadLetterTopic) letter(it *pipeline.Item) *ck.Message {
 	} else {
 		letter.Value = record.Value[:min(len(record.Value), beginningBytes)]
 	}
-	add(connectHeader+"topic", record.Topic)
-	add(connectHeader+"partition", strconv.Itoa(int(record.Partition)))
-	add(connectHeader+"offset", strconv.FormatInt(record.Offset, 10))
-	add(connectHeader+"connector.name", d.config.Properties.GroupID())
-	add(connectHeader+"task.id", "0")
-	add(connectHeader+"stage", connectStage(failure.Stage))
-	add(connectHeader+"class.name", "kebridge")
-	add(connectHeader+"exception.class.name", "kebridge."+string(failure.Stage))
-	add(connectHeader+"exception.message", failure.Error())
-	if failure.Err != nil {
-		detail := failure.Err.Error()
-		add(connectHeader+"exception.stacktrace", detail[:min(len(detail), beginningBytes)])
-	}
-	add(ownHeader+"index", it.Index)
-	if !record.Timestamp.IsZero() {
-		add(ownHeader+"timestamp", strconv.FormatInt(record.Timestamp.UnixMilli(), 10))
-	}
-	if it.Memo != nil {
-		add(ownHeader+"omitted", "size")
+	for _, header := range topicletter.Headers(it, d.config.Properties.GroupID(), !whole) {
+		letter.Headers = append(letter.Headers, ck.Header(header))
 	}
 	return letter
-}
-
-func connectStage(stage pipeline.Stage) string {
-	switch stage {
-	case pipeline.StageDecode:
-		return "VALUE_CONVERTER"
-	case pipeline.StageIndex:
-		return "TASK_PUT"
-	default:
-		return "TRANSFORMATION"
-	}
 }

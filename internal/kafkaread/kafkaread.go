@@ -1,5 +1,5 @@
-// Package kafkaread reads offsets and ranges of records from Kafka. It never joins the consumer
-// group and never commits, so it is safe beside a running bridge.
+// Package kafkaread reads offsets and ranges of records from Kafka. It never joins the bridge's
+// group or moves its offsets, so it is safe beside a running bridge.
 package kafkaread
 
 import (

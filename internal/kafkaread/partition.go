@@ -11,6 +11,7 @@ import (
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/commitnote"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // ID names a partition.
@@ -18,6 +19,9 @@ type ID struct {
 	Topic     string `json:"topic"`
 	Partition int32  `json:"partition"`
 }
+
+// IDAt returns the partition of a position.
+func IDAt(p transform.Position) ID { return ID{p.Topic, p.Partition} }
 
 func (id ID) String() string { return fmt.Sprintf("%s/%d", id.Topic, id.Partition) }
 
@@ -80,9 +84,9 @@ func (r *Reader) Partitions(ctx context.Context, topics ...string) ([]Partition,
 		return nil, fmt.Errorf("cannot look up the topics: %w", err)
 	}
 	// Commits come first, so that none is ahead of its partition's end.
-	commits, err := r.commits(ctx, partitions)
+	commits, err := r.Commits(ctx, r.opts.Properties.GroupID(), partitions)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the offsets of group %s: %w", r.opts.Properties.GroupID(), err)
+		return nil, err
 	}
 	starts, err := r.offsets(ctx, partitions, ck.EarliestOffsetSpec)
 	if err != nil {
@@ -96,39 +100,14 @@ func (r *Reader) Partitions(ctx context.Context, topics ...string) ([]Partition,
 		p := &partitions[i]
 		p.TopicID, p.Start, p.End = ids[p.Topic], starts[p.ID], ends[p.ID]
 		commit, committed := commits[p.ID]
-		note, ours := commitnote.Parse(commit.Metadata)
+		note, ours := commitnote.Parse(&commit.Metadata)
 		if recreated := note.TopicID != "" && p.TopicID != "" && note.TopicID != p.TopicID; committed && !recreated {
-			if p.Committed = int64(commit.Offset); ours {
+			if p.Committed = commit.Offset; ours {
 				p.Note = &note
 			}
 		}
 	}
 	return partitions, nil
-}
-
-func (r *Reader) commits(ctx context.Context, partitions []Partition) (map[ID]ck.TopicPartition, error) {
-	request := ck.ConsumerGroupTopicPartitions{Group: r.opts.Properties.GroupID()}
-	for _, p := range partitions {
-		request.Partitions = append(request.Partitions, p.at(0))
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	result, err := r.client.Admin.ListConsumerGroupOffsets(ctx, []ck.ConsumerGroupTopicPartitions{request})
-	if err != nil {
-		return nil, err
-	}
-	commits := make(map[ID]ck.TopicPartition)
-	for _, group := range result.ConsumerGroupsTopicPartitions {
-		for _, at := range group.Partitions {
-			if at.Error != nil {
-				return nil, fmt.Errorf("%s: %w", idOf(at), at.Error)
-			}
-			if at.Offset >= 0 {
-				commits[idOf(at)] = at
-			}
-		}
-	}
-	return commits, nil
 }
 
 // OffsetsAt returns for each partition the first offset whose record is not older than t, or its End.

@@ -24,36 +24,6 @@ const (
 	seekGap = 2000
 )
 
-// Range is the offsets of a partition from From up to, and not including, To.
-type Range struct {
-	ID
-	From, To int64
-}
-
-// RangeAt returns the range of one record.
-func RangeAt(p transform.Position) Range {
-	return Range{ID{p.Topic, p.Partition}, p.Offset, p.Offset + 1}
-}
-
-// String names the first and last offset, as in orders/3@10-19.
-func (r Range) String() string {
-	if r.Len() == 1 {
-		return fmt.Sprintf("%s@%d", r.ID, r.From)
-	}
-	return fmt.Sprintf("%s@%d-%d", r.ID, r.From, r.To-1)
-}
-
-// Len counts offsets, of which some may hold no record.
-func (r Range) Len() int64 { return max(r.To-r.From, 0) }
-
-// Total adds up the lengths of ranges.
-func Total(ranges []Range) (offsets int64) {
-	for _, r := range ranges {
-		offsets += r.Len()
-	}
-	return offsets
-}
-
 // Read calls visit, on the caller's goroutine, for each record in the ranges: once, and in order
 // within a partition. The record may be kept. Read passes over offsets without a record, does not
 // wait for those yet to be written, and ends with the first error of visit or of ctx.
@@ -100,18 +70,11 @@ type cursor struct{ left []Range }
 
 func cursorsOf(ranges []Range) map[ID]*cursor {
 	cursors := make(map[ID]*cursor)
-	for _, r := range slices.SortedFunc(slices.Values(ranges), func(a, b Range) int { return cmp.Compare(a.From, b.From) }) {
-		r.From = max(r.From, 0)
-		switch c := cursors[r.ID]; {
-		case r.Len() == 0:
-		case c == nil:
-			cursors[r.ID] = &cursor{[]Range{r}}
-		case r.From <= c.left[len(c.left)-1].To:
-			last := &c.left[len(c.left)-1]
-			last.To = max(last.To, r.To)
-		default:
-			c.left = append(c.left, r)
+	for _, r := range Merge(ranges) {
+		if cursors[r.ID] == nil {
+			cursors[r.ID] = new(cursor)
 		}
+		cursors[r.ID].left = append(cursors[r.ID].left, r)
 	}
 	return cursors
 }

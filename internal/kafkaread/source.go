@@ -29,7 +29,7 @@ func (s *Source) Run(ctx context.Context, intake *pipeline.Intake) error {
 		if !intake.AwaitRoom(ctx) {
 			return ctx.Err()
 		}
-		id := ID{record.Topic, record.Partition}
+		id := IDAt(record.Position)
 		stream := s.streams[id]
 		if stream == nil {
 			stream = intake.Open()

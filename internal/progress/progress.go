@@ -22,6 +22,7 @@ const (
 // Bar counts work. Its methods are safe for concurrent use.
 type Bar struct {
 	done     atomic.Int64
+	hidden   atomic.Bool
 	stop     func()
 	finished sync.WaitGroup
 }
@@ -49,7 +50,9 @@ func start(interval time.Duration, show func(done int64), erase func()) *Bar {
 		for ticks := time.Tick(interval); ; {
 			select {
 			case <-ticks:
-				show(b.done.Load())
+				if !b.hidden.Load() {
+					show(b.done.Load())
+				}
 			case <-stopped:
 				return
 			}
@@ -67,6 +70,9 @@ func line(label string, done, total int64) string {
 
 // Add counts n more. It is cheap enough to call for each record.
 func (b *Bar) Add(n int64) { b.done.Add(n) }
+
+// Hide stops or resumes drawing, so that the bar of a step within the work can take its place.
+func (b *Bar) Hide(hidden bool) { b.hidden.Store(hidden) }
 
 // Finish erases the bar. It may be called more than once.
 func (b *Bar) Finish() {

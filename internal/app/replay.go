@@ -1,0 +1,41 @@
+package app
+
+import (
+	"context"
+	"io"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/replay"
+)
+
+// Replay sends dead letters or rescued documents through today's config. Rescued documents are
+// looked for in the master list's indices, and in more.
+func (a *App) Replay(ctx context.Context, opts replay.Options, more []string, progress io.Writer) (report replay.Report, err error) {
+	file := &a.config.file
+	parts := replay.Parts{
+		Deletes:   file.Sink.Tombstones == "delete" || file.Transform.Filters.Len() > 0 || a.opts.Indexer != nil,
+		Pipelines: file.Sink.Pipeline != nil,
+	}
+	for _, extra := range file.Transform.Extra {
+		parts.Pipelines = parts.Pipelines || extra.Pipeline != nil
+	}
+	for _, index := range a.indices {
+		name, err := indexname.Parse(index.Name)
+		if err != nil {
+			return report, err
+		}
+		more = append(more, name.Pattern())
+	}
+	err = a.withKit(progress, func(kit *recovery.Kit) (err error) {
+		if parts.Kit = kit; opts.Rescued {
+			parts.Backlog = backlog.RescuedIn(kit.Store, more, a.config.group(), file.Source.Reads)
+		} else {
+			parts.Backlog, parts.Rewrites = a.deadLetters(kit), file.Sink.DeadLetter.Topic == "" && kit.Pipeline.DeadLetters != nil
+		}
+		report, err = replay.Run(ctx, parts, opts)
+		return err
+	})
+	return report, err
+}

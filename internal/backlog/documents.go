@@ -1,0 +1,189 @@
+package backlog
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/docid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+const (
+	topicField     = "kebridge.kafka.topic"
+	partitionField = "kebridge.kafka.partition"
+	offsetField    = "kebridge.kafka.offset"
+	rescuerField   = "kebridge.rescued.group"
+
+	engineIDLength = 20
+)
+
+// Documents is a backlog in the engine.
+type Documents struct {
+	store   *stored.Store
+	indices []string
+	query   query.Clause
+	group   string
+	// reads is nil for dead letters.
+	reads func(topic string) bool
+}
+
+// InIndex returns a group's dead letters. Other groups may share the index.
+func InIndex(store *stored.Store, index, group string) *Documents {
+	return &Documents{store: store, indices: []string{index}, query: query.Term("kebridge.deadLetter.group", group)}
+}
+
+// RescuedIn returns a group's rescued documents from the topics that it reads. Other groups, and
+// imported files, may share the indices.
+func RescuedIn(store *stored.Store, indices []string, group string, reads func(topic string) bool) *Documents {
+	return &Documents{store: store, indices: indices, query: query.Exists("kebridge.rescued"), group: group, reads: reads}
+}
+
+// Pages goes by position, and keeps a record's entries together. Each page is a search of its own,
+// so visit may take any time, and sees nothing twice that it has rewritten.
+func (d *Documents) Pages(ctx context.Context, visit func([]Entry) error) error {
+	for rest, more := query.Exists(offsetField), true; more; {
+		var page []Entry
+		more = false
+		err := d.scan(ctx, rest, true, func(entry Entry) bool {
+			if more = len(page) >= pageEntries && page[len(page)-1].Position != entry.Position; more {
+				rest = from(entry.Position)
+			} else {
+				page = append(page, entry)
+			}
+			return !more
+		})
+		if err == nil {
+			err = visit(page)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func from(p transform.Position) query.Clause {
+	return query.Any(
+		query.Clause{"range": query.Clause{topicField: query.Clause{"gt": p.Topic}}},
+		query.All(query.Term(topicField, p.Topic), query.AtLeast(partitionField, int64(p.Partition)+1)),
+		query.All(query.Term(topicField, p.Topic), query.Term(partitionField, p.Partition), query.AtLeast(offsetField, p.Offset)),
+	)
+}
+
+// At implements Letters.
+func (d *Documents) At(ctx context.Context, records []*pipeline.Record) (map[transform.Position][]Entry, error) {
+	offsets := make(map[kafkaread.ID][]int64)
+	for _, record := range records {
+		id := kafkaread.IDAt(record.Position)
+		offsets[id] = append(offsets[id], record.Offset)
+	}
+	letters := make(map[transform.Position][]Entry)
+	for id, list := range offsets {
+		at := query.All(query.Term(topicField, id.Topic), query.Term(partitionField, id.Partition), query.Clause{"terms": query.Clause{offsetField: list}})
+		err := d.scan(ctx, at, false, func(entry Entry) bool {
+			letters[entry.Position] = append(letters[entry.Position], entry)
+			return true
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return letters, nil
+}
+
+func (d *Documents) scan(ctx context.Context, filter query.Clause, inOrder bool, visit func(Entry) bool) error {
+	request := query.Request{Indices: d.indices, Query: query.All(d.query, filter), Source: []string{
+		"@timestamp", topicField, partitionField, offsetField, "kebridge.kafka.timestamp",
+		"kebridge.deadLetter.reason", "kebridge.deadLetter.index", "kebridge.deadLetter.once", "kebridge.rescued.reason", rescuerField,
+	}}
+	if inOrder {
+		by := func(field, kind string) query.Clause { return query.Clause{field: query.Clause{"unmapped_type": kind}} }
+		request.Sort = []query.Clause{by(topicField, "keyword"), by(partitionField, "integer"), by(offsetField, "long")}
+	}
+	return d.store.Scan(ctx, request, func(hit query.Hit) bool {
+		entry := d.entryOf(hit)
+		foreign := entry.Rescued && (!d.reads(entry.Topic) || !entry.Unclaimed && hit.Source.Get(rescuerField).Str != d.group)
+		return foreign || visit(entry)
+	})
+}
+
+func (d *Documents) entryOf(hit query.Hit) Entry {
+	entry := Entry{Rescued: d.reads != nil, Doc: hit}
+	entry.Doc.Source = gjson.Result{}
+	entry.Position, entry.Timestamp, _ = stored.Origin(hit.Source)
+	id := hit.ID
+	if entry.Rescued {
+		entry.Unclaimed = !hit.Source.Get(rescuerField).Exists()
+		entry.Index, entry.Reason, entry.Since = hit.Index, hit.Source.Get("kebridge.rescued.reason").Str, entry.Timestamp
+	} else {
+		letter := hit.Source.Get("kebridge.deadLetter")
+		entry.Index, entry.Reason, entry.Since = letter.Get("index").Str, letter.Get("reason").Str, hit.Source.Get(`\@timestamp`).Time()
+		entry.Once, id = letter.Get("once").Bool(), id[:max(strings.LastIndexByte(id, '@'), 0)]
+	}
+	if origin, ok := docid.Parse(id); ok && origin.Position == entry.Position {
+		entry.positionID, entry.Ordinal = id, origin.Ordinal
+	} else if entry.Rescued {
+		entry.Once = len(id) == engineIDLength
+	}
+	return entry
+}
+
+// Copy implements Backlog.
+func (d *Documents) Copy(ctx context.Context, entry Entry) (Copy, bool, error) {
+	var field gjson.Result
+	request := query.Request{Indices: []string{entry.Doc.Index}, Query: query.IDs(entry.Doc.ID), Limit: 100}
+	err := d.store.Scan(ctx, request, func(hit query.Hit) bool {
+		if stored.Unchanged(hit, entry.Doc) {
+			field = hit.Source.Get("kebridge")
+		}
+		return true
+	})
+	if err != nil || !field.Exists() || field.Get("deadLetter.omitted").Exists() {
+		return Copy{}, false, err
+	}
+	bytesOf := func(object gjson.Result, name string) []byte {
+		if text := object.Get(name); text.Exists() {
+			return []byte(text.Str)
+		}
+		encoded := object.Get(name + "Base64")
+		if !encoded.Exists() {
+			return nil
+		}
+		decoded, failure := base64.StdEncoding.DecodeString(encoded.Str)
+		if failure != nil {
+			err = fmt.Errorf("document %s in %s is damaged: %w", entry.Doc.ID, entry.Doc.Index, failure)
+		}
+		return decoded
+	}
+	c := Copy{Record: pipeline.Record{
+		Position: entry.Position, Timestamp: entry.Timestamp,
+		Key: bytesOf(field.Get("kafka"), "key"), Value: bytesOf(field.Get("deadLetter"), "value"),
+	}}
+	if entry.Rescued {
+		c.Record.Value = bytesOf(field.Get("rescued"), "original")
+	}
+	for _, header := range field.Get("kafka.headers").Array() {
+		c.Record.Headers = append(c.Record.Headers, transform.Header{Key: header.Get("key").Str, Value: bytesOf(header, "value")})
+	}
+	for _, id := range field.Get("trace").Array() {
+		c.Trace = append(c.Trace, id.Str)
+	}
+	return c, err == nil, err
+}
+
+// Clear implements Backlog.
+func (d *Documents) Clear(ctx context.Context, entries []Entry) error {
+	docs := make([]query.Hit, len(entries))
+	for i, entry := range entries {
+		docs[i] = entry.Doc
+	}
+	return d.store.Remove(ctx, docs)
+}

@@ -1,0 +1,77 @@
+package kafkaread
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// Range is the offsets of a partition from From up to, and not including, To.
+type Range struct {
+	ID
+	From, To int64
+}
+
+// RangeAt returns the range of one record.
+func RangeAt(p transform.Position) Range {
+	return Range{IDAt(p), p.Offset, p.Offset + 1}
+}
+
+// String names the first and last offset, as in orders/3@10-19.
+func (r Range) String() string {
+	if r.Len() == 1 {
+		return fmt.Sprintf("%s@%d", r.ID, r.From)
+	}
+	return fmt.Sprintf("%s@%d-%d", r.ID, r.From, r.To-1)
+}
+
+// Len counts offsets, of which some may hold no record.
+func (r Range) Len() int64 { return max(r.To-r.From, 0) }
+
+// Total adds up the lengths of ranges.
+func Total(ranges []Range) (offsets int64) {
+	for _, r := range ranges {
+		offsets += r.Len()
+	}
+	return offsets
+}
+
+// Merge returns the same offsets as ranges that are in order, apart and not empty.
+func Merge(ranges []Range) []Range {
+	var merged []Range
+	for _, r := range slices.SortedFunc(slices.Values(ranges), func(a, b Range) int { return cmp.Or(a.Compare(b.ID), cmp.Compare(a.From, b.From)) }) {
+		r.From = max(r.From, 0)
+		switch last := len(merged) - 1; {
+		case r.Len() == 0:
+		case last >= 0 && merged[last].ID == r.ID && r.From <= merged[last].To:
+			merged[last].To = max(merged[last].To, r.To)
+		default:
+			merged = append(merged, r)
+		}
+	}
+	return merged
+}
+
+var rangeText = regexp.MustCompile(`^(.+[@/]\d+)(-(\d{0,18}))?\s*$`)
+
+// ParseRange reads what String writes, and orders/3@10- for all from an offset on.
+func ParseRange(text string) (Range, error) {
+	if parts := rangeText.FindStringSubmatch(text); parts != nil {
+		position, err := transform.ParsePosition(parts[1])
+		r := RangeAt(position)
+		if last, open := strconv.ParseInt(parts[3], 10, 64); open == nil {
+			r.To = last + 1
+		} else if parts[2] != "" {
+			r.To = math.MaxInt64
+		}
+		if err == nil && r.Len() > 0 {
+			return r, nil
+		}
+	}
+	return Range{}, fmt.Errorf("%q is not a range; write topic/partition@first-last, as in orders/3@10-19, orders/3@10 or orders/3@10-", text)
+}

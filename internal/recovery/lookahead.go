@@ -1,0 +1,110 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+)
+
+// errEnough ends a read that has nothing more to find.
+var errEnough = errors.New("no write is left to watch")
+
+// LookAhead shows the watch the rest of each write's partition. For writes that outlast that, it
+// reads the other partitions: from the earliest write's time, or from since if that is earlier and not zero.
+func (k *Kit) LookAhead(ctx context.Context, watch *Watch, since time.Time) error {
+	if watch.Len() == 0 {
+		return nil
+	}
+	from := make(map[kafkaread.ID]int64)
+	watch.each(func(w *Write) { lower(from, w.partition(), w.next()) })
+	partitions, err := k.partitions(ctx, from)
+	if err != nil {
+		return err
+	}
+	watch.ends = make(map[kafkaread.ID]int64)
+	var own []kafkaread.Range
+	for _, p := range partitions {
+		watch.ends[p.ID] = p.End
+		if first, watched := from[p.ID]; watched {
+			own = append(own, kafkaread.Range{ID: p.ID, From: max(first, p.Start), To: p.End})
+		}
+	}
+	if err := k.show(ctx, watch, own, func(id kafkaread.ID) bool { return watch.open[id] > 0 }); err != nil || watch.Len() == 0 {
+		return err
+	}
+
+	watch.each(func(w *Write) {
+		if since.IsZero() || w.time.Before(since) {
+			since = w.time
+		}
+	})
+	if from, err = k.Reader.OffsetsAt(ctx, partitions, since); err != nil {
+		return err
+	}
+	var others []kafkaread.Range
+	for _, p := range partitions {
+		others = append(others, kafkaread.Range{ID: p.ID, From: from[p.ID], To: p.End})
+	}
+	return k.show(ctx, watch, others, func(id kafkaread.ID) bool { return watch.Len() > watch.open[id] })
+}
+
+// partitions lists the bridge's partitions, and those of any topic in needed that it no longer reads.
+func (k *Kit) partitions(ctx context.Context, needed map[kafkaread.ID]int64) ([]kafkaread.Partition, error) {
+	partitions, err := k.Reader.Partitions(ctx)
+	var former []string
+	for id := range needed {
+		if !slices.ContainsFunc(partitions, func(p kafkaread.Partition) bool { return p.Topic == id.Topic }) {
+			former = append(former, id.Topic)
+		}
+	}
+	if err != nil || former == nil {
+		return partitions, err
+	}
+	more, err := k.Reader.Partitions(ctx, former...)
+	return append(partitions, more...), err
+}
+
+// next returns the first offset at which a later record may be.
+func (w *Write) next() int64 {
+	if w.Gone {
+		return 0
+	}
+	return w.position.Offset + 1
+}
+
+func lower(offsets map[kafkaread.ID]int64, id kafkaread.ID, offset int64) {
+	if known, ok := offsets[id]; !ok || offset < known {
+		offsets[id] = offset
+	}
+}
+
+// show reads each range for as long as its partition matters.
+func (k *Kit) show(ctx context.Context, watch *Watch, ranges []kafkaread.Range, matters func(kafkaread.ID) bool) error {
+	bar, end := k.Begin("looking for later writes", kafkaread.Total(ranges))
+	defer end()
+	for _, r := range ranges {
+		left := r.Len()
+		if matters(r.ID) {
+			err := k.Reader.Read(ctx, []kafkaread.Range{r}, func(record pipeline.Record) error {
+				items, err := k.Route(ctx, &record)
+				for i := range items {
+					watch.See(&items[i])
+				}
+				bar.Add(1)
+				if left--; err == nil && !matters(r.ID) {
+					return errEnough
+				}
+				return err
+			})
+			if err != nil && !errors.Is(err, errEnough) {
+				return err
+			}
+		}
+		bar.Add(left)
+	}
+	return nil
+}

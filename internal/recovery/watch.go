@@ -1,0 +1,191 @@
+package recovery
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// Write is an old write to an id of the user's own, which later records may have superseded.
+// "Later" is a higher offset in its partition, and a later timestamp in any other.
+type Write struct {
+	// Whole is set if only a new document or a delete supersedes the write. Otherwise so do merges,
+	// once they have set all of Fields.
+	Whole  bool
+	Fields []stored.Field
+	// Gone is set if Kafka no longer has the record, so that its offset may be one of an earlier topic.
+	Gone bool
+	// Held, if not nil, is what the engine holds under the id, or 0 for nothing. Partitions have no
+	// order among them, so an earlier record of another that left the id like that supersedes too.
+	Held *stored.Digest
+	// LostBefore, if not 0, is the offset before which the later scripts on the id are known to be lost too.
+	LostBefore int64
+	// OnSuperseded is optional.
+	OnSuperseded func()
+
+	position   transform.Position
+	time       time.Time
+	routing    string
+	version    *int64
+	document   *document
+	superseded bool
+}
+
+// Superseded reports whether later records have left nothing of the write.
+func (w *Write) Superseded() bool { return w.superseded }
+
+// Followed reports whether a later record of its partition writes to the id.
+func (w *Write) Followed() bool { return w.document.latest[w.partition()].write.after(w) }
+
+// Scripted reports whether such a record runs a script, which cannot be applied a second time.
+func (w *Write) Scripted() bool { return w.document.latest[w.partition()].script.after(w) }
+
+func (w *Write) partition() kafkaread.ID { return kafkaread.IDAt(w.position) }
+
+// moment is the place of a record in its partition. The zero value is before any record.
+type moment struct {
+	next int64
+	time time.Time
+}
+
+func momentOf(record *pipeline.Record) moment { return moment{record.Offset + 1, record.Timestamp} }
+
+func (m moment) after(w *Write) bool {
+	return m.next > w.position.Offset+1 || w.Gone && m.next > 0 && m.time.After(w.time)
+}
+
+type documentKey struct{ index, id string }
+
+// document holds the writes to one id that are not superseded.
+type document struct {
+	key            documentKey
+	whole, partial []*Write
+	// latest is nil until a write outlives a later one.
+	latest map[kafkaread.ID]followers
+}
+
+type followers struct{ write, script moment }
+
+// Watch holds writes until they are superseded. Its zero value is empty.
+type Watch struct {
+	documents map[documentKey]*document
+	// open counts the writes of each partition.
+	open  map[kafkaread.ID]int
+	count int
+	// ends holds where each partition ended when LookAhead read it.
+	ends map[kafkaread.ID]int64
+}
+
+// Len counts the writes that are not superseded.
+func (t *Watch) Len() int { return t.count }
+
+// Add watches w, which stands for the item. It keeps nothing of the item's memory.
+func (t *Watch) Add(it *pipeline.Item, w *Write) {
+	if t.documents == nil {
+		t.documents, t.open = make(map[documentKey]*document), make(map[kafkaread.ID]int)
+	}
+	d := t.documents[documentKey{it.Index, it.ID}]
+	if d == nil {
+		d = &document{key: documentKey{strings.Clone(it.Index), strings.Clone(it.ID)}}
+		t.documents[d.key] = d
+	}
+	w.position, w.time, w.routing, w.version, w.document = it.Record.Position, it.Record.Timestamp, strings.Clone(it.Routing), it.Version, d
+	if w.Whole {
+		d.whole = append(d.whole, w)
+	} else {
+		d.partial = append(d.partial, w)
+	}
+	t.open[w.partition()]++
+	t.count++
+}
+
+// See takes note of a record's item. Seeing one twice does no harm.
+func (t *Watch) See(it *pipeline.Item) {
+	d := t.documents[documentKey{it.Index, it.ID}]
+	if d == nil || !it.Ordered || it.Result.Verdict == pipeline.Rejected {
+		return
+	}
+	ends := func(w *Write) bool {
+		if w.superseded = w.endedBy(it); w.superseded {
+			t.open[w.partition()]--
+			if t.count--; w.OnSuperseded != nil {
+				w.OnSuperseded()
+			}
+		}
+		return w.superseded
+	}
+	if d.partial = slices.DeleteFunc(d.partial, ends); replaces(it) {
+		d.whole = slices.DeleteFunc(d.whole, ends)
+	}
+	if len(d.whole)+len(d.partial) == 0 {
+		delete(t.documents, d.key)
+		return
+	}
+	if d.latest == nil {
+		d.latest = make(map[kafkaread.ID]followers, 1)
+	}
+	id, now := kafkaread.IDAt(it.Record.Position), momentOf(it.Record)
+	if latest := d.latest[id]; now.next >= latest.write.next {
+		if latest.write = now; it.Script != nil {
+			latest.script = now
+		}
+		d.latest[id] = latest
+	}
+}
+
+func replaces(it *pipeline.Item) bool {
+	return it.Action == transform.ActionIndex || it.Action == transform.ActionDelete
+}
+
+func (w *Write) endedBy(it *pipeline.Item) bool {
+	// Under another routing it may be another document.
+	if it.Routing != w.routing || !w.precedes(it) {
+		return false
+	}
+	if replaces(it) || it.Script != nil {
+		return true
+	}
+	if stored.Merges(it) {
+		body := gjson.Parse(it.Body)
+		w.Fields = slices.DeleteFunc(w.Fields, func(field stored.Field) bool { return field.SetBy(body) })
+	}
+	return len(w.Fields) == 0
+}
+
+// precedes reports whether the item takes effect after the write.
+func (w *Write) precedes(it *pipeline.Item) bool {
+	record := it.Record
+	other := kafkaread.IDAt(record.Position)
+	switch {
+	case w.version != nil && it.Version != nil && *w.version != *it.Version:
+		return *w.version < *it.Version
+	case other == w.partition():
+		return momentOf(record).after(w)
+	case cmp.Or(record.Timestamp.Compare(w.time), other.Compare(w.partition())) > 0:
+		return true
+	case w.Held == nil:
+		return false
+	case it.Action == transform.ActionDelete:
+		return *w.Held == 0
+	case stored.Merges(it):
+		return *w.Held != 0
+	default:
+		return *w.Held == stored.DigestOf(gjson.Parse(it.Body))
+	}
+}
+
+func (t *Watch) each(visit func(*Write)) {
+	for _, d := range t.documents {
+		for _, w := range slices.Concat(d.whole, d.partial) {
+			visit(w)
+		}
+	}
+}

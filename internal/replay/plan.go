@@ -1,0 +1,183 @@
+package replay
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/docid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// The reasons for holding an entry.
+const (
+	reasonGone = "Kafka no longer has the record, and no whole copy of it was kept"
+	// The body is the one after the filters, so only the mapping can have changed for it.
+	reasonNoRewrite = "Kafka no longer has the record, and its document cannot be rewritten in a data stream or without its ingest pipeline"
+	reasonBlind     = "Kafka no longer has the record, and may have lost a later write to its id too; pass --out-of-order to write it anyway"
+	reasonScripted  = "a later record has run a script on its document; pass --out-of-order to apply it after that one"
+	reasonUnclaimed = "it does not name its group, and this config would move or drop it"
+	reasonNotTaken  = "the engine kept the document that it has under this id; for a data stream, roll it over first"
+)
+
+// job is a record, and the entries that name it.
+type job struct {
+	record  pipeline.Record
+	entries []backlog.Entry
+	// gone is set when the record is an entry's copy. A rescued document's comes with its trace ids.
+	gone  bool
+	trace []string
+	items []pipeline.Item
+	steps []step
+	result
+}
+
+// step is what is to be done about one of a job's items.
+type step struct {
+	item  *pipeline.Item
+	found stored.Finding
+	// named is set if an entry stands for the item.
+	named bool
+	// own lists the documents under the item's id that are rescued entries.
+	own        []query.Hit
+	write      *recovery.Write
+	send       bool
+	superseded bool
+	// stale lists the documents that must go once the item is stored.
+	stale []query.Hit
+}
+
+// plan decides what to send.
+func (r *replay) plan(ctx context.Context, jobs []*job) (*recovery.Watch, error) {
+	var items []*pipeline.Item
+	for _, j := range jobs {
+		var err error
+		if j.gone && r.opts.Rescued {
+			r.asRescued(j)
+		} else if j.items, err = r.Kit.Route(ctx, &j.record); err != nil {
+			return nil, err
+		}
+		for i := range j.items {
+			items = append(items, &j.items[i])
+		}
+	}
+	r.Kit.Store.Forget()
+	findings, err := r.Kit.Store.Find(ctx, items, stored.ByContent)
+	if err != nil {
+		return nil, err
+	}
+	watch := new(recovery.Watch)
+	for _, j := range jobs {
+		for i := range j.items {
+			j.steps = append(j.steps, step{item: &j.items[i], found: findings[i]})
+		}
+		findings = findings[len(j.items):]
+		if err := r.match(ctx, j); err != nil {
+			return nil, err
+		}
+		for i := range j.steps {
+			if s := &j.steps[i]; s.decide() {
+				s.write = writeOf(s.item, j.gone)
+				watch.Add(s.item, s.write)
+			}
+		}
+	}
+	if err := r.Kit.LookAhead(ctx, watch, time.Time{}); err != nil {
+		return nil, err
+	}
+	for _, j := range jobs {
+		r.order(j)
+	}
+	return watch, nil
+}
+
+// asRescued makes the item that rewrites a rescued document from its own copy, where it is.
+func (r *replay) asRescued(j *job) {
+	entry := j.entries[0]
+	body, shape, err := jsonscan.Object(string(j.record.Value))
+	if err != nil || r.Pipelines || strings.HasPrefix(entry.Doc.Index, ".ds-") {
+		j.conclude(held, reasonNoRewrite)
+		return
+	}
+	_, positional := docid.Parse(entry.Doc.ID)
+	j.items = []pipeline.Item{{
+		Document: transform.Document{Index: entry.Doc.Index, ID: entry.Doc.ID, Routing: entry.Doc.Routing, Action: transform.ActionIndex, Body: body},
+		Record:   &j.record, Key: j.record.Key, Trace: j.trace,
+		Ordinal: int32(entry.Ordinal), Paths: shape.Paths, Reserved: shape.Reserved, Ordered: !positional,
+	}}
+}
+
+// decide leaves alone the record's other documents that are stored. It returns true if the write
+// depends on what later records did.
+func (s *step) decide() bool {
+	it, state, own := s.item, s.found.State, s.own != nil
+	if own && it.Action != transform.ActionDelete {
+		it.Action, it.Script = transform.ActionIndex, nil // nothing else replaces a document
+	}
+	switch {
+	case it.Result.Verdict == pipeline.Rejected:
+		s.send = s.named
+		return false
+	case state == stored.Outranked && !own:
+		s.superseded = true
+	case it.Ordered && state != stored.Untraceable:
+		// A write in place is sent all the same, since an interrupted replay may have left later ones undone.
+		s.send = s.named && (it.Script == nil || state != stored.InPlace) || state == stored.Absent && it.Script == nil
+	case state == stored.InPlace && !(own && s.found.Rescued):
+		s.stale = s.own
+	default:
+		s.send = s.named || state == stored.Absent
+	}
+	if s.send && it.Ordered {
+		s.stale = s.own
+	} else if s.send && len(s.found.Docs) > 0 {
+		s.stale, it.Action, it.Script = s.found.Docs, transform.ActionIndex, nil // under a position id, all are the record's
+	}
+	return s.send && it.Ordered
+}
+
+func writeOf(it *pipeline.Item, gone bool) *recovery.Write {
+	w := &recovery.Write{Whole: !stored.Merges(it) || it.Script != nil, Gone: gone}
+	if !w.Whole {
+		w.Fields = stored.Lacking(gjson.Parse(it.Body), gjson.Result{})
+	}
+	return w
+}
+
+// order withdraws the writes that would undo later ones.
+func (r *replay) order(j *job) {
+	for i := range j.steps {
+		s := &j.steps[i]
+		if s.write == nil {
+			continue
+		}
+		state := s.found.State
+		switch {
+		case s.write.Superseded(), state == stored.Differs && s.found.Newer && !s.write.Followed() && !stored.Merges(s.item):
+			s.send, s.superseded, s.stale = false, true, nil
+		case r.opts.OutOfOrder:
+		case s.write.Scripted():
+			j.conclude(held, reasonScripted)
+		case j.gone && (state == stored.Absent && r.Deletes || state == stored.Opaque || state == stored.Differs && (!s.found.Signed || s.found.Newer)):
+			j.conclude(held, reasonBlind)
+		}
+	}
+	for i := range j.steps {
+		if s := &j.steps[i]; j.outcome == held {
+			s.send, s.stale = false, nil
+		} else if s.superseded && s.named {
+			j.conclude(superseded, "")
+		} else if !s.send && s.named {
+			j.conclude(placed, "")
+		}
+	}
+}

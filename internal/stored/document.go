@@ -1,0 +1,124 @@
+package stored
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/tidwall/gjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+const (
+	documentsPerCall = 1000
+	removeAttempts   = 8
+)
+
+// Origin returns the position and time of the record that a document's provenance names, if it has any.
+func Origin(source gjson.Result) (position transform.Position, at time.Time, ok bool) {
+	origin := source.Get("kebridge.kafka").Map()
+	position = transform.Position{Topic: origin["topic"].Str, Partition: int32(origin["partition"].Int()), Offset: origin["offset"].Int()}
+	if millis := origin["timestamp"]; millis.Exists() {
+		at = time.UnixMilli(millis.Int())
+	}
+	return position, at, position.Topic != ""
+}
+
+// Same reports whether two hits are one document, in whatever state.
+func Same(a, b query.Hit) bool { return a.Index == b.Index && a.ID == b.ID && a.Routing == b.Routing }
+
+// Unchanged reports whether two hits are one document in one state.
+func Unchanged(a, b query.Hit) bool {
+	return Same(a, b) && a.SeqNo == b.SeqNo && a.PrimaryTerm == b.PrimaryTerm
+}
+
+// address names a document in the engine's multi-get and bulk APIs.
+type address struct {
+	Index       string `json:"_index"`
+	ID          string `json:"_id"`
+	Routing     string `json:"routing,omitempty"`
+	SeqNo       *int64 `json:"if_seq_no,omitempty"`
+	PrimaryTerm *int64 `json:"if_primary_term,omitempty"`
+}
+
+// versions returns each document's version, which is 0 for one that is gone.
+func (s *Store) versions(ctx context.Context, docs []query.Hit) ([]int64, error) {
+	var versions []int64
+	for chunk := range slices.Chunk(docs, documentsPerCall) {
+		var addresses []address
+		for _, doc := range chunk {
+			addresses = append(addresses, address{Index: doc.Index, ID: doc.ID, Routing: doc.Routing})
+		}
+		body, err := json.Marshal(map[string][]address{"docs": addresses})
+		if err != nil {
+			return nil, err
+		}
+		reply, err := s.call(ctx, esapi.MgetRequest{Body: bytes.NewReader(body), Source: []string{"false"}})
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the documents' versions: %w", err)
+		}
+		for _, doc := range reply.Get("docs").Array() {
+			if failure := doc.Get("error"); failure.Exists() {
+				return nil, fmt.Errorf("cannot read a document's version: %s", engine.ParseError(0, failure).Reason)
+			}
+			versions = append(versions, doc.Get("_version").Int())
+		}
+	}
+	if len(versions) != len(docs) {
+		return nil, errors.New("the engine's answer lacks some documents' versions")
+	}
+	return versions, nil
+}
+
+// Remove deletes each document that has not been written since it was found.
+func (s *Store) Remove(ctx context.Context, docs []query.Hit) error {
+	for chunk := range slices.Chunk(docs, documentsPerCall) {
+		for attempt := 1; ; attempt++ {
+			err := s.remove(ctx, chunk)
+			if err == nil {
+				break
+			}
+			refused, answered := errors.AsType[*engine.Error](err)
+			passing := !answered || refused.Status == http.StatusTooManyRequests || refused.Status >= http.StatusInternalServerError
+			if !passing || attempt == removeAttempts || backoff.Wait(ctx, attempt) != nil {
+				return fmt.Errorf("cannot delete from %s: %w", chunk[0].Index, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Store) remove(ctx context.Context, docs []query.Hit) error {
+	var body bytes.Buffer
+	lines := json.NewEncoder(&body)
+	for _, doc := range docs {
+		if err := lines.Encode(map[string]address{"delete": {doc.Index, doc.ID, doc.Routing, &doc.SeqNo, &doc.PrimaryTerm}}); err != nil {
+			return err
+		}
+	}
+	reply, err := s.call(ctx, esapi.BulkRequest{Body: &body})
+	if err != nil {
+		return err
+	}
+	results := reply.Get("items.#.delete").Array()
+	if len(results) != len(docs) {
+		return fmt.Errorf("the engine answered for %d of %d documents", len(results), len(docs))
+	}
+	for _, result := range results {
+		status := int(result.Get("status").Int())
+		if failure := result.Get("error"); failure.Exists() && status != http.StatusConflict && status != http.StatusNotFound {
+			return engine.ParseError(status, failure)
+		}
+	}
+	return nil
+}

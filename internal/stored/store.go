@@ -1,0 +1,126 @@
+// Package stored finds out what the engine holds for the writes that a record makes.
+package stored
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/tidwall/gjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
+)
+
+// refreshWait covers the engine's default refresh interval.
+const refreshWait = 1500 * time.Millisecond
+
+// Store reads an engine. It is for use by one goroutine.
+type Store struct {
+	client *engine.Client
+	log    *slog.Logger
+	// fresh holds the names that were refreshed since the moment since.
+	fresh  map[string]traits
+	since  time.Time
+	warned bool
+}
+
+// traits are what a name does to the documents written to it.
+type traits struct {
+	// ownIDs is set where the engine derives each id, and appendOnly where the first write to an id stays.
+	ownIDs, appendOnly bool
+	// reworks is set where a document's source is not what was sent.
+	reworks bool
+}
+
+// New returns a Store whose searches see all that was written before now.
+func New(client *engine.Client, log *slog.Logger) *Store {
+	return &Store{client: client, log: log, fresh: make(map[string]traits), since: time.Now()}
+}
+
+// Forget has later searches see all that was written before now.
+func (s *Store) Forget() {
+	clear(s.fresh)
+	s.since = time.Now()
+}
+
+// Scan calls visit for each hit, until it returns false. A partial answer is an error.
+func (s *Store) Scan(ctx context.Context, request query.Request, visit func(query.Hit) bool) error {
+	for _, name := range request.Indices {
+		if _, err := s.prepare(ctx, name); err != nil {
+			return err
+		}
+	}
+	for hit, err := range query.Scan(ctx, s.client, request) {
+		if err != nil {
+			return fmt.Errorf("cannot search %v: %w", request.Indices, err)
+		}
+		if !visit(hit) {
+			break
+		}
+	}
+	return nil
+}
+
+// prepare refreshes a name. A closed index is an error, where a search would find it empty.
+func (s *Store) prepare(ctx context.Context, name string) (traits, error) {
+	t, known := s.fresh[name]
+	if known {
+		return t, nil
+	}
+	escaped := []string{url.PathEscape(name)}
+	indices, err := s.call(ctx, esapi.IndicesGetRequest{Index: escaped, FilterPath: []string{
+		"*.data_stream", "*.mappings._source", "*.settings.index.mode", "*.settings.index.*_pipeline", "*.settings.index.mapping.source",
+	}})
+	if err == nil {
+		_, err = s.call(ctx, esapi.IndicesRefreshRequest{Index: escaped})
+		if refused, ok := errors.AsType[*engine.Error](err); ok && refused.Status == http.StatusForbidden {
+			err = s.awaitRefresh(ctx)
+		}
+	}
+	if refused, ok := errors.AsType[*engine.Error](err); err != nil && !(ok && refused.Type == "index_not_found_exception") {
+		return t, fmt.Errorf("cannot read index %s: %w", name, err)
+	}
+	for _, index := range indices.ForEach {
+		settings := index.Get("settings.index")
+		mode := settings.Get("mode").Str
+		t.ownIDs = t.ownIDs || mode == "time_series"
+		t.appendOnly = t.appendOnly || index.Get("data_stream").Exists()
+		t.reworks = t.reworks || mode == "logsdb" || index.Get("mappings._source").Exists() || settings.Get("mapping.source").Exists() ||
+			isPipeline(settings.Get("default_pipeline").Str) || isPipeline(settings.Get("final_pipeline").Str)
+	}
+	s.fresh[name] = t
+	return t, nil
+}
+
+func isPipeline(name string) bool { return name != "" && name != "_none" }
+
+func (s *Store) awaitRefresh(ctx context.Context) error {
+	if !s.warned {
+		s.warned = true
+		s.log.Warn("this login may not refresh an index, so the latest documents of one with a long refresh_interval are not seen",
+			"remedy", "grant it the maintenance privilege")
+	}
+	select {
+	case <-time.After(time.Until(s.since.Add(refreshWait))):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *Store) call(ctx context.Context, request esapi.Request) (gjson.Result, error) {
+	reply, err := s.client.Do(ctx, request)
+	if err == nil {
+		err = reply.Err()
+	}
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	return gjson.ParseBytes(reply.Body), nil
+}
