@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"net/http"
 	"strings"
 	"syscall"
@@ -324,4 +327,52 @@ func TestReplayRescuedInADataStream(t *testing.T) {
 	s.tally(0, "stored=1", "replay", "--rescued")
 	s.tally(0, "indexed=2", "verify")
 	s.wantCounts(2, 0)
+}
+
+// Whichever writes were dead-lettered, a replay must leave what applying them all in order would have.
+func TestReplayAndRepairEqualAnInOrderModel(t *testing.T) {
+	s := newScene(t, 1)
+	s.transform, s.sink = failBad, `"documentId":"key","action":"upsert","tombstones":"delete"`
+	random, model := rand.New(rand.NewPCG(3, 4)), make(map[string]map[string]any)
+	var pairs []string
+	for n := range 600 {
+		key := fmt.Sprint("k", random.IntN(40))
+		if random.IntN(12) == 0 {
+			pairs = append(pairs, key)
+			delete(model, key)
+			continue
+		}
+		fields := map[string]any{"bad": random.IntN(3) == 0, fmt.Sprint("f", random.IntN(5)): n, fmt.Sprint("f", random.IntN(5)): n}
+		pairs = append(pairs, key+" "+fieldsJSON(t, fields))
+		if model[key] == nil {
+			model[key] = make(map[string]any)
+		}
+		maps.Copy(model[key], fields)
+	}
+	var want []string
+	for key, fields := range model {
+		want = append(want, key+" "+fieldsJSON(t, fields))
+	}
+	s.produceKeyed(pairs...)
+	s.drain()
+	s.transform = ""
+	for _, args := range [][]string{{"replay"}, {"verify"}, {"verify", "--repair", "--since", "1h"}} {
+		if len(args) > 1 {
+			lose(s.index, "f0:[0 TO 450]")
+		}
+		if stdout, stderr, code := stacktest.Output(t, s.config(), args...); code != 0 {
+			t.Fatalf("%v: exit code %d\n%s%s", args, code, stdout, stderr)
+		}
+		s.wantSources(want...)
+		s.wantCounts(len(want), 0)
+	}
+}
+
+func fieldsJSON(t *testing.T, fields map[string]any) string {
+	t.Helper()
+	text, err := json.Marshal(fields)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
 }

@@ -1,0 +1,51 @@
+package topicletter
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+func TestFormat(t *testing.T) {
+	record := pipeline.Record{
+		Position: transform.Position{Topic: "orders", Partition: 3, Offset: 1842}, Timestamp: time.UnixMilli(1700000000000), Value: []byte("{}"),
+		Headers: []transform.Header{{Key: topicHeader, Value: []byte("earlier")}, {Key: omittedHeader, Value: []byte("size")}},
+	}
+	it := &pipeline.Item{Record: &record, Ordinal: 2, Failure: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "refused"}}
+	it.Index = "messages"
+	headers := Headers(it, "group", false)
+	var text strings.Builder
+	for _, header := range headers {
+		fmt.Fprintf(&text, "\n%s=%s", header.Key, header.Value)
+	}
+	if want := `
+__connect.errors.topic=orders
+__connect.errors.partition=3
+__connect.errors.offset=1842
+__connect.errors.connector.name=group
+__connect.errors.task.id=0
+__connect.errors.stage=TASK_PUT
+__connect.errors.class.name=kebridge
+__connect.errors.exception.class.name=kebridge.index
+__connect.errors.exception.message=refused
+kebridge.errors.index=messages
+kebridge.errors.ordinal=2
+kebridge.errors.once=true
+kebridge.errors.timestamp=1700000000000`; text.String() != want {
+		t.Errorf("headers:%s", text.String())
+	}
+
+	got, ok := Parse(pipeline.Record{Value: record.Value, Headers: slices.Concat(record.Headers, headers)})
+	if want := (Letter{Record: record, Group: "group", Reason: "refused", Index: "messages", Ordinal: 2, Once: true}); !ok || !reflect.DeepEqual(got, want) {
+		t.Errorf("read back %+v", got)
+	}
+	if _, ok := Parse(record); ok {
+		t.Error("another program's letter passed for the bridge's")
+	}
+}
