@@ -112,6 +112,18 @@ func TestReplaySkipsWhatIsSuperseded(t *testing.T) {
 	s.wantCounts(2, 0)
 }
 
+func TestReplayIsNotStoppedByALaterWriteThatFailed(t *testing.T) {
+	s := newScene(t, 1)
+	strictly(s.index)
+	s.transform, s.sink = `"filters":[{"type":"fail","if":"$.n == 1","message":"it is one"}]`, `"documentId":"key","onReject":"deadLetter"`
+	s.produceKeyed(`a {"n":0}`, `a {"n":1}`, `a {"n":2,"other":1}`)
+	s.drain()
+	s.transform = ""
+	s.tally(1, "stored=1 failed=1", "replay")
+	s.wantSources(`a {"n":1}`)
+	s.tally(0, "indexed=1 deadLettered=1 superseded=1", "verify")
+}
+
 func TestReplayKeepsLaterMerges(t *testing.T) {
 	s := newScene(t, 1)
 	s.transform, s.sink = failBad, `"documentId":"key","action":"upsert"`
@@ -125,13 +137,13 @@ func TestReplayKeepsLaterMerges(t *testing.T) {
 func TestReplayRunsAScriptOutOfOrderOnlyIfAsked(t *testing.T) {
 	s := newScene(t, 1)
 	s.transform, s.sink = failBad, `"documentId":"key","action":"upsert","script":"ctx._source.n += params.doc.n"`
-	s.produceKeyed(`a {"n":1}`, `a {"bad":true,"n":2}`, `a {"n":4}`, `b {"n":1}`, `b {"bad":true,"n":2}`)
+	s.produceKeyed(`a {"n":1}`, `a {"bad":true,"n":2}`, `a {"n":4}`, `b {"n":1}`, `b {"bad":true,"n":2}`, `b {"bad":true,"n":8}`)
 	s.drain()
 	s.transform = ""
-	s.tally(1, "stored=1 held=1", "replay")
-	s.wantSources(`a {"n":5}`, `b {"n":3}`)
+	s.tally(1, "stored=2 held=1", "replay")
+	s.wantSources(`a {"n":5}`, `b {"n":11}`)
 	s.tally(0, "stored=1", "replay", "--out-of-order")
-	s.wantSources(`a {"n":7}`, `b {"n":3}`)
+	s.wantSources(`a {"n":7}`, `b {"n":11}`)
 }
 
 func TestReplayDoesNotUndoARunningBridge(t *testing.T) {

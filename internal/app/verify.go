@@ -15,7 +15,7 @@ import (
 // Verify accounts for the records that the group has committed.
 func (a *App) Verify(ctx context.Context, opts verify.Options, progress io.Writer) (report verify.Report, err error) {
 	err = a.withKit(progress, func(kit *recovery.Kit) (err error) {
-		report, err = verify.Run(ctx, verify.Parts{Kit: kit, Letters: func() backlog.Letters { return a.deadLetters(kit) }}, opts)
+		report, err = verify.Run(ctx, kit, opts)
 		return err
 	})
 	return report, err
@@ -41,9 +41,11 @@ func (a *App) withKit(progress io.Writer, use func(*recovery.Kit) error) error {
 		return err
 	}
 	defer reader.Close()
-	return use(&recovery.Kit{
+	kit := &recovery.Kit{
 		Reader: reader, Store: stored.New(client, a.opts.Logger), Pipeline: opts, Indexer: indexerName(a.opts.Indexer), Progress: progress,
-	})
+	}
+	kit.Letters = a.deadLetters(kit)
+	return use(kit)
 }
 
 func (a *App) deadLetters(kit *recovery.Kit) backlog.Letters {

@@ -51,10 +51,15 @@ func (e Entry) Names(it *pipeline.Item) bool {
 	return e.Index == it.Index && e.Ordinal == int(it.Ordinal)
 }
 
-// Covers reports whether a dead letter stands for one of its record's items. One for an index that the
+// Found holds dead letters by position.
+type Found map[transform.Position][]Entry
+
+// Covers reports whether a letter stands for one of a record's items. One for an index that the
 // record no longer goes to may stand for any.
-func (e Entry) Covers(it *pipeline.Item, all []pipeline.Item) bool {
-	return e.Names(it) || !slices.ContainsFunc(all, func(other pipeline.Item) bool { return e.Names(&other) })
+func (f Found) Covers(it *pipeline.Item, all []pipeline.Item) bool {
+	return slices.ContainsFunc(f[it.Record.Position], func(e Entry) bool {
+		return e.IsOf(it.Record) && (e.Names(it) || !slices.ContainsFunc(all, func(other pipeline.Item) bool { return e.Names(&other) }))
+	})
 }
 
 // Copy is what an entry holds of its record.
@@ -78,6 +83,7 @@ type Backlog interface {
 // Letters is a Backlog of dead letters.
 type Letters interface {
 	Backlog
-	// At returns the letters at the records' positions.
-	At(ctx context.Context, records []*pipeline.Record) (map[transform.Position][]Entry, error)
+	// At returns the letters at the records' positions. It may answer from memory until Forget.
+	At(ctx context.Context, records []*pipeline.Record) (Found, error)
+	Forget()
 }

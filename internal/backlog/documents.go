@@ -79,13 +79,13 @@ func from(p transform.Position) query.Clause {
 }
 
 // At implements Letters.
-func (d *Documents) At(ctx context.Context, records []*pipeline.Record) (map[transform.Position][]Entry, error) {
+func (d *Documents) At(ctx context.Context, records []*pipeline.Record) (Found, error) {
 	offsets := make(map[kafkaread.ID][]int64)
 	for _, record := range records {
 		id := kafkaread.IDAt(record.Position)
 		offsets[id] = append(offsets[id], record.Offset)
 	}
-	letters := make(map[transform.Position][]Entry)
+	letters := make(Found)
 	for id, list := range offsets {
 		at := query.All(query.Term(topicField, id.Topic), query.Term(partitionField, id.Partition), query.Clause{"terms": query.Clause{offsetField: list}})
 		err := d.scan(ctx, at, false, func(entry Entry) bool {
@@ -98,6 +98,9 @@ func (d *Documents) At(ctx context.Context, records []*pipeline.Record) (map[tra
 	}
 	return letters, nil
 }
+
+// Forget implements Letters.
+func (d *Documents) Forget() { d.store.Forget() }
 
 func (d *Documents) scan(ctx context.Context, filter query.Clause, inOrder bool, visit func(Entry) bool) error {
 	request := query.Request{Indices: d.indices, Query: query.All(d.query, filter), Source: []string{

@@ -93,7 +93,7 @@ func entryOf(stored pipeline.Record, letter topicletter.Letter) Entry {
 }
 
 // At reads the topic once, and remembers the position of each letter.
-func (t *Topic) At(ctx context.Context, records []*pipeline.Record) (map[transform.Position][]Entry, error) {
+func (t *Topic) At(ctx context.Context, records []*pipeline.Record) (Found, error) {
 	if t.known == nil && len(records) > 0 {
 		t.known = make(map[transform.Position][]brief)
 		err := t.Pages(ctx, func(page []Entry) error {
@@ -106,7 +106,7 @@ func (t *Topic) At(ctx context.Context, records []*pipeline.Record) (map[transfo
 			return nil, err
 		}
 	}
-	letters := make(map[transform.Position][]Entry)
+	letters := make(Found)
 	for _, record := range records {
 		for _, b := range t.known[record.Position] {
 			if b.millis == record.Timestamp.UnixMilli() {
@@ -118,6 +118,9 @@ func (t *Topic) At(ctx context.Context, records []*pipeline.Record) (map[transfo
 	}
 	return letters, nil
 }
+
+// Forget implements Letters.
+func (t *Topic) Forget() { t.known = nil }
 
 // Copy implements Backlog.
 func (*Topic) Copy(_ context.Context, entry Entry) (Copy, bool, error) {

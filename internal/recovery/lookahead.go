@@ -10,6 +10,12 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
 
+// A batch is the records whose dead letters are looked up together.
+const (
+	batchRecords = 5000
+	batchBytes   = 4 << 20
+)
+
 // errEnough ends a read that has nothing more to find.
 var errEnough = errors.New("no write is left to watch")
 
@@ -87,24 +93,58 @@ func (k *Kit) show(ctx context.Context, watch *Watch, ranges []kafkaread.Range, 
 	bar, end := k.Begin("looking for later writes", kafkaread.Total(ranges))
 	defer end()
 	for _, r := range ranges {
-		left := r.Len()
-		if matters(r.ID) {
-			err := k.Reader.Read(ctx, []kafkaread.Range{r}, func(record pipeline.Record) error {
-				items, err := k.Route(ctx, &record)
-				for i := range items {
-					watch.See(&items[i])
-				}
-				bar.Add(1)
-				if left--; err == nil && !matters(r.ID) {
-					return errEnough
-				}
-				return err
-			})
-			if err != nil && !errors.Is(err, errEnough) {
+		if !matters(r.ID) {
+			bar.Add(r.Len())
+			continue
+		}
+		var (
+			batch       [][]pipeline.Item
+			read, bytes int
+		)
+		err := k.Reader.Read(ctx, []kafkaread.Range{r}, func(record pipeline.Record) error {
+			items, err := k.Route(ctx, &record)
+			if slices.ContainsFunc(items, func(it pipeline.Item) bool { return watch.concern(&it) != nil }) {
+				batch, bytes = append(batch, items), bytes+len(record.Value)
+			}
+			bar.Add(1)
+			if read++; err != nil || read%batchRecords != 0 && bytes < batchBytes {
 				return err
 			}
+			if err = k.showBatch(ctx, watch, batch); err == nil && !matters(r.ID) {
+				return errEnough
+			}
+			batch, bytes = nil, 0
+			return err
+		})
+		if err == nil {
+			err = k.showBatch(ctx, watch, batch)
 		}
-		bar.Add(left)
+		if err != nil && !errors.Is(err, errEnough) {
+			return err
+		}
+		bar.Add(r.Len() - int64(read))
+	}
+	return nil
+}
+
+// showBatch takes the items of each record.
+func (k *Kit) showBatch(ctx context.Context, watch *Watch, batch [][]pipeline.Item) error {
+	records := make([]*pipeline.Record, len(batch))
+	for i, items := range batch {
+		records[i] = items[0].Record
+	}
+	letters, err := k.Letters.At(ctx, records)
+	if err != nil {
+		return err
+	}
+	for _, items := range batch {
+		for i := range items {
+			if it := &items[i]; letters.Covers(it, items) {
+				watch.seeLetter(it)
+			} else {
+				watch.See(it)
+			}
+		}
 	}
 	return nil
 }

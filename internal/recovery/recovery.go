@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/progress"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
@@ -19,6 +20,8 @@ import (
 type Kit struct {
 	Reader *kafkaread.Reader
 	Store  *stored.Store
+	// Letters says which records are dead letters. A replay pages through a Backlog of its own.
+	Letters backlog.Letters
 	// Pipeline is as for a run, without a Source.
 	Pipeline pipeline.Options
 	// Indexer names the CustomEsIndexer, or is empty for none.

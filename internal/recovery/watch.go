@@ -107,10 +107,18 @@ func (t *Watch) Add(it *pipeline.Item, w *Write) {
 	t.count++
 }
 
+// concern returns the document that an item writes to, if it is watched.
+func (t *Watch) concern(it *pipeline.Item) *document {
+	if !it.Ordered || it.Result.Verdict == pipeline.Rejected {
+		return nil
+	}
+	return t.documents[documentKey{it.Index, it.ID}]
+}
+
 // See takes note of a record's item. Seeing one twice does no harm.
 func (t *Watch) See(it *pipeline.Item) {
-	d := t.documents[documentKey{it.Index, it.ID}]
-	if d == nil || !it.Ordered || it.Result.Verdict == pipeline.Rejected {
+	d := t.concern(it)
+	if d == nil {
 		return
 	}
 	ends := func(w *Write) bool {
@@ -129,6 +137,18 @@ func (t *Watch) See(it *pipeline.Item) {
 		delete(t.documents, d.key)
 		return
 	}
+	d.follow(it)
+}
+
+// seeLetter is See for an item with a dead letter, which has superseded nothing and run no script.
+// A replay that was interrupted may have stored it all the same.
+func (t *Watch) seeLetter(it *pipeline.Item) {
+	if d := t.concern(it); d != nil && it.Script == nil {
+		d.follow(it)
+	}
+}
+
+func (d *document) follow(it *pipeline.Item) {
 	if d.latest == nil {
 		d.latest = make(map[kafkaread.ID]followers, 1)
 	}

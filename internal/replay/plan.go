@@ -2,7 +2,6 @@ package replay
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 

@@ -9,7 +9,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
@@ -26,11 +25,10 @@ const (
 
 // audit is one pass over a plan.
 type audit struct {
-	kit     *recovery.Kit
-	letters backlog.Letters
-	opts    Options
-	plan    plan
-	report  Report
+	kit    *recovery.Kit
+	opts   Options
+	plan   plan
+	report Report
 	// earliest is the time of the oldest record seen.
 	earliest time.Time
 
@@ -44,7 +42,6 @@ type audit struct {
 }
 
 type routed struct {
-	record  *pipeline.Record
 	items   []pipeline.Item
 	account *account
 }
@@ -67,9 +64,9 @@ type suspect struct {
 	verdict verdict
 }
 
-func newAudit(parts Parts, opts Options, plan plan) *audit {
+func newAudit(kit *recovery.Kit, opts Options, plan plan) *audit {
 	return &audit{
-		kit: parts.Kit, letters: parts.Letters(), opts: opts, plan: plan, watch: new(recovery.Watch),
+		kit: kit, opts: opts, plan: plan, watch: new(recovery.Watch),
 		report: Report{Doubts: make(map[Doubt]int64), MissingRanges: []Span{}, Uncommitted: plan.uncommitted, Expired: plan.expired},
 	}
 }
@@ -88,7 +85,7 @@ func (a *audit) add(ctx context.Context, record *pipeline.Record, from int64) er
 		a.earliest = record.Timestamp
 	}
 	span := Span{ID: kafkaread.IDAt(record.Position), First: record.Offset, Last: record.Offset, Records: 1, from: from}
-	a.batch = append(a.batch, routed{record, items, &account{span: span, open: len(items)}})
+	a.batch = append(a.batch, routed{items, &account{span: span, open: len(items)}})
 	a.items, a.bytes = a.items+len(items), a.bytes+len(record.Value)
 	if a.items < batchItems && a.bytes < batchBytes {
 		return nil
@@ -117,14 +114,14 @@ func (a *audit) check(ctx context.Context) error {
 			unplaced = append(unplaced, it.Record)
 		}
 	}
-	letters, err := a.letters.At(ctx, slices.Compact(unplaced))
+	letters, err := a.kit.Letters.At(ctx, slices.Compact(unplaced))
 	if err != nil {
 		return err
 	}
 	for _, r := range a.batch {
 		for i := range r.items {
 			it, found := &r.items[i], findings[i]
-			if found.State != stored.InPlace && slices.ContainsFunc(letters[r.record.Position], func(e backlog.Entry) bool { return e.IsOf(r.record) && e.Covers(it, r.items) }) {
+			if found.State != stored.InPlace && letters.Covers(it, r.items) {
 				a.conclude(r.account, targetOf(it), deadLettered, "")
 				continue
 			}

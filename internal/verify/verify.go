@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
 )
@@ -25,38 +24,31 @@ type Options struct {
 	Repair, Force bool
 }
 
-// Parts are what a verification works with.
-type Parts struct {
-	Kit *recovery.Kit
-	// Letters returns a fresh view of the group's dead letters.
-	Letters func() backlog.Letters
-}
-
 // ErrNotRead is wrapped by the error for a topic or partition that the options name in vain.
 var ErrNotRead = errors.New("does not exist, or is not among sourceConfig.topics")
 
 // Run verifies. A repair is followed by a second verification, which is the one that it reports.
-func Run(ctx context.Context, parts Parts, opts Options) (Report, error) {
-	partitions, err := parts.Kit.Reader.Partitions(ctx)
+func Run(ctx context.Context, kit *recovery.Kit, opts Options) (Report, error) {
+	partitions, err := kit.Reader.Partitions(ctx)
 	if err != nil {
 		return Report{}, err
 	}
 	if partitions, err = opts.narrow(partitions); err != nil {
 		return Report{}, err
 	}
-	if err := parts.Kit.CheckIndexer(partitions, !opts.Repair || opts.Force); err != nil {
+	if err := kit.CheckIndexer(partitions, !opts.Repair || opts.Force); err != nil {
 		return Report{}, err
 	}
-	plan, err := opts.plan(ctx, parts.Kit, partitions)
+	plan, err := opts.plan(ctx, kit, partitions)
 	if err != nil {
 		return Report{}, err
 	}
-	report, err := newAudit(parts, opts, plan).run(ctx)
+	report, err := newAudit(kit, opts, plan).run(ctx)
 	if err != nil || !opts.Repair || report.Missing == 0 {
 		return report, err
 	}
 	opts.Repair = false
-	after, err := newAudit(parts, opts, plan).run(ctx)
+	after, err := newAudit(kit, opts, plan).run(ctx)
 	after.Repaired = max(report.Missing-after.Missing, 0)
 	return after, err
 }
@@ -126,6 +118,7 @@ func (o Options) plan(ctx context.Context, kit *recovery.Kit, partitions []kafka
 
 func (a *audit) run(ctx context.Context) (Report, error) {
 	a.kit.Store.Forget()
+	a.kit.Letters.Forget()
 	label := "verifying"
 	if a.opts.Repair {
 		label = "repairing"
