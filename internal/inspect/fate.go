@@ -52,7 +52,7 @@ func (b *Bridge) follow(ctx context.Context, at transform.Position) (Timeline, e
 		return Timeline{Steps: []Step{}, Fate: fate}, nil
 	}
 	err := q.search(ctx)
-	if err == nil && q.consumed() && len(q.absent()) > 0 {
+	if err == nil && q.consumed() && len(q.absent())+len(q.others) > 0 {
 		// What was committed a moment ago may not be searchable yet. A login may lack the right to hurry that.
 		_ = query.Refresh(ctx, b.Engine, append(q.targets(), b.letterIndices()...)...)
 		err = q.search(ctx)
@@ -196,11 +196,7 @@ func (q *inquiry) judge(steps []Step) (Outcome, string) {
 	case len(absent) > 0:
 		return q.judgeAbsent(absent[0])
 	case len(q.others) > 0:
-		doc, by := q.others[0], "another message, or an update has merged the two"
-		if doc.Position != nil {
-			by = doc.Position.String()
-		}
-		return Overwritten, fmt.Sprintf("document %s in %s now holds %s", doc.ID, doc.Index, by)
+		return q.judgeOther(q.others[0])
 	case len(q.items) > 0:
 		return Deleted, fmt.Sprintf("it deletes document %s from %s", q.items[0].ID, q.items[0].Index)
 	case q.record.Value == nil:
@@ -208,6 +204,22 @@ func (q *inquiry) judge(steps []Step) (Outcome, string) {
 	default:
 		return Dropped, "under today's config a filter or the indexer gives it no document"
 	}
+}
+
+// judgeOther explains a document that has the record's id and another's content.
+func (q *inquiry) judgeOther(doc Document) (Outcome, string) {
+	holds := fmt.Sprintf("document %s in %s holds ", doc.ID, doc.Index)
+	if doc.Position == nil {
+		return Superseded, holds + "something else: another message's text, or this one merged with it"
+	}
+	earlier := doc.Topic == q.at.Topic && doc.Partition == q.at.Partition && doc.Offset < q.at.Offset
+	mustReplace := slices.ContainsFunc(q.items, func(it pipeline.Item) bool {
+		return it.ID == doc.ID && it.Action == transform.ActionIndex && it.Version == nil
+	})
+	if earlier && mustReplace {
+		return Missing, "it was consumed, but " + holds + "the earlier " + doc.Position.String()
+	}
+	return Superseded, holds + doc.Position.String()
 }
 
 func (q *inquiry) judgeAbsent(it pipeline.Item) (Outcome, string) {

@@ -90,7 +90,10 @@ func (b *Bridge) Search(ctx context.Context, search Search, visit func(Document)
 
 func (s Search) clauses() (clauses []query.Clause) {
 	if strings.TrimSpace(s.Query) != "" {
-		clauses = append(clauses, query.Clause{"query_string": query.Clause{"query": s.Query, "default_operator": "AND", "lenient": true}})
+		clauses = append(clauses, query.Clause{"query_string": query.Clause{
+			"query": s.Query, "default_operator": "AND", "lenient": true,
+			"type": "cross_fields", // or all the words would have to be in one field
+		}})
 	}
 	reasonField := map[Outcome]string{Rescued: rescueField, DeadLettered: letterField}[s.Only]
 	if reasonField != "" && s.Reason != "" {

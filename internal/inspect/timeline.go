@@ -24,7 +24,7 @@ type Timeline struct {
 // Step is one message, however many documents it became.
 type Step struct {
 	Message
-	// Outcome is the worst of the places'.
+	// Outcome is that of the worst place, which is the last.
 	Outcome Outcome `json:"outcome"`
 	Places  []Place `json:"places,omitempty"`
 }
@@ -42,8 +42,12 @@ func (s Step) Identity() string {
 	}
 }
 
-// maxIDBytes is far above the length of any id, and far below what an engine takes as a phrase.
-const maxIDBytes = 4096
+const (
+	// maxIDBytes is far above the length of any id.
+	maxIDBytes = 4096
+	// timelinePageSize lets one request answer under the default limit.
+	timelinePageSize = 1001
+)
 
 // Trace returns the timeline of an id, from the newest limit documents. For a position in one of
 // the bridge's topics, it returns what became of that record.
@@ -60,7 +64,7 @@ func (b *Bridge) Trace(ctx context.Context, id string, limit int) (Timeline, err
 	var docs []Document
 	if b.Traced {
 		hasID := query.Clause{"terms": query.Clause{traceField: traceid.Spellings(id)}}
-		if docs, err = b.newest(ctx, hasID, clock{timestampField}, limit, &timeline.Caveats); err != nil {
+		if docs, err = b.newest(ctx, hasID, clock{timestampField}, nil, limit, &timeline.Caveats); err != nil {
 			return timeline, err
 		}
 	}
@@ -78,22 +82,29 @@ func (b *Bridge) Trace(ctx context.Context, id string, limit int) (Timeline, err
 	if len(docs) == 0 && b.KeyWithheld {
 		timeline.note("keys are not trace ids, since filters hide values; if keys hold none, set sinkConfig.trace.key to true")
 	}
-	if slices.ContainsFunc(docs, func(doc Document) bool { return doc.Position == nil }) {
+	if slices.ContainsFunc(timeline.Steps, func(step Step) bool { return step.Position == nil }) {
 		timeline.note("some documents do not tell their position; set sinkConfig.trace or sinkConfig.provenance to true")
 	}
 	return timeline, nil
 }
 
-func (b *Bridge) newest(ctx context.Context, wanted query.Clause, times clock, limit int, caveats *Caveats) (docs []Document, err error) {
-	request := query.Request{Indices: b.everywhere(), Query: b.ours(wanted), Sort: b.newestFirst(times), Limit: limit + 1, PageSize: 1001}
+// newest returns up to limit matches. With keep, it looks at several times as many to find those.
+func (b *Bridge) newest(ctx context.Context, wanted query.Clause, times clock, keep func(Document) bool, limit int, caveats *Caveats) (docs []Document, err error) {
+	request := query.Request{Indices: b.everywhere(), Query: b.ours(wanted), Sort: b.newestFirst(times), Limit: limit + 1, PageSize: timelinePageSize}
+	if keep != nil {
+		request.Limit *= 10
+	}
+	seen := 0
 	for hit, err := range query.Scan(ctx, b.Engine, request) {
-		switch {
-		case err != nil:
+		if err != nil {
 			return docs, caveats.absorb(err)
-		case len(docs) < limit:
-			docs = append(docs, documentOf(hit))
-		default:
-			caveats.note("more than %s match, and the rest are left out", Count(limit, "document"))
+		}
+		if doc := documentOf(hit); keep == nil || keep(doc) {
+			docs = append(docs, doc)
+		}
+		if seen++; seen == request.Limit || len(docs) > limit {
+			caveats.note("too many documents match, and the rest are left out")
+			return docs[:min(len(docs), limit)], nil
 		}
 	}
 	return docs, nil
@@ -105,35 +116,51 @@ func (b *Bridge) mentioning(ctx context.Context, id string, limit int, caveats *
 	if err != nil {
 		return nil, err
 	}
+	ids, lower := traceid.Spellings(id), strings.ToLower(id)
 	phrase := query.Clause{"multi_match": query.Clause{"query": id, "type": "phrase", "fields": []string{"*"}, "lenient": true}}
-	docs, err := b.newest(ctx, query.Any(phrase, query.IDs(traceid.Spellings(id)...)), times, limit, caveats)
 	// The engine also finds the id's words without its punctuation, and a number as an offset or a year.
-	return slices.DeleteFunc(docs, func(doc Document) bool {
-		text := doc.Key + "\n" + misfit.Text(string(doc.Body))
-		return !slices.Contains(traceid.Spellings(id), doc.ID) && !strings.Contains(strings.ToLower(text), strings.ToLower(id))
-	}), err
+	mentions := func(doc Document) bool {
+		return slices.Contains(ids, doc.ID) || strings.Contains(strings.ToLower(doc.Key+"\n"+misfit.Text(string(doc.Body))), lower)
+	}
+	return b.newest(ctx, query.Any(phrase, query.IDs(ids...)), times, mentions, limit, caveats)
 }
 
 func severity(outcome Outcome) int {
 	return slices.Index([]Outcome{Stored, Rescued, DeadLettered}, outcome)
 }
 
-// stepsOf makes one step of each message's documents.
+// stepsOf makes one step of each message's documents. One without a position is taken for a copy
+// of the latest message with the same text in another index.
 func stepsOf(docs []Document) []Step {
+	unplaced := func(doc Document) int {
+		if doc.Position == nil {
+			return 1
+		}
+		return 0
+	}
 	// The best copy of a message comes first, and describes it.
 	slices.SortStableFunc(docs, func(a, b Document) int {
-		return cmp.Or(severity(a.Outcome)-severity(b.Outcome), strings.Compare(a.Index, b.Index), strings.Compare(a.ID, b.ID))
+		return cmp.Or(unplaced(a)-unplaced(b), severity(a.Outcome)-severity(b.Outcome), a.Time.Compare(b.Time), strings.Compare(a.Index, b.Index), strings.Compare(a.ID, b.ID))
 	})
-	steps, known := []Step{}, map[string]int{}
+	steps, byIdentity, byText := []Step{}, map[string]int{}, map[string]int{}
 	for _, doc := range docs {
 		step := Step{Message: doc.Message, Outcome: doc.Outcome, Places: []Place{doc.Place}}
-		i, seen := known[step.Identity()]
-		if !seen {
-			known[step.Identity()], steps = len(steps), append(steps, step)
+		i, known := byIdentity[step.Identity()]
+		if doc.Position == nil {
+			i, known = byText[string(doc.Body)]
+			known = known && !slices.ContainsFunc(steps[i].Places, func(place Place) bool { return place.Index == doc.Index })
+		}
+		if !known {
+			byIdentity[step.Identity()], byText[string(doc.Body)] = len(steps), len(steps)
+			steps = append(steps, step)
 			continue
 		}
-		steps[i].Key, steps[i].Outcome = cmp.Or(steps[i].Key, doc.Key), doc.Outcome
-		steps[i].Places = append(steps[i].Places, doc.Place)
+		steps[i].Key, steps[i].Places = cmp.Or(steps[i].Key, doc.Key), append(steps[i].Places, doc.Place)
+	}
+	for i := range steps {
+		places := steps[i].Places
+		slices.SortStableFunc(places, func(a, b Place) int { return severity(a.Outcome) - severity(b.Outcome) })
+		steps[i].Outcome = places[len(places)-1].Outcome
 	}
 	slices.SortStableFunc(steps, func(a, b Step) int {
 		p, q := cmp.Or(a.Position, &Position{}), cmp.Or(b.Position, &Position{})

@@ -4,7 +4,7 @@ import { clock, count, day, duration, number } from "./format.js";
 // ceiling returns a round number, whose half is whole too, at or above the value.
 function ceiling(value) {
   const power = 10 ** Math.floor(Math.log10(Math.max(value, 10)));
-  return [1, 2, 4, 6, 8, 10].map((n) => n * power).find((n) => n >= value);
+  return [1, 2, 3, 4, 6, 8, 10].map((n) => n * power).find((n) => n >= value);
 }
 
 const compact = new Intl.NumberFormat("en-US", { notation: "compact" });

@@ -7,12 +7,12 @@ let asking;
 export async function openMessage(dialog, place) {
   asking?.abort();
   const { signal } = (asking = new AbortController());
-  const [title, content] = [h("span", "Message"), h("div.detail", { "aria-busy": "true" })];
-  dialog.replaceChildren(h("div", h("h2", title, h("button", { type: "button", click: () => dialog.close() }, "Close ", h("kbd", "Esc"))), content));
+  const [title, content] = [h("span.title", "Message"), h("div.detail", { "aria-busy": "true" })];
+  dialog.replaceChildren(h("div", { tabindex: -1, autofocus: "" }, h("h2", title, h("button", { type: "button", click: () => dialog.close() }, "Close ", h("kbd", "Esc"))), content));
   if (!dialog.open) dialog.showModal();
   try {
     const doc = await ask("document", place, signal);
-    show(title, h("span.code", doc.topic ? position(doc) : visible(doc.id)), " ", badge(doc.outcome));
+    show(title, h("span.code", doc.topic ? position(doc) : visible(doc.id)), badge(doc.outcome));
     show(content, describe(doc));
   } catch (error) {
     show(content, problem(error.message));

@@ -82,7 +82,7 @@ function partitions({ group, kafka }) {
       h("td.quiet", p.owner ?? "nobody"),
       h("td.num", p.committed ?? "–"),
       h("td.num", number(p.lag)),
-      h("td.meter", h(`i.${p.stuck ? "bad" : "good"}`, { style: { width: `${(100 * p.lag) / most}%` } }))));
+      h("td.meter", h("div", h(`i.${p.stuck ? "bad" : "good"}`, { style: { width: `${(100 * p.lag) / most}%` } })))));
   return card(["Partitions", h("small", `group ${group}`)], rows.length ? table(["Partition", "Owner", ">Committed", ">Lag", ""], rows) : empty("None of the topics exists."));
 }
 

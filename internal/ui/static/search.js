@@ -1,4 +1,4 @@
-import { ask, go, opening } from "./address.js";
+import { ask, go, link, opening } from "./address.js";
 import { badge, card, caveats, empty, h, show, table, tone } from "./dom.js";
 import { count, moment, number, position, visible } from "./format.js";
 
@@ -16,11 +16,9 @@ export const input = (name, label, value, placeholder) =>
   h("input", { name, value, placeholder, "aria-label": label, autocomplete: "off", spellcheck: "false" });
 
 function select(name, label, value = "", choices) {
-  const options = Object.entries({ [value]: value, ...choices }).sort(([a], [b]) => rank(choices, a) - rank(choices, b));
+  const options = Object.entries({ ...choices, [value]: choices[value] ?? value }); // an address may have a value of its own
   return h("select", { name, "aria-label": label }, options.map(([key, text]) => h("option", { value: key, selected: key === value }, text)));
 }
-
-const rank = (choices, key) => Object.keys(choices).indexOf(key);
 
 export const search = {
   title: "Search",
@@ -49,12 +47,14 @@ export const openable = (...cells) =>
 export function matches(found) {
   const { total, documents } = found;
   if (documents.length === 0) return [caveats(found), card("", empty("Nothing matches."))];
+  const keyed = documents.some((doc) => doc.key);
   const rows = documents.map((doc) =>
     openable(
       h("td.code.quiet", moment(doc.time)),
       h("td.code", h("a.open", { href: opening(doc) }, doc.topic ? position(doc) : visible(doc.id))),
+      keyed && h("td.code.key", doc.key ? h("a", { href: link("trace", { id: doc.key }), title: "Trace this key" }, visible(doc.key)) : "–"),
       h("td", doc.outcome === "dead-lettered" ? "dead letters" : doc.index),
       h("td.wide", h("div.code", summary(doc.summary)), trouble(doc))));
   const part = total > documents.length && h("small", `showing ${number(documents.length)}; kebridge search --limit 0 prints all`);
-  return [caveats(found), card([count(total, "document"), part], table(["Time", "Position", "Index", "Message"], rows))];
+  return [caveats(found), card([count(total, "document"), part], table(["Time", "Position", ...(keyed ? ["Key"] : []), "Index", "Message"], rows))];
 }
