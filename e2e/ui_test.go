@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -113,7 +114,10 @@ func TestPage(t *testing.T) {
 	b.see(".legend em", "6 documents")
 
 	// From here to the open message, by keyboard alone.
-	b.do(chromedp.KeyEvent("/"))
+	// KeyEvent would type the slash even though the page has taken it.
+	if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}); err != nil {
+		t.Fatal(err)
+	}
 	b.see("h2", "6 documents")
 	b.do(chromedp.KeyEvent("amount:>5" + kb.Enter))
 	b.see("h2", "2 documents")

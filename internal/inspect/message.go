@@ -30,7 +30,7 @@ const (
 	Dropped     Outcome = "dropped"
 	Skipped     Outcome = "skipped"
 	Deleted     Outcome = "applied as a delete"
-	Superseded Outcome = "superseded"
+	Superseded  Outcome = "superseded"
 	Missing     Outcome = "missing"
 	Unknown     Outcome = "unknown"
 )
