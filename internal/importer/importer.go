@@ -6,16 +6,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filestatus"
 )
-
-// checkpointInterval is how often a file's progress is reported.
-const checkpointInterval = time.Second
 
 // Request is what a user asks to import.
 type Request struct {
@@ -62,6 +58,8 @@ type Importer struct {
 	topic *filestatus.Topic
 	// inHand lists the files that are begun and not finished.
 	inHand []*file
+	// due is the time of the next checkpoint.
+	due time.Time
 }
 
 // New finds the files, and reads none yet.
@@ -83,7 +81,7 @@ func (im *Importer) Bytes() (total int64) {
 // Run returns when every file is finished, or ctx is done. A file that cannot be read is in Results,
 // and is no error.
 func (im *Importer) Run(ctx context.Context, intake *pipeline.Intake) (err error) {
-	im.intake = intake
+	im.intake, im.due = intake, time.Now().Add(checkpointInterval)
 	if im.opts.Status != nil {
 		if im.topic, err = filestatus.Open(ctx, *im.opts.Status); err != nil {
 			return err
@@ -98,12 +96,15 @@ func (im *Importer) Run(ctx context.Context, intake *pipeline.Intake) (err error
 			return err
 		}
 	}
-	intake.Drain()
-	if err := im.finishStored(ctx); err != nil {
+	if err := im.awaitStored(ctx); err != nil {
 		return err
 	}
-	return im.leaveUnfinished(ctx)
+	intake.Drain() // after a stop, for as long as the pipeline allows
+	return errors.Join(im.finishStored(ctx), im.leaveUnfinished(ctx))
 }
+
+// DecodesText reports whether lines of text reach the pipeline as they are.
+func (im *Importer) DecodesText() bool { return im.opts.DecodesText }
 
 // load hands a file's records to the pipeline. It does not wait for them, unless order matters.
 func (im *Importer) load(ctx context.Context, f *file) error {
@@ -120,24 +121,29 @@ func (im *Importer) load(ctx context.Context, f *file) error {
 	defer stop()
 	batches := make(chan batch, 1)
 	go im.read(reading, f, batches)
-	ticker := time.NewTicker(checkpointInterval)
-	defer ticker.Stop()
-	for ctx.Err() == nil {
-		var err error
-		select {
-		case <-ctx.Done():
-		case <-ticker.C:
-			err = errors.Join(im.finishStored(ctx), im.checkpoint(ctx, f))
-		case b := <-batches:
-			if err = im.accept(ctx, f, b); b.end != nil && err == nil {
-				return im.endOf(ctx, f, b)
+	for {
+		var b batch
+		err := im.await(ctx, func(ctx context.Context) bool {
+			if !im.intake.AwaitRoom(ctx) {
+				return false
 			}
-		}
-		if err != nil {
+			select {
+			case b = <-batches:
+				return true
+			case <-ctx.Done():
+				return false
+			}
+		})
+		if err != nil || ctx.Err() != nil {
 			return err
 		}
+		if err := im.accept(ctx, f, b); err != nil {
+			return err
+		}
+		if b.end != nil {
+			return im.endOf(ctx, f, b)
+		}
 	}
-	return nil
 }
 
 // accept adds a batch's records. The first batch of a readable file starts it.
@@ -156,9 +162,6 @@ func (im *Importer) accept(ctx context.Context, f *file, b batch) error {
 		}
 	}
 	for _, record := range b.records {
-		if !im.intake.AwaitRoom(ctx) {
-			return nil
-		}
 		im.intake.Add(f.stream, record)
 	}
 	im.intake.Advance(f.stream, b.place.rows+1)
@@ -169,8 +172,6 @@ func (im *Importer) accept(ctx context.Context, f *file, b batch) error {
 
 func (im *Importer) endOf(ctx context.Context, f *file, last batch) error {
 	switch {
-	case ctx.Err() != nil:
-		return nil
 	case f.stream == nil:
 		return im.fail(ctx, f, filestatus.Invalid, last.end)
 	case errors.Is(last.end, io.EOF):
@@ -182,52 +183,7 @@ func (im *Importer) endOf(ctx context.Context, f *file, last batch) error {
 		f.err = last.end
 	}
 	if f.read = true; im.opts.InOrder {
-		im.intake.DrainStream(ctx, f.stream)
+		return im.awaitStored(ctx)
 	}
 	return im.finishStored(ctx)
 }
-
-// finishStored ends the files in hand that have nothing more to read or to store.
-func (im *Importer) finishStored(ctx context.Context) error {
-	for {
-		i := slices.IndexFunc(im.inHand, func(f *file) bool {
-			f.advance()
-			return f.read && len(f.places) == 0
-		})
-		if i < 0 {
-			return nil
-		}
-		f := im.inHand[i]
-		im.inHand = slices.Delete(im.inHand, i, i+1)
-		f.stream.Close()
-		if err := im.finish(ctx, f); err != nil {
-			return err
-		}
-	}
-}
-
-func (im *Importer) finish(ctx context.Context, f *file) error {
-	if f.err != nil {
-		return im.fail(ctx, f, filestatus.Failed, f.err)
-	}
-	if err := im.report(ctx, f, filestatus.Committed); err != nil {
-		return err
-	}
-	return im.clean(ctx, f)
-}
-
-// leaveUnfinished saves the place of each file that a stop has cut short.
-func (im *Importer) leaveUnfinished(ctx context.Context) (err error) {
-	halt, halted := errors.AsType[*pipeline.HaltError](context.Cause(ctx))
-	for _, f := range im.inHand {
-		if halted && isTopicOf(halt.Position.Topic, f) {
-			err = errors.Join(err, im.fail(ctx, f, filestatus.Failed, halt.Cause))
-		} else {
-			err = errors.Join(err, im.checkpoint(ctx, f))
-		}
-	}
-	return err
-}
-
-// DecodesText reports whether lines of text reach the pipeline as they are.
-func (im *Importer) DecodesText() bool { return im.opts.DecodesText }

@@ -61,9 +61,6 @@ func (im *Importer) compare(f *file, earlier filestatus.Status) error {
 
 // checkpoint reports how much of a file is stored, if that is more than before.
 func (im *Importer) checkpoint(ctx context.Context, f *file) error {
-	if f.stream == nil {
-		return nil
-	}
 	if f.advance(); f.stored.position == f.status.Note.Stored {
 		return nil
 	}
