@@ -19,7 +19,12 @@ func (a *App) checkKafka(ctx context.Context) []Finding {
 	if a.config.file.Sink.OnReject == onRejectHalt {
 		deadLetters = ""
 	}
-	if a.opts.Source != nil && deadLetters == "" {
+	written := []string{deadLetters, string(source.StatusTopic)}
+	if source.LoggingEvents.SendInformation {
+		written = append(written, source.LoggingEvents.Topic)
+	}
+	written = slices.DeleteFunc(written, func(topic string) bool { return topic == "" })
+	if a.opts.Source != nil && len(written) == 0 {
 		return nil
 	}
 	admin, err := broker.NewAdmin(source.Properties, a.opts.Logger)
@@ -41,10 +46,7 @@ func (a *App) checkKafka(ctx context.Context) []Finding {
 		findings = append(findings, inParallel(source.Topics, func(entry string) Finding { return checkTopic(ctx, admin, entry, visible) })...)
 		findings = append(findings, finding("group "+a.config.group(), "may be joined", admin.MayJoin(ctx, a.config.group())))
 	}
-	if deadLetters != "" {
-		findings = append(findings, checkOwnTopic(ctx, admin, deadLetters))
-	}
-	return findings
+	return append(findings, inParallel(written, func(topic string) Finding { return checkOwnTopic(ctx, admin, topic) })...)
 }
 
 // checkTopic checks an entry of sourceConfig.topics.
