@@ -61,8 +61,8 @@ func (c Config) deletesOnTombstone() bool { return c.Tombstones == "delete" }
 
 // Validate returns the entry's mistakes, given the section whose rules it inherits.
 func (e ExtraIndex) Validate(sink Config, hasIndexer bool) error {
-	if e.Rules == (Rules{}) {
-		return nil
+	if sink.validate(hasIndexer) != nil {
+		return nil //nolint:nilerr // the section reports its own mistake, which every entry would repeat
 	}
 	return e.over(sink.Rules).validate(hasIndexer)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -122,7 +123,7 @@ func (w *routing) run(ctx context.Context) *pipeline.Cause {
 		return &pipeline.Cause{Stage: pipeline.StageFilter, Reason: err.Error(), Err: err}
 	}
 	for _, result := range results {
-		if err := w.setBody(result.Body); err != nil {
+		if err := w.setFilteredBody(result.Body); err != nil {
 			return &pipeline.Cause{Stage: pipeline.StageFilter, Reason: "the filters gave a body that is " + summary(err), Err: err}
 		}
 		if cause := w.index(ctx, result.Delete); cause != nil {
@@ -168,6 +169,16 @@ func (w *routing) setBody(body string) error {
 		return err
 	}
 	w.msg.Body, w.shape = gjson.Result{Type: gjson.JSON, Raw: body}, shape
+	return nil
+}
+
+// setFilteredBody spares most bodies a second scan. The filters give valid JSON, so a scan could only
+// find many paths, each of which takes a colon, or the reserved key, which may be spelled with escapes.
+func (w *routing) setFilteredBody(body string) error {
+	if body == w.msg.Body.Raw || strings.Count(body, ":") >= jsonscan.ManyPaths/2 || strings.Contains(body, jsonscan.ReservedField) || strings.Contains(body, `\u`) {
+		return w.setBody(body)
+	}
+	w.msg.Body, w.shape = gjson.Result{Type: gjson.JSON, Raw: body}, jsonscan.Shape{}
 	return nil
 }
 

@@ -147,6 +147,25 @@ func TestManyDocumentsOfOneRecordGetDistinctIDs(t *testing.T) {
 	}
 }
 
+func TestTheShapeIsThatOfTheFilteredBody(t *testing.T) {
+	var wide strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&wide, `\"key%d\":0,`, i)
+	}
+	router := newRouter(t, `"filters":[{"type":"exclude","fields":"kebridge"},{"type":"json","merge":true}]`, ``, nil)
+	for value, want := range map[string]string{
+		`{"kebridge":1}`:                               "reserved false, wide false",
+		`{"message":"{\"kebridge\":1}"}`:               "reserved true, wide false",
+		`{"message":"{\"\\u006bebridge\":1}"}`:         "reserved true, wide false",
+		`{"message":"{` + wide.String() + `\"z\":0}"}`: "reserved false, wide true",
+	} {
+		it := router.AppendItems(t.Context(), nil, newRecord("", value))[0]
+		if got := fmt.Sprintf("reserved %t, wide %t", it.Reserved, it.Paths >= 200); got != want {
+			t.Errorf("%.50s: %s, want %s", value, got, want)
+		}
+	}
+}
+
 func TestAnIndexersDocumentsArePlaced(t *testing.T) {
 	for name, c := range map[string]struct {
 		doc  transform.Document
