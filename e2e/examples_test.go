@@ -60,9 +60,7 @@ func TestExamplesPreviewAsExpected(t *testing.T) {
 		if e.hasRecords() {
 			args = append(args, "--records")
 		}
-		if stdout, stderr, code := stacktest.Output(t, textOfFile(t, e.path("config.json")), args...); code != 0 {
-			t.Errorf("%s: exit code %d\n%s%s", e.folder, code, stdout, stderr)
-		}
+		wantSuccess(t, textOfFile(t, e.path("config.json")), args...)
 	}
 }
 
@@ -108,6 +106,7 @@ func TestExamplesStoreWhatTheyPreview(t *testing.T) {
 					t.Errorf("%s holds\n%v, want\n%v", name, got, want)
 				}
 			}
+			wantSuccess(t, config, "verify")
 			hits := stacktest.NamedIndex(t, engine, prefix+e.index).Search(read("search.json")).Get("hits.hits").Array()
 			if len(hits) != 1 || !strings.Contains(hits[0].Raw, e.found) || letters.Count() != 0 {
 				t.Errorf("the search finds %v, with %d dead letters", hits, letters.Count())

@@ -44,6 +44,14 @@ func wantSources(t *testing.T, index *stacktest.Index, want map[string]string) {
 	}
 }
 
+// wantSuccess runs a command that must exit with 0.
+func wantSuccess(t *testing.T, config string, args ...string) {
+	t.Helper()
+	if stdout, stderr, code := stacktest.Output(t, config, args...); code != 0 {
+		t.Errorf("%v: exit code %d\n%s%s", args, code, stdout, stderr)
+	}
+}
+
 func TestEnginesGiveEachKeyItsOwnDocument(t *testing.T) {
 	t.Parallel()
 	stacktest.EachEngine(t, func(t *testing.T, _, engine string) {
@@ -196,6 +204,7 @@ func TestWritesToAnIDKeepTheirOrderThroughTrouble(t *testing.T) {
 					t.Errorf("%s holds %s, want n = %d", id, source.Raw, want[id])
 				}
 			}
+			wantSuccess(t, s.config(), "verify")
 			split := slices.ContainsFunc(s.proxy.Seen(), func(e faultproxy.Exchange) bool { return e.Fault.Refuse != nil })
 			if rescues := strings.Contains(log, "rescued a document"); !split || refused.Load() == 0 || rescues != mode.misfits {
 				t.Errorf("the trouble did not happen: split %v, %d items refused, rescues %v", split, refused.Load(), rescues)

@@ -127,6 +127,10 @@ func TestNewIndicesStopAtTheLimit(t *testing.T) {
 	if letters := fmt.Sprint(s.letters.Documents()); s.letters.Count() != 2 || !strings.Contains(letters, "sinkConfig.maxNewIndices") {
 		t.Errorf("the dead letters are %s", letters)
 	}
+	s.sink = ""
+	wantSuccess(t, s.config(), "replay")
+	wantIndices(t, s.index.Engine, stem, "-a", "-b", "-c", "-d", "-old")
+	wantSuccess(t, s.config(), "verify")
 }
 
 func TestEnginesBringBackADeletedIndex(t *testing.T) {
@@ -218,6 +222,7 @@ func TestEnginesChooseTheIDsOfATimeSeries(t *testing.T) {
 		if sent := s.proxy.Seen()[0].Items[0]; sent.ID != "" {
 			t.Errorf("the bridge sent %s", sent.Meta)
 		}
+		wantSuccess(t, s.config(), "verify")
 	})
 }
 

@@ -31,13 +31,14 @@ func MasterList(defaultIndex string, mentions ...transform.Index) ([]transform.I
 			continue
 		}
 		i := slices.Index(patterns, name.Pattern())
-		if i < 0 {
+		switch {
+		case i < 0:
 			i, list, spellings = len(list), append(list, transform.Index{Name: name.String()}), append(spellings, mention.Name)
 			patterns = append(patterns, name.Pattern())
-		} else if spellings[i] != mention.Name && name.Template() != nil {
+		case spellings[i] != mention.Name && name.Template() != nil:
 			problems.Add(where, "and %s both stand for %s; write them exactly alike, or give one other fixed text", spellings[i], name.Pattern())
 			continue
-		} else if spellings[i] != mention.Name {
+		case spellings[i] != mention.Name:
 			problems.Add(where, "is the same index as %s, since index names are lower case; use one spelling, or rename one", spellings[i])
 			continue
 		}

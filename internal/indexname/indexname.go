@@ -113,7 +113,7 @@ func Check(index string) error {
 	case len(index) > maxBytes:
 		return fmt.Errorf("an index name may have at most %d bytes", maxBytes)
 	case strings.ContainsFunc(index, isForbidden):
-		return errors.New(`an index name cannot hold a space, a control character or any of \/*?"<>|,#:`)
+		return errors.New(`an index name cannot hold any of \/*?"<>|,#: or a space or control character`)
 	case strings.ContainsAny(index[:1], "_-+"):
 		return errors.New("an index name cannot begin with _, - or +")
 	}

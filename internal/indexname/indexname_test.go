@@ -38,7 +38,7 @@ func TestNamesAreFilledInLowerCase(t *testing.T) {
 func TestUnsafeNamesAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                           "needs a name",
-		"a b":                        "cannot hold a space",
+		"a b":                        "or a space",
 		"_a":                         "cannot begin",
 		"logs-*":                     "write a template",
 		strings.Repeat("é", 128):     "255 bytes",
