@@ -143,8 +143,7 @@ func (s *session) start(at ck.TopicPartition, topicID string) (*partition, error
 	if _, known := s.topicIDs[p.topic]; !known {
 		s.topicIDs[p.topic] = topicID
 	}
-	reset, _ := s.opts.Config.Properties.Get("auto.offset.reset")
-	switch reset = strings.ToLower(reset); {
+	switch {
 	case earlier.TopicID != "" && topicID != "" && earlier.TopicID != topicID:
 		s.log.Warn("a topic was recreated, and is read from its beginning", p.topic, "topic", p.topic)
 		p.next, p.note.From = int64(ck.OffsetBeginning), 0
@@ -153,9 +152,9 @@ func (s *session) start(at ck.TopicPartition, topicID string) (*partition, error
 			p.note.From, p.note.FailedUntil = min(earlier.From, p.next), earlier.FailedUntil
 			p.committed = commit{p.next, *at.Metadata}
 		}
-	case (reset == "latest" || reset == "largest" || reset == "end") && int(p.number) < len(s.atStart.Topics[p.topic].Partitions):
-		p.next = int64(ck.OffsetEnd) // a partition that appeared since has nothing but new records
-	case reset == "error":
+	case s.backlogs[p.partitionKey]:
+		p.next = int64(ck.OffsetEnd)
+	case s.opts.Config.offsetReset() == "error":
 		return nil, errors.New(p.String() + ` has no committed offset, and sourceConfig.auto.offset.reset is "error"; commit one, or remove the setting`)
 	default:
 		p.next = int64(ck.OffsetBeginning)

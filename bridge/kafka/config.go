@@ -75,6 +75,11 @@ func (c Config) usesConsumerProtocol() bool {
 	return strings.EqualFold(protocol, "consumer")
 }
 
+func (c Config) offsetReset() string {
+	reset, _ := c.Properties.Get("auto.offset.reset")
+	return strings.ToLower(reset)
+}
+
 // subscription gives patterns the meaning that they have in Reads, under both group protocols.
 func (c Config) subscription() []string {
 	topics := slices.Clone(c.Topics)

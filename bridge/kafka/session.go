@@ -69,7 +69,9 @@ func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, a
 		ss.commitLoop()
 	}()
 
-	if err := consumer.SubscribeTopics(config.subscription(), ss.rebalance); err != nil {
+	if err := ss.findBacklogs(); err != nil {
+		ss.end(err)
+	} else if err := consumer.SubscribeTopics(config.subscription(), ss.rebalance); err != nil {
 		ss.end(fmt.Errorf("sourceConfig.topics: cannot subscribe: %w", err))
 	}
 	ss.poll()

@@ -40,6 +40,8 @@ type KafkaSource struct { //nolint:revive // the name that users know from other
 	topicIDs map[string]string
 	// atStart is the cluster as it was first seen.
 	atStart *ck.Metadata
+	// backlogs holds the partitions that start at their end while they have no commit.
+	backlogs map[partitionKey]bool
 	// reporter is nil without logging events.
 	reporter *reporter
 }

@@ -209,5 +209,9 @@ func (s settings) offline() settings {
 		return name == brokersProperty || name == "debug" || strings.HasPrefix(name, "sasl.oauthbearer.")
 	})
 	quiet["sasl.kerberos.min.time.before.relogin"] = "0"
+	// The bridge fits a session timeout that is not set to the poll interval, where librdkafka's own would be too long.
+	if quiet["session.timeout.ms"] == "" && !strings.EqualFold(quiet["group.protocol"], "consumer") {
+		quiet["session.timeout.ms"] = "1"
+	}
 	return quiet
 }
