@@ -82,6 +82,15 @@ func (g *grid) remark(colour ink, text string) {
 	g.rows = append(g.rows, gridRow{remark: "  └ " + termtext.Line(text), ink: colour})
 }
 
+// section names the rows to come. The first name takes the place of the first heading.
+func (g *grid) section(name string) {
+	if g.heading != nil {
+		g.heading[0] = name
+	} else {
+		g.rows = append(g.rows, gridRow{remark: termtext.Line(name), ink: faint})
+	}
+}
+
 func (g *grid) flush() error {
 	var text strings.Builder
 	for _, row := range g.rows {

@@ -105,7 +105,7 @@ func (g *grid) addTrouble(place inspect.Place) {
 	case inspect.Rescued:
 		g.remark(yellow, "rescued: "+place.Reason)
 	case inspect.DeadLettered:
-		g.remark(red, strings.TrimSuffix("dead-lettered: "+place.Reason+"; "+place.Remedy, "; "))
+		g.remark(red, "dead-lettered: "+inspect.Joined(place.Reason, place.Remedy))
 	default:
 	}
 }

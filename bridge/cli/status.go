@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
@@ -88,7 +87,7 @@ func (in *invocation) printProgress(status inspect.Status) error {
 	if len(progress.Partitions) == 0 {
 		fmt.Fprintln(in.stdout, "None of the topics in sourceConfig.topics exists.")
 	}
-	rows := newGrid(in.stdout, heading...)
+	rows, lastWhy := newGrid(in.stdout, heading...), ""
 	for _, p := range progress.Partitions {
 		cells := []string{p.String(), cmp.Or(p.Owner, unknownCell), unknownCell, fmt.Sprint(p.End), inspect.Digits(p.Lag)}
 		if p.Committed != nil {
@@ -98,9 +97,17 @@ func (in *invocation) printProgress(status inspect.Status) error {
 			cells = append(cells, rateCell(p.Rates.Produced), rateCell(p.Rates.Consumed), catchUp(p.Rates))
 		}
 		if rows.add(cells...); p.Stuck != nil {
-			what := strings.TrimSuffix(fmt.Sprintf("offset %d, for %s", p.Stuck.Offset, p.Stuck.Index), ", for ")
+			what, why := fmt.Sprint("offset ", p.Stuck.Offset), inspect.Joined(p.Stuck.Reason, p.Stuck.Remedy)
+			if p.Stuck.Index != "" {
+				what += ", for " + p.Stuck.Index
+			}
+			if why == lastWhy {
+				why = "as above"
+			} else {
+				lastWhy = why
+			}
 			waited := roughly(max(status.Time.Sub(p.Stuck.Since), 0).Round(time.Second))
-			rows.remark(red, strings.TrimSuffix(fmt.Sprintf("stuck for %s at %s: %s; %s", waited, what, p.Stuck.Reason, p.Stuck.Remedy), "; "))
+			rows.remark(red, fmt.Sprintf("stuck for %s at %s: %s", waited, what, why))
 		}
 	}
 	err := rows.flush()
@@ -147,7 +154,7 @@ func (in *invocation) printTally(title string, tally inspect.Tally) error {
 	fmt.Fprintf(in.stdout, "\n%s: %s\n", title, inspect.Digits(tally.Total))
 	rows, rest := newGrid(in.stdout, ">COUNT", "LATEST", "REASON"), tally.Total
 	for _, reason := range tally.Reasons {
-		rows.add(inspect.Digits(reason.Count), positionCell(reason.Latest), strings.TrimSuffix(reason.Reason+"; "+reason.Remedy, "; "))
+		rows.add(inspect.Digits(reason.Count), positionCell(reason.Latest), inspect.Joined(reason.Reason, reason.Remedy))
 		rest -= reason.Count
 	}
 	if rest > 0 {

@@ -106,7 +106,7 @@ func (p *timelinePrinter) print(id string, timeline inspect.Timeline) error {
 			Steps []inspect.Step `json:"steps"`
 		}{fate, steps})
 	case fate != nil:
-		fmt.Fprintln(p.in.stdout, termtext.Line(strings.TrimSuffix(fmt.Sprintf("%s: %s; %s", fate.Position, fate.Outcome, fate.Why), "; ")))
+		fmt.Fprintln(p.in.stdout, termtext.Line(inspect.Joined(fmt.Sprintf("%s: %s", fate.Position, fate.Outcome), fate.Why)))
 	case len(steps) == 0:
 		fmt.Fprintf(p.in.stderr, "No message has the id %s.\n", termtext.Line(id))
 	case !p.json:
@@ -133,10 +133,10 @@ func (p *timelinePrinter) printNewSteps(steps []inspect.Step) error {
 }
 
 func (p *timelinePrinter) addRow(step inspect.Step) {
-	gap, layout := "", "15:04:05.000"
+	var gap string
 	if !step.Time.IsZero() {
-		if timeCell(step.Time, time.DateOnly) != timeCell(p.previous, time.DateOnly) {
-			layout = time.DateOnly + " " + layout
+		if date := timeCell(step.Time, time.DateOnly); date != timeCell(p.previous, time.DateOnly) {
+			p.rows.section(date)
 		}
 		if since := step.Time.Sub(p.previous); !p.previous.IsZero() && since >= 0 {
 			gap = "+" + roughly(since)
@@ -147,7 +147,7 @@ func (p *timelinePrinter) addRow(step inspect.Step) {
 	for _, place := range step.Places {
 		places = append(places, placeCell(place))
 	}
-	p.rows.add(fmt.Sprintf("%23s", timeCell(step.Time, layout)), gap, positionCell(step.Position), termtext.Short(cmp.Or(step.Key, unknownCell), keyWidth),
+	p.rows.add(timeCell(step.Time, time.TimeOnly+".000"), gap, positionCell(step.Position), termtext.Short(cmp.Or(step.Key, unknownCell), keyWidth),
 		cmp.Or(strings.Join(slices.Compact(places), ", "), unknownCell), step.Summary)
 	said := map[string]bool{}
 	for _, place := range step.Places {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
@@ -251,7 +250,7 @@ func (q *inquiry) waitingFor() string {
 		why = fmt.Sprintf("group %s has no commit in this partition", q.Group)
 	}
 	if stuck := stuckOf(p); stuck != nil {
-		why += fmt.Sprintf(", and offset %d is stuck: %s", stuck.Offset, strings.TrimSuffix(stuck.Reason+"; "+stuck.Remedy, "; "))
+		why += fmt.Sprintf(", and offset %d is stuck: %s", stuck.Offset, Joined(stuck.Reason, stuck.Remedy))
 	}
 	return why
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
@@ -95,6 +96,9 @@ func (b *Bridge) ours(clauses ...query.Clause) query.Clause {
 	others := query.All(query.Exists(groupField), query.Not(query.Term(groupField, b.Group)))
 	return query.All(append(slices.Clip(clauses), query.Not(others))...)
 }
+
+// Joined puts a statement, such as a reason, and what follows from it on one line. The latter may be empty.
+func Joined(statement, sequel string) string { return strings.TrimSuffix(statement+"; "+sequel, "; ") }
 
 // Count writes a number with its noun, as in "1 message" and "1,200 messages".
 func Count[N int | int64](n N, noun string) string {

@@ -65,6 +65,7 @@ func TestMeter(t *testing.T) {
 		{measure(10, 1100, 800), `{"produced":10,"consumed":30,"catchUpSeconds":40}`},
 		{measure(50, 1500, 1200), `{"produced":10,"consumed":0,"catchUpSeconds":null}`},
 		{measure(90, 0, 0), `{"produced":0,"consumed":0,"catchUpSeconds":0}`},
+		{measure(900, 50, 0), `null`},
 	} {
 		if step[0] != step[1] {
 			t.Errorf("got %s, want %s", step[0], step[1])

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"slices"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
@@ -36,7 +37,8 @@ func (m *Meter) Measure(status *Status) {
 	for _, p := range status.Kafka.Partitions {
 		now.marks[p.ID] = mark{p.End, p.End - p.Lag}
 	}
-	m.readings = append(m.readings, now)
+	// After a long pause, an average over it would say nothing about now.
+	m.readings = append(slices.DeleteFunc(m.readings, func(r reading) bool { return now.at.Sub(r.at) > 2*meterWindow }), now)
 	for len(m.readings) > 2 && now.at.Sub(m.readings[1].at) >= meterWindow {
 		m.readings = m.readings[1:]
 	}

@@ -141,7 +141,9 @@ func stuckOf(p kafkaread.Partition) *commitnote.Stuck {
 	if p.Note == nil || p.Note.Stuck.Reason == "" {
 		return nil
 	}
-	return &p.Note.Stuck
+	stuck := p.Note.Stuck
+	stuck.Reason = strings.TrimRight(stuck.Reason, "; ")
+	return &stuck
 }
 
 // Holdings counts documents, rescues and dead letters.
