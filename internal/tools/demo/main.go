@@ -1,4 +1,4 @@
-// Command demo moves sample events from a real Kafka to a real engine with kebridge, and searches them.
+// Command demo sends a shop's orders through a real Kafka and kebridge to a real engine, and follows one.
 package main
 
 import (
@@ -6,131 +6,135 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sample"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/client"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/proc"
 )
 
-const (
-	events     = 10_000
-	eventSize  = 250
-	partitions = 3
-	patience   = 2 * time.Minute
-	query      = "action:invoice.refund AND outcome:denied AND message:overdue"
-)
+const patience = 2 * time.Minute
+
+type demo struct {
+	engine, binary string
+	page           bool
+	configPath     string
+}
 
 func main() {
-	engine := flag.String("engine", stack.DefaultEngine, "es7, es8, es9, os2 or os3")
-	binary := flag.String("binary", "bin/kebridge", "the kebridge to run")
+	var d demo
+	flag.StringVar(&d.engine, "engine", stack.DefaultEngine, "es7, es8, es9, os2 or os3")
+	flag.StringVar(&d.binary, "binary", "bin/kebridge", "the kebridge to run")
+	flag.BoolVar(&d.page, "ui", false, "serve the page afterwards, until Ctrl-C")
 	flag.Parse()
-	if err := run(*engine, *binary); err != nil {
+	if err := d.run(); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
 }
 
-func run(engine, binary string) (err error) {
+func (d *demo) run() (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	fmt.Println("1. Starting Kafka and a search engine. The first run downloads them.")
-	servers, err := stack.Start(ctx, []string{engine}, stack.EngineOptions{})
+	servers, err := stack.Start(ctx, []string{d.engine}, stack.EngineOptions{})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, servers.Close()) }()
-	config := client.Config{Broker: servers.Kafka.Addr, Topic: "audit", Group: "demo", Engine: servers.Engines[0].URL, Index: "audit"}
-	fmt.Printf("kafka %s is at %s, and %s at %s.\n", stack.KafkaVersion, config.Broker, servers.Engines[0].Version, config.Engine)
-
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	fmt.Printf("\n2. Producing %d events to the topic %s.\n", events, config.Topic)
-	if err := produce(ctx, config); err != nil {
-		return err
-	}
-	fmt.Printf("\n3. Running kebridge with this config:\n%s\n", config.JSON())
-	if err := bridge(ctx, binary, config); err != nil {
-		return err
-	}
-	fmt.Printf("\n4. All %d events are in the index. Searching for %s\n", events, query)
-	if err := search(ctx, config); err != nil {
-		return err
-	}
-	fmt.Println("\n5. Stopping the servers. `make stack` starts them and leaves them up.")
-	return nil
-}
-
-func produce(ctx context.Context, config client.Config) error {
-	kafka, err := client.NewKafka(config.Broker)
-	if err != nil {
-		return err
-	}
-	defer kafka.Close()
-	if err := kafka.CreateTopic(ctx, config.Topic, partitions, nil); err != nil {
-		return err
-	}
-	return kafka.Load(ctx, config.Topic, partitions, events, func(seq int) *kgo.Record {
-		return kgo.SliceRecord(sample.Event(1, seq, eventSize))
-	})
-}
-
-// bridge runs kebridge until every event is searchable, and shows its log.
-func bridge(ctx context.Context, binary string, config client.Config) (err error) {
 	dir, err := os.MkdirTemp("", "kebridge-demo-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	path := filepath.Join(dir, "config.json")
-	if err := os.WriteFile(path, []byte(config.JSON()), 0o600); err != nil {
-		return err
-	}
-	process, err := proc.Start(exec.Command(binary, "run", "--config", path), filepath.Join(dir, "log"))
+
+	soon, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	messages, err := produce(soon, servers.Kafka.Addr)
 	if err != nil {
 		return err
 	}
-	defer process.Kill()
-	err = process.Await(ctx, func() error {
-		_, reply, err := client.Request(ctx, http.MethodGet, config.Engine+"/"+config.Index+"/_count", "")
-		if count := reply.Get("count").Int(); err == nil && count != events {
-			return fmt.Errorf("the index has %d of %d events", count, events)
-		}
+	fmt.Printf("\n2. %d orders have left %d messages in the topics %s.\n", orders, messages, strings.Join(topics(), ", "))
+	fmt.Println("   One has text where a number belongs, and one is not JSON.")
+
+	config := fmt.Sprintf(configTemplate, servers.Kafka.Addr, servers.Engines[0].URL)
+	fmt.Printf("\n3. Running kebridge with this config:\n\n%s", config)
+	d.configPath = filepath.Join(dir, "config.json")
+	if err := os.WriteFile(d.configPath, []byte(config), 0o600); err != nil {
 		return err
-	})
+	}
+	bridge, err := proc.Start(exec.Command(d.binary, "run", "--config", d.configPath), filepath.Join(dir, "log"))
 	if err != nil {
 		return err
 	}
-	code := process.Stop(patience)
-	fmt.Print(process.Logs())
-	if code != 0 {
-		return fmt.Errorf("kebridge ended with exit code %d", code)
+	defer bridge.Stop(patience)
+	if err := bridge.Await(soon, func() error { return d.accountedFor(soon, messages) }); err != nil {
+		return err
+	}
+	return d.tell(ctx)
+}
+
+func (d *demo) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, d.binary, args...)
+	cmd.Args = append(cmd.Args, "--config", d.configPath)
+	return cmd
+}
+
+// accountedFor succeeds once every message is committed and searchable.
+func (d *demo) accountedFor(ctx context.Context, messages int) error {
+	output, err := d.command(ctx, "status", "--json").Output()
+	status := gjson.ParseBytes(output)
+	found := status.Get("engine.indices.0.documents").Int() + status.Get("engine.deadLetters.total").Int()
+	if err != nil || found != int64(messages) || status.Get("kafka.lag").Int() > 0 {
+		return errors.Join(fmt.Errorf("%d of %d messages are searchable: %s", found, messages, output), err)
 	}
 	return nil
 }
 
-func search(ctx context.Context, config client.Config) error {
-	body := fmt.Sprintf(`{"size":3,"query":{"query_string":{"query":%q}}}`, query)
-	_, reply, err := client.Request(ctx, http.MethodPost, config.Engine+"/"+config.Index+"/_search", body)
-	if err != nil {
+func (d *demo) tell(ctx context.Context) error {
+	order := fmt.Sprint("order-", troubledOrder)
+	for _, scene := range []struct {
+		title string
+		args  []string
+	}{
+		{"4. Every message is accounted for.", []string{"status"}},
+		{"5. Any of them can be found.", []string{"search", "city:Zürich AND amount:>190", "--limit", "3"}},
+		{"6. What happened to " + order + "?", []string{"trace", order}},
+	} {
+		fmt.Printf("\n%s\n\n", scene.title)
+		if err := d.show(ctx, scene.args...); err != nil {
+			return err
+		}
+	}
+	if !d.page {
+		fmt.Println("\n7. To see the same in a browser, run `make demo ARGS=--ui`. It ends with `kebridge ui`.")
+		return nil
+	}
+	fmt.Printf("\n7. Open the page, and trace %s there. Ctrl-C stops everything.\n\n", order)
+	if err := d.show(ctx, "ui", "--listen", "127.0.0.1:0"); ctx.Err() == nil {
 		return err
 	}
-	hits := reply.Get("hits.hits").Array()
-	if len(hits) == 0 {
-		return fmt.Errorf("the search found nothing: %s", reply.Raw)
-	}
-	fmt.Printf("%d match. The first %d:\n", reply.Get("hits.total.value").Int(), len(hits))
-	for _, hit := range hits {
-		fmt.Printf("\n_id %s\n%s\n", hit.Get("_id").Str, hit.Get("_source").Raw)
-	}
 	return nil
+}
+
+// show runs a command as if it had been typed.
+func (d *demo) show(ctx context.Context, args ...string) error {
+	fmt.Print("$ kebridge")
+	for _, arg := range args {
+		if strings.Contains(arg, " ") {
+			arg = "'" + arg + "'"
+		}
+		fmt.Print(" ", arg)
+	}
+	fmt.Println()
+	cmd := d.command(ctx, args...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	return cmd.Run()
 }
