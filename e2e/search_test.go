@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
 )
 
@@ -80,6 +82,27 @@ func TestSearchCoversTemplatesAndAliases(t *testing.T) {
 	wantColumn(t, answerColumn(t, s.config(), "message.n", "search"), "ours", "ours")
 	wantColumn(t, answerColumn(t, s.config(), "[outcome,steps.#,steps.0.places.#]", "trace", s.topic.Name+"/0/0"), `["stored",1,2]`)
 	wantColumn(t, answerColumn(t, s.config(), "engine.indices", "status"), fmt.Sprintf(`[{"name":%q,"documents":1},{"name":%q,"documents":1}]`, s.index.Name, byTopic.Name))
+}
+
+func TestSearchCoversADataStream(t *testing.T) {
+	s := newScene(t, 1)
+	t.Cleanup(func() {
+		stacktest.Request(t, http.MethodDelete, s.index.Engine+"/_data_stream/"+s.index.Name, "")
+		stacktest.Request(t, http.MethodDelete, s.index.Engine+"/_index_template/kebridge-"+s.index.Name, "")
+	})
+	s.sink = fmt.Sprintf(`"dataStreams": [%q]`, s.index.Name)
+	s.topic.ProduceValues(`{"order":"o1"}`)
+	s.drain()
+	s.index.WaitCount(1)
+	found := answerColumn(t, s.config(), "[index,id]", "search", "o1", "--since", "1h")
+	if len(found) != 1 {
+		t.Fatalf("found %q", found)
+	}
+	place := gjson.Parse(found[0]).Array()
+	opened := stacktest.Call(t, http.MethodGet, servePage(t, s.config())+"api/document?index="+place[0].Str+"&id="+place[1].Str, "")
+	wantColumn(t, []string{opened.Get("summary").Str}, "order=o1")
+	answer(t, s.config(), []string{"trace", s.topic.Name + "/0/0"}, 0, "@0: stored")
+	wantColumn(t, answerColumn(t, s.config(), "engine.indices", "status"), fmt.Sprintf(`[{"name":%q,"documents":1}]`, s.index.Name))
 }
 
 func TestEnginesSearchSaysPartial(t *testing.T) {

@@ -33,7 +33,7 @@ func (c statusCommand) Run(in *invocation) error {
 		for {
 			status := bridge.Status(in.ctx)
 			if c.Watch && in.ctx.Err() != nil {
-				return nil
+				return nil //nolint:nilerr // a signal is how watching ends
 			}
 			meter.Measure(&status)
 			if err := c.print(in, status); err != nil {

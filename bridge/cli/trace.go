@@ -175,10 +175,11 @@ func headline(steps []inspect.Step) string {
 	if span := steps[len(steps)-1].Time.Sub(first); span > 0 {
 		text += " over " + roughly(span)
 	}
+	parts := []string{text}
 	for _, outcome := range []inspect.Outcome{inspect.Rescued, inspect.DeadLettered} {
 		if outcomes[outcome] > 0 {
-			text += fmt.Sprintf(", %d %s", outcomes[outcome], outcome)
+			parts = append(parts, fmt.Sprintf("%d %s", outcomes[outcome], outcome))
 		}
 	}
-	return text
+	return strings.Join(parts, ", ")
 }

@@ -62,11 +62,7 @@ func (f *traceField) UnmarshalJSON(data []byte) (err error) {
 	case text == "" || strings.HasPrefix(text, "$") || strings.Contains(text, "{{"):
 		return errors.New(`must name a field of the message, such as "order.id"; headers and the key have settings of their own`)
 	default:
-		path := "$"
-		for key := range strings.SplitSeq(text, ".") {
-			path += "[" + strconv.Quote(key) + "]"
-		}
-		text = path
+		text = "$[" + strings.ReplaceAll(strconv.Quote(text), ".", `"]["`) + "]"
 	}
 	f.Value, err = expression.CompileValue(text)
 	return err

@@ -96,11 +96,13 @@ func (s Search) clauses() (clauses []query.Clause) {
 		}})
 	}
 	reasonField := map[Outcome]string{Rescued: rescueField, DeadLettered: letterField}[s.Only]
-	if reasonField != "" && s.Reason != "" {
+	switch {
+	case reasonField == "":
+	case s.Reason != "":
 		clauses = append(clauses, query.Term(reasonField, s.Reason))
-	} else if s.Only == DeadLettered {
+	case s.Only == DeadLettered: // a very long reason is not indexed
 		clauses = append(clauses, query.Exists("kebridge.deadLetter.stage"))
-	} else if reasonField != "" {
+	default:
 		clauses = append(clauses, query.Exists(reasonField))
 	}
 	return clauses
