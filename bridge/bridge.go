@@ -4,6 +4,7 @@ package bridge
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
@@ -24,7 +25,10 @@ func LoadConfig(path string) (Config, error) { return app.LoadConfig(path) }
 func ParseConfig(data []byte) (Config, error) { return app.ParseConfig(data) }
 
 // Bridge moves messages from Kafka to an engine.
-type Bridge struct{ app *app.App }
+type Bridge struct {
+	app     *app.App
+	handler http.Handler
+}
 
 // New checks a config and connects to nothing. Its error is a ConfigError with every mistake.
 func New(config Config, options ...Option) (*Bridge, error) {
@@ -32,8 +36,15 @@ func New(config Config, options ...Option) (*Bridge, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Bridge{a}, nil
+	handler, err := a.Monitor()
+	if err != nil {
+		return nil, err
+	}
+	return &Bridge{a, handler}, nil
 }
+
+// Handler serves /metrics, /healthz and /readyz, as kebridge run --listen does.
+func (b *Bridge) Handler() http.Handler { return b.handler }
 
 // Indices returns the master list of indices, with the default first.
 func (b *Bridge) Indices() []transform.Index { return b.app.Indices() }

@@ -4,6 +4,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -24,7 +26,7 @@ func WithIndexerLimits(timeout time.Duration, attempts int) Option {
 	return func(o *app.Options) { o.IndexerTimeout, o.IndexerAttempts = timeout, attempts }
 }
 
-// WithSource reads from source in place of the consumer group.
+// WithSource reads from source in place of the consumer group. Under cli.Main, each reload runs it again.
 func WithSource(source pipeline.Source) Option {
 	return func(o *app.Options) { o.Source = source }
 }
@@ -38,4 +40,10 @@ func WithSink(sink pipeline.Sink) Option {
 // WithLogger logs to logger in place of slog.Default.
 func WithLogger(logger *slog.Logger) Option {
 	return func(o *app.Options) { o.Logger = logger }
+}
+
+// WithRegistry adds the bridge's metrics to registry, and has /metrics serve all that it holds.
+// Two bridges cannot share one.
+func WithRegistry(registry *prometheus.Registry) Option {
+	return func(o *app.Options) { o.Registry = registry }
 }

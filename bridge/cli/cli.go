@@ -45,6 +45,7 @@ type commands struct {
 	Verify   verifyCommand   `cmd:"" help:"Account for every record up to the committed offsets."`
 	Replay   replayCommand   `cmd:"" help:"Send dead letters or rescued documents through today's config."`
 	Import   importCommand   `cmd:"" help:"Index JSON Lines, JSON arrays or text logs from files."`
+	Health   healthCommand   `cmd:"" help:"Ask a running bridge whether it is alive, or ready."`
 	Schema   schemaCommand   `cmd:"" help:"Print the JSON Schema of the config, for editors."`
 	Version  versionCommand  `cmd:"" help:"Print the version."`
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/vitals"
 )
 
 const (
@@ -26,7 +27,7 @@ const (
 	surveyInterval = 500 * time.Millisecond
 )
 
-// session is one consumer's time in the group. All but its committer and its topic watcher run on
+// session is one consumer's time in the group. All but its committer and its watchers run on
 // the polling goroutine.
 type session struct {
 	*KafkaSource
@@ -38,6 +39,9 @@ type session struct {
 	commits  chan chan struct{}
 	// leaving is set once all is committed, and the callback has only to let go.
 	leaving atomic.Bool
+	// board is nil unless the bridge is monitored. denied is a refusal since the last rebalance.
+	board  *vitals.Board
+	denied atomic.Pointer[vitals.Trouble]
 
 	// mu guards changes to partitions and their notes, and reads from other goroutines.
 	mu         sync.Mutex
@@ -55,7 +59,7 @@ func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, a
 		return err
 	}
 	ss := &session{
-		KafkaSource: s, consumer: consumer, admin: admin, intake: intake,
+		KafkaSource: s, consumer: consumer, admin: admin, intake: intake, board: vitals.BoardOf(ctx),
 		commits: make(chan chan struct{}), partitions: make(map[partitionKey]*partition),
 	}
 	ss.ctx, ss.end = context.WithCancelCause(ctx)
@@ -63,6 +67,9 @@ func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, a
 
 	var watcher sync.WaitGroup
 	watcher.Go(ss.watchTopics)
+	if ss.board != nil {
+		watcher.Go(ss.watchLag)
+	}
 	committerDone := make(chan struct{})
 	go func() {
 		defer close(committerDone)
@@ -71,7 +78,7 @@ func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, a
 
 	if err := ss.findBacklogs(); err != nil {
 		ss.end(err)
-	} else if err := consumer.SubscribeTopics(config.subscription(), ss.rebalance); err != nil {
+	} else if err := consumer.SubscribeTopics(config.subscription(), ss.reportingRebalance); err != nil {
 		ss.end(fmt.Errorf("sourceConfig.topics: cannot subscribe: %w", err))
 	}
 	ss.poll()
@@ -80,6 +87,7 @@ func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, a
 	ss.leaving.Store(true)
 	close(ss.commits)
 	watcher.Wait()
+	ss.board.Update(func(state *vitals.State) { *state = vitals.State{Rebalances: state.Rebalances, Expired: state.Expired} })
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
@@ -103,6 +111,7 @@ func (s *session) poll() {
 		idle := !s.read()
 		if now := time.Now(); now.Sub(s.surveyed) >= surveyInterval && s.ctx.Err() == nil {
 			s.surveyed = now
+			s.board.Update(func(state *vitals.State) { state.Polled, state.Paused = now, s.paused })
 			s.survey(idle && !s.paused)
 		}
 	}
@@ -167,7 +176,9 @@ func (s *session) handle(event ck.Event) {
 	case code == ck.ErrUnknownTopicOrPart || code == ck.ErrUnknownTopic:
 		s.log.Warn("waiting for a topic", failure.Error(), "reason", failure.Error(), "remedy", "create it, or correct sourceConfig.topics")
 	case code == ck.ErrTopicAuthorizationFailed || code == ck.ErrGroupAuthorizationFailed:
-		s.log.Warn("waiting for permission", code.String(), "reason", failure.Error(), "remedy", "grant this login Read on the topics and on the group")
+		denied := vitals.Trouble{Reason: failure.Error(), Remedy: "grant this login Read on the topics and on the group"}
+		s.denied.Store(&denied)
+		s.log.Warn("waiting for permission", code.String(), "reason", denied.Reason, "remedy", denied.Remedy)
 	default:
 		s.log.Warn("Kafka reports an error", code.String(), "reason", failure.Error())
 	}

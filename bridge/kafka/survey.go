@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/vitals"
 )
 
 // watchInterval is how soon a recreated topic is noticed. Nothing is lost meanwhile: it is then read from its beginning.
@@ -45,6 +46,7 @@ func (s *session) explainGap(p *partition, offset int64) {
 		return
 	}
 	if low, _, err := s.consumer.GetWatermarkOffsets(p.topic, p.number); err == nil && low > p.next {
+		s.board.Update(func(state *vitals.State) { state.Expired += min(low, offset) - p.next })
 		s.opts.Logger.Error("records were deleted from Kafka before they were read",
 			"partition", p.String(), "first", p.next, "last", min(low, offset)-1,
 			"remedy", "raise the topic's retention, or keep the bridge running and its lag low")

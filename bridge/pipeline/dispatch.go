@@ -125,7 +125,8 @@ func (d *dispatcher) write(items []*Item) {
 		return // cut short by a stop, which says nothing about the items
 	}
 	rest := d.window.adjust(refused, len(items))
-	d.conclude(items, time.Now())
+	p.stats.Moved = time.Now()
+	d.conclude(items, p.stats.Moved)
 	if rest > 0 {
 		p.unlock()
 		_ = backoff.Wait(p.work, rest) // keeping the sender busy is what spares the engine

@@ -73,9 +73,11 @@ type Pipeline struct {
 	held atomic.Int64
 
 	// mu guards what follows, and the state of all streams, batches and dispatchers.
-	mu          sync.Mutex
-	changed     chan struct{}
-	streams     map[*Stream]struct{}
+	mu      sync.Mutex
+	changed chan struct{}
+	streams map[*Stream]struct{}
+	// working has the streams with a worker, closed ones too.
+	working     map[*Stream]struct{}
 	documents   *dispatcher
 	deadLetters *dispatcher
 	// derived is the size of the bodies in hand that are not their record's own bytes.
@@ -86,7 +88,7 @@ type Pipeline struct {
 
 // New returns a Pipeline that can be run once.
 func New(opts Options) *Pipeline {
-	p := &Pipeline{opts: opts, log: logfold.New(opts.Logger), streams: make(map[*Stream]struct{})}
+	p := &Pipeline{opts: opts, log: logfold.New(opts.Logger), streams: make(map[*Stream]struct{}), working: make(map[*Stream]struct{})}
 	p.documents = newDispatcher(p, opts.Sink)
 	p.deadLetters = newDispatcher(p, opts.DeadLetters)
 	return p
@@ -105,6 +107,10 @@ func (p *Pipeline) Run(ctx context.Context) error {
 			return err
 		}
 	}
+
+	p.mu.Lock()
+	p.stats.Opened = true
+	p.mu.Unlock()
 
 	reading, halt := context.WithCancelCause(ctx)
 	defer halt(nil)

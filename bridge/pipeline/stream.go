@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -25,6 +26,9 @@ type Stream struct {
 	// untransformed is the first batch in that list that no worker has taken.
 	untransformed *batch
 	hasWorker     bool
+	// transforming is the start of the worker's run of records, and transformingAt the offset that it has reached.
+	transforming   Held
+	transformingAt atomic.Int64
 	// end is the offset after the last record, or -1.
 	end int64
 	// barrier is the lowest offset that was given up on.
@@ -44,6 +48,7 @@ type batch struct {
 	records    []Record
 	items      []Item
 	bytes      int
+	read       time.Time
 	// unfinished counts records, plus one while a worker holds the batch.
 	unfinished int
 }
@@ -57,14 +62,22 @@ func (s *Stream) Settled() int64 {
 }
 
 func (s *Stream) settled() int64 {
+	if oldest := s.oldest(); !oldest.Since.IsZero() {
+		return min(oldest.Position.Offset, s.barrier)
+	}
+	return min(s.end, s.barrier)
+}
+
+// oldest returns the first unfinished record, if any, and when it was read.
+func (s *Stream) oldest() Held {
 	for b := s.first; b != nil; b = b.next {
 		for i := range b.records {
 			if b.records[i].unfinished != 0 {
-				return min(b.records[i].Offset, s.barrier)
+				return Held{b.records[i].Position, b.read}
 			}
 		}
 	}
-	return min(s.end, s.barrier)
+	return Held{}
 }
 
 // Close ends the stream. What is not settled yet is abandoned, and Settled stays where it is.
@@ -82,7 +95,7 @@ func (s *Stream) wants(it *Item) bool {
 }
 
 func (s *Stream) accept(b *batch) {
-	b.unfinished = len(b.records) + 1
+	b.unfinished, b.read = len(b.records)+1, time.Now()
 	s.end = b.records[len(b.records)-1].Offset + 1
 	if b.prev = s.last; s.last != nil {
 		s.last.next = b
@@ -94,7 +107,7 @@ func (s *Stream) accept(b *batch) {
 		s.untransformed = b
 	}
 	if !s.hasWorker && s.pipeline.work.Err() == nil {
-		s.hasWorker = true
+		s.hasWorker, s.pipeline.working[s] = true, struct{}{}
 		s.pipeline.workers.Go(s.transformBatches)
 	}
 }

@@ -21,6 +21,7 @@ func (s *Stream) transformBatches() {
 		b := s.untransformed
 		if b == nil {
 			s.hasWorker = false
+			delete(s.pipeline.working, s)
 			s.pipeline.mu.Unlock()
 			return
 		}
@@ -38,7 +39,11 @@ func (s *Stream) transformBatch(b *batch) {
 		var wanted bool
 		p.await(s.ctx, func() bool {
 			wanted = records[0].Offset <= s.barrier
-			return p.derived < p.opts.BufferBytes
+			if p.derived >= p.opts.BufferBytes {
+				return false
+			}
+			s.transforming = Held{records[0].Position, time.Now()}
+			return true
 		})
 		done, bytes := 0, 0
 		for start := time.Now(); wanted && done < len(records) && bytes < handOverBytes && time.Since(start) < handOverAfter; done++ {
@@ -52,6 +57,10 @@ func (s *Stream) transformBatch(b *batch) {
 		}
 
 		p.mu.Lock()
+		if done > 0 && len(items) == 0 {
+			p.stats.Moved = s.transforming.Since
+		}
+		s.transforming = Held{}
 		s.handOver(records[:done], items)
 		// Handed-over items are others' now, so later appends must not copy them.
 		items, records = items[len(items):], records[done:]
@@ -77,6 +86,7 @@ func (s *Stream) transformRecord(items []Item, record *Record) ([]Item, bool) {
 		cause := &Cause{Stage: StageRoute, Reason: "named in sinkConfig.deadLetter.skip"}
 		return append(items, Item{Record: record, Result: Result{Rejected, cause}}), true
 	}
+	s.transformingAt.Store(record.Offset)
 	var blocked *Item
 	for s.ctx.Err() == nil {
 		items = p.opts.Transformer.AppendItems(s.ctx, items[:from], record)
@@ -92,7 +102,9 @@ func (s *Stream) transformRecord(items []Item, record *Record) ([]Item, bool) {
 		}
 		blocked.Result = items[from].Result
 		p.mu.Lock()
-		p.documents.noteWait(blocked, time.Now())
+		s.transforming.Since = time.Now()
+		p.stats.Retries.Transform++
+		p.documents.noteWait(blocked, s.transforming.Since)
 		p.mu.Unlock()
 		if items[from].Result = blocked.Result; blocked.Result.Verdict == Rejected {
 			break

@@ -3,9 +3,15 @@ package app
 
 import (
 	"context"
+	"net/http"
 	"strings"
+	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/buildinfo"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/monitor"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -14,6 +20,8 @@ type App struct {
 	config  Config
 	opts    Options
 	indices []transform.Index
+	// monitor is nil if nobody can ask for metrics or health.
+	monitor *monitor.Monitor
 }
 
 // New checks a config and connects to nothing. Its error is a conf.Problems with every mistake.
@@ -29,29 +37,79 @@ func New(config Config, options ...Option) (*App, error) {
 // Indices returns the master list of indices, with the default first.
 func (a *App) Indices() []transform.Index { return append([]transform.Index(nil), a.indices...) }
 
+// Monitor has Run keep metrics, and returns the handler for those and for health.
+func (a *App) Monitor() (http.Handler, error) {
+	m, err := monitor.New(a.opts.Registry)
+	if err != nil {
+		return nil, err
+	}
+	a.reportTo(m)
+	return m.Handler(), nil
+}
+
+func (a *App) reportTo(m *monitor.Monitor) { a.monitor, a.opts.Logger = m, m.Logger(a.opts.Logger) }
+
 // Run waits for both servers and moves messages until ctx is done. It then drains, commits and
 // returns nil. With onReject "halt", the first failure comes back as a *pipeline.HaltError.
-func (a *App) Run(ctx context.Context) error {
-	log, source := a.opts.Logger, a.opts.Source
-	for _, notice := range a.Notices() {
-		log.Info(notice)
-	}
+func (a *App) Run(ctx context.Context) error { return a.run(ctx, func() {}) }
+
+// run calls started once the sinks are open.
+func (a *App) run(ctx context.Context, started func()) error {
+	a.logStart()
+	source := a.opts.Source
 	if source == nil {
 		source = a.newKafkaSource()
-		log.Info("starting", "topics", strings.Join(a.config.file.Source.Topics, ","), "brokers", a.config.file.Source.Properties.Brokers(),
-			"group", a.config.group(), "index", a.indices[0].Name)
 	}
 	opts, closeParts, err := a.assemble(source)
 	if err != nil {
 		return err
 	}
 	defer closeParts()
-	p := pipeline.New(opts)
-	err = p.Run(ctx)
+	opts.Source = announcedSource{opts.Source, started}
+	stats, err := a.runPipeline(ctx, opts)
 	var counts []any
-	for outcome, count := range p.Stats().Records {
+	for outcome, count := range stats.Records {
 		counts = append(counts, pipeline.Outcome(outcome).String(), count)
 	}
-	log.Info("stopped", counts...)
+	a.opts.Logger.Info("stopped", counts...)
 	return err
+}
+
+func (a *App) runPipeline(ctx context.Context, opts pipeline.Options) (pipeline.Stats, error) {
+	if a.monitor == nil {
+		p := pipeline.New(opts)
+		err := p.Run(ctx)
+		return p.Stats(), err
+	}
+	limits := monitor.Limits{Transform: time.Duration(a.opts.IndexerAttempts) * (a.opts.IndexerTimeout + backoff.Max)}
+	if a.opts.Source == nil {
+		limits.Poll = opts.DrainTimeout + time.Minute // a rebalance drains, and then asks the cluster a few things
+	}
+	return a.monitor.Run(ctx, opts, limits)
+}
+
+func (a *App) logStart() {
+	for _, notice := range a.Notices() {
+		a.opts.Logger.Info(notice)
+	}
+	facts := []any{"version", buildinfo.Read().Version}
+	if source := &a.config.file.Source; a.opts.Source == nil {
+		facts = append(facts, "topics", strings.Join(source.Topics, ","), "brokers", source.Properties.Brokers(), "group", a.config.group())
+	}
+	if client, err := engine.NewClient(a.config.file.Sink.Connection); err == nil { // an embedder's sink needs no node
+		defer client.Close()
+		facts = append(facts, "nodes", client.String())
+	}
+	a.opts.Logger.Info("starting", append(facts, "index", a.indices[0].Name)...)
+}
+
+// announcedSource tells when the pipeline has come as far as reading.
+type announcedSource struct {
+	pipeline.Source
+	announce func()
+}
+
+func (s announcedSource) Run(ctx context.Context, intake *pipeline.Intake) error {
+	s.announce()
+	return s.Source.Run(ctx, intake)
 }

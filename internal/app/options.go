@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -21,6 +23,7 @@ type Options struct {
 	Source          pipeline.Source
 	Sink            pipeline.Sink
 	Logger          *slog.Logger
+	Registry        *prometheus.Registry
 }
 
 func collect(list []Option) Options {

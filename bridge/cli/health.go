@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/monitor"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
+)
+
+type healthCommand struct {
+	Listen listenAddress `env:"KEBRIDGE_LISTEN" placeholder:"ADDR" help:"The address that run was given."`
+	Ready  bool          `help:"Ask whether work moves, and not only whether the process is alive."`
+}
+
+func (c healthCommand) Run(in *invocation) error {
+	if c.Listen == "" {
+		return usageError{errors.New("no address to ask; pass the one that run was given, as in --listen :9464")}
+	}
+	path := "/healthz"
+	if c.Ready {
+		path = "/readyz"
+	}
+	answer, ok, err := monitor.Probe(in.ctx, string(c.Listen), path)
+	if err != nil {
+		return err
+	}
+	for line := range strings.SplitSeq(answer, "\n") {
+		fmt.Fprintln(in.stdout, termtext.Line(line))
+	}
+	if !ok {
+		return errFinding
+	}
+	return nil
+}

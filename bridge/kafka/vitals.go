@@ -1,0 +1,118 @@
+package kafka
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/vitals"
+)
+
+// lagInterval is how often the cluster is asked for offsets. The client's own figures stand still during a pause.
+const lagInterval = 2 * time.Second
+
+// reportingRebalance is rebalance, with word to the monitor.
+func (s *session) reportingRebalance(consumer *ck.Consumer, event ck.Event) error {
+	err := s.rebalance(consumer, event)
+	s.denied.Store(nil)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.board.Update(func(state *vitals.State) {
+		state.Rebalances++
+		state.Partitions = slices.DeleteFunc(slices.Clone(state.Partitions), func(p vitals.Partition) bool {
+			return s.partitions[partitionKey{p.Topic, p.Number}] == nil
+		})
+	})
+	return err
+}
+
+// watchLag reports offsets, and whether Kafka answers, until the session ends.
+func (s *session) watchLag() {
+	ticker := time.NewTicker(lagInterval)
+	defer ticker.Stop()
+	for answered := time.Now(); ; {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		s.mu.Lock()
+		assigned := s.assigned()
+		s.mu.Unlock()
+		starts, ends, err := s.askBounds(assigned)
+		var trouble *vitals.Trouble
+		if err == nil {
+			answered = time.Now()
+		} else if time.Since(answered) >= requestTimeout {
+			trouble = &vitals.Trouble{Reason: "Kafka does not answer (" + err.Error() + ")", Remedy: "check the brokers, and the network to them"}
+		}
+		if denied := s.denied.Load(); denied != nil && len(assigned) == 0 {
+			trouble = denied
+		}
+		s.reportLag(starts, ends, trouble)
+	}
+}
+
+type offsets map[partitionKey]int64
+
+// askBounds leaves out the partitions for which it got no answer.
+func (s *session) askBounds(partitions []*partition) (starts, ends offsets, err error) {
+	ctx, cancel := context.WithTimeout(s.ctx, requestTimeout)
+	defer cancel()
+	if len(partitions) == 0 {
+		_, err = s.admin.DescribeCluster(ctx)
+		return nil, nil, err
+	}
+	if starts, err = s.askOffsets(ctx, partitions, ck.EarliestOffsetSpec); err == nil {
+		ends, err = s.askOffsets(ctx, partitions, ck.LatestOffsetSpec)
+	}
+	return starts, ends, err
+}
+
+func (s *session) askOffsets(ctx context.Context, partitions []*partition, which ck.OffsetSpec) (offsets, error) {
+	wanted := make(map[ck.TopicPartition]ck.OffsetSpec, len(partitions))
+	for _, at := range listOf(partitions) {
+		wanted[at] = which
+	}
+	isolation := ck.IsolationLevelReadCommitted // so that an open transaction is no lag
+	if level, _ := s.opts.Config.Properties.Get("isolation.level"); strings.EqualFold(level, "read_uncommitted") {
+		isolation = ck.IsolationLevelReadUncommitted
+	}
+	answer, err := s.admin.ListOffsets(ctx, wanted, ck.SetAdminIsolationLevel(isolation))
+	found := make(offsets, len(partitions))
+	for at, info := range answer.ResultInfos {
+		if info.Error.Code() == ck.ErrNoError && info.Offset >= 0 {
+			found[keyOf(at)] = int64(info.Offset)
+		}
+	}
+	return found, err
+}
+
+// reportLag keeps the last known bounds of a partition that has no new ones.
+func (s *session) reportLag(starts, ends offsets, trouble *vitals.Trouble) {
+	earlier := make(map[partitionKey]vitals.Partition)
+	for _, p := range s.board.Read().Partitions {
+		earlier[partitionKey{p.Topic, p.Number}] = p
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var report []vitals.Partition
+	for key, assigned := range s.partitions {
+		p, known := earlier[key]
+		settled := assigned.stream.Settled()
+		if !known || settled != p.Settled || p.Lag() == 0 {
+			p.Topic, p.Number, p.Settled, p.Since = key.topic, key.number, settled, time.Now()
+		}
+		start, hasStart := starts[key]
+		if end, hasEnd := ends[key]; hasStart && hasEnd {
+			p.Start, p.End, known = start, end, true
+		}
+		if known {
+			report = append(report, p)
+		}
+	}
+	s.board.Update(func(state *vitals.State) { state.Partitions, state.Trouble = report, trouble })
+}
