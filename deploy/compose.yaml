@@ -2,9 +2,11 @@
 # for a password, so the ports are open on loopback only.
 #
 #   docker compose -f deploy/compose.yaml up --build --detach
+#   curl 'localhost:9200/events/_search?q=declined'
 #   echo '{"hello":"world"}' | docker compose -f deploy/compose.yaml exec -T kafka \
 #     /opt/kafka/bin/kafka-console-producer.sh --bootstrap-server kafka:19092 --topic events
 #   curl 'localhost:9200/events/_search?q=world'
+#   docker compose -f deploy/compose.yaml exec kebridge kebridge status
 name: kebridge
 
 services:
@@ -33,6 +35,17 @@ services:
       /opt/kafka/bin/kafka-topics.sh --bootstrap-server kafka:19092
       --create --if-not-exists --topic events --partitions 6
 
+  samples:
+    image: apache/kafka:4.4.0
+    depends_on:
+      create-topic:
+        condition: service_completed_successfully
+    volumes: ["./events.jsonl:/events.jsonl:ro"]
+    command:
+      - sh
+      - -c
+      - /opt/kafka/bin/kafka-console-producer.sh --bootstrap-server kafka:19092 --topic events </events.jsonl
+
   elasticsearch:
     image: elasticsearch:8.19.7
     ports: ["127.0.0.1:9200:9200"]
@@ -57,7 +70,9 @@ services:
       elasticsearch:
         condition: service_started
     volumes: ["./compose.config.json:/etc/kebridge/config.json:ro"]
+    ports: ["127.0.0.1:9464:9464"]
     restart: unless-stopped
+    mem_limit: 256m
     stop_grace_period: 45s
     read_only: true
     cap_drop: [ALL]

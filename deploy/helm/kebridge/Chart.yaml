@@ -1,0 +1,6 @@
+apiVersion: v2
+name: kebridge
+description: Moves Kafka messages into Elasticsearch or OpenSearch
+type: application
+version: 0.1.0
+kubeVersion: ">=1.27.0-0"
