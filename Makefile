@@ -1,5 +1,6 @@
 LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)/golangci-lint
+VULN_VERSION := v1.10.0
 STACK := go run ./internal/tools/stack
 
 # Engines: es7, es8, es9, os2, os3.
@@ -9,15 +10,29 @@ OTHER_ENGINES ?= es7,es9,os2
 PACKAGES ?= ./...
 CONTAINER_TOOL ?= docker
 IMAGE ?= kebridge
+PREFIX ?= /usr/local
+DIST ?= dist
+ARCHES ?= $(shell go env GOHOSTARCH)
+VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || git log -1 --format=v0.0.0-g%h 2>/dev/null || echo v0.0.0)
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo stack lint test test-engines bench image image-test
+.PHONY: help build install dist schema demo stack lint vuln test test-engines test-install bench image image-test
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/kebridge
 	go build -trimpath -o bin/kebridge ./cmd/kebridge
+
+install: build ## Copy the binary to PREFIX/bin
+	install -d "$(PREFIX)/bin"
+	install bin/kebridge "$(PREFIX)/bin"
+
+dist: ## Build a release archive and checksums in dist/ (ARCHES='amd64 arm64' for both)
+	deploy/dist.sh "$(DIST)" "$(VERSION)" $(ARCHES)
+
+schema: ## Write config.schema.json again, after a change to a setting
+	go run ./cmd/kebridge schema >config.schema.json
 
 demo: build ## Move sample events from a real Kafka to a real engine, and search them
 	go run ./internal/tools/demo --engine $(ENGINE) --binary bin/kebridge
@@ -29,6 +44,9 @@ lint: $(LINT) ## Run golangci-lint and go vet
 	$(LINT) run --allow-serial-runners $(PACKAGES)
 	go vet $(PACKAGES)
 
+vuln: ## Look for known vulnerabilities with govulncheck (needs the network)
+	go run golang.org/x/vuln/cmd/govulncheck@$(VULN_VERSION) $(PACKAGES)
+
 # -count=1, because Go's test cache sees neither the servers nor the binary that tests build.
 test: lint ## Lint, and run every test with the race detector against real servers
 	$(STACK) exec --engine $(TEST_ENGINES) -- go test -race -count=1 $(ARGS) $(PACKAGES)
@@ -36,13 +54,16 @@ test: lint ## Lint, and run every test with the race detector against real serve
 test-engines: ## Run the TestEngines tests on the other engine releases
 	$(STACK) exec --engine $(OTHER_ENGINES) -- go test -race -count=1 -run '^TestEngines' $(ARGS) $(PACKAGES)
 
+test-install: ## Install from the archive, from a git URL and as an embedder, and run each
+	KEBRIDGE_TEST_INSTALL=1 $(STACK) exec --engine $(ENGINE) -- go test -count=1 -timeout 20m -run '^TestInstall' $(ARGS) ./e2e
+
 bench: build ## Measure kebridge beside rsyslog (ARGS=--help for options)
 	go run ./internal/tools/bench --binary bin/kebridge $(ARGS)
 
 image: ## Build the container image
-	$(CONTAINER_TOOL) build --tag $(IMAGE) $(ARGS) .
+	$(CONTAINER_TOOL) build --tag $(IMAGE) --build-arg VERSION=$(VERSION) $(ARGS) .
 
-image-test: ## Build the image with buildah and run it against real servers (as root)
+image-test: ## Build the image and an embedder's with buildah, and run them against real servers (as root)
 	$(STACK) exec --engine $(ENGINE) -- deploy/test-image.sh
 
 $(LINT):

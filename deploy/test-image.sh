@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the Dockerfile with buildah and runs the image against the test servers: `make image-test`.
+# Builds the Dockerfile with buildah for kebridge and for an embedder's module, and runs both images
+# against the test servers: `make image-test`.
 # It needs no container daemon and pulls no image, since debootstrap makes the two bases.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -29,20 +30,34 @@ base() {
   fi
   container=$("${buildah[@]}" from scratch)
   cp -a "$tree/." "$("${buildah[@]}" mount "$container")"
-  "${buildah[@]}" config --env PATH=/usr/local/go/bin:/usr/local/bin:/usr/bin:/bin "$container"
+  "${buildah[@]}" config --env PATH=/usr/local/go/bin:/usr/local/bin:/usr/bin:/bin ${2:+--env GOMODCACHE=/host/mod --env GOCACHE=/host/build} "$container"
   "${buildah[@]}" commit --quiet --rm "$container" "$1" >/dev/null
 }
 base build gcc,libc6-dev,ca-certificates
 base runtime ""
 
+# image NAME ARGUMENT... builds an image, and prints the name of a container made from it.
 # The host lends its Go and its caches, in place of the golang image's own.
-go mod download
-"${buildah[@]}" build --pull-never --tag kebridge \
-  --build-arg BUILD_IMAGE=localhost/build --build-arg RUNTIME_IMAGE=localhost/runtime \
-  --volume "$(go env GOROOT):/usr/local/go:ro" \
-  --volume "$(go env GOMODCACHE):/root/go/pkg/mod" \
-  --volume "$(go env GOCACHE):/root/.cache/go-build" .
+image() {
+  "${buildah[@]}" build --pull-never --format docker --file "$PWD/Dockerfile" \
+    --build-arg BUILD_IMAGE=localhost/build --build-arg RUNTIME_IMAGE=localhost/runtime \
+    --volume "$(go env GOROOT):/usr/local/go:ro" \
+    --volume "$(go env GOMODCACHE):/host/mod" --volume "$(go env GOCACHE):/host/build" --tag "$@" >&2 &&
+    "${buildah[@]}" from --pull-never "$1"
+}
+plain=$(image kebridge --build-arg VERSION=v1.2.3 .)
 
-container=$("${buildah[@]}" from --pull-never kebridge)
-KEBRIDGE_TEST_BUILDAH="${buildah[*]}" KEBRIDGE_TEST_CONTAINER=$container \
+module=$(go list -m) checkout=$PWD
+mkdir "$store/orders"
+(
+  cd "$store/orders"
+  cp "$checkout/examples/custom-indexer/main.go" .
+  go mod init example.com/orders
+  go mod edit -replace "$module=$checkout"
+  go get . 2>"$store/get.log" || fail "$(cat "$store/get.log")"
+  go mod vendor
+)
+embedder=$(image orders --build-arg MAIN=. "$store/orders")
+
+KEBRIDGE_TEST_BUILDAH="${buildah[*]}" KEBRIDGE_TEST_CONTAINER=$plain KEBRIDGE_TEST_EMBEDDER_CONTAINER=$embedder \
   go test -count=1 -v -run '^TestImage' ./deploy

@@ -16,7 +16,7 @@ import (
 func (g generator) shape(t reflect.Type) *Schema {
 	fields := func() *Schema { return g.object(reflect.Zero(t)) }
 	switch t.String() {
-	case "jsonedit.Path", "expression.Condition", "expression.Template", "expression.Value", "tlsconf.Fingerprint", "app.position":
+	case "jsonedit.Path", "expression.Condition", "expression.Template", "expression.Value", "tlsconf.Fingerprint", "app.position", "route.traceField":
 		return text()
 	case "conf.Object":
 		return &Schema{Type: "object"}
@@ -40,6 +40,8 @@ func (g generator) shape(t reflect.Type) *Schema {
 		return wordOrTemplate("position", "key", "engine")
 	case "route.versionRule":
 		return wordOrTemplate("offset")
+	case "route.traceRule":
+		return anyOf(ref("boolean"), fields())
 	case "route.script":
 		return anyOf(text(), &Schema{Type: "object", Required: []string{"source"}, Others: false, Properties: map[string]*Schema{
 			"source": text(), "lang": {Enum: []string{"painless"}}, "params": {Type: "object"},
