@@ -185,22 +185,28 @@ func (s *scene) startHeldReplay(release <-chan struct{}) *stacktest.Process {
 	return replay
 }
 
-func TestReplayIsSafeToKillAndRepeat(t *testing.T) {
-	s := newScene(t, 1)
-	s.transform = failBad
-	s.topic.ProduceValues(`{"bad":true,"n":0}`, `{"bad":true,"n":1}`)
-	s.drain()
-	release := make(chan struct{})
-	replay := s.startHeldReplay(release)
-	s.wantCounts(0, 2)
-	replay.Signal(syscall.SIGKILL)
-	replay.Wait()
-	close(release)
-	s.index.WaitCount(2)
+func TestReplayIsSafeToStopAndRepeat(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
+		t.Run(signal.String(), func(t *testing.T) {
+			s := newScene(t, 1)
+			s.transform, s.sink = failBad, `"bulk":{"drainTimeout":100}`
+			s.topic.ProduceValues(`{"bad":true,"n":0}`, `{"bad":true,"n":1}`)
+			s.drain()
+			release := make(chan struct{})
+			replay := s.startHeldReplay(release)
+			replay.Signal(signal)
+			if replay.Wait() == 0 {
+				t.Error("a replay that was stopped reported success")
+			}
+			s.wantCounts(0, 2)
+			close(release)
+			s.index.WaitCount(2)
 
-	s.transform = `"filters":[{"type":"exclude","fields":["secret"]}]`
-	s.tally(0, "stored=2", "replay")
-	s.wantCounts(2, 0)
+			s.transform = `"filters":[{"type":"exclude","fields":["secret"]}]`
+			s.tally(0, "stored=2", "replay")
+			s.wantCounts(2, 0)
+		})
+	}
 }
 
 func TestReplayLeavesALetterThatWasRewrittenMeanwhile(t *testing.T) {

@@ -3,8 +3,11 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -250,6 +253,32 @@ func TestVerifyKnowsWhatItCannotKnow(t *testing.T) {
 	s.tally(1, "", "verify")
 	s.proxy.RefuseAll(faultproxy.Overloaded().Reply())
 	s.tally(1, "", "verify")
+}
+
+func TestVerifyWithABusyEngineAndNoRightToRefresh(t *testing.T) {
+	s := newScene(t, 1)
+	s.sink = `"documentId":"key"`
+	s.produceKeyed(`a {"v":1}`, `a {"v":2}`)
+	s.drain()
+	s.wantCounts(1, 0)
+	engine, err := url.Parse(s.index.Engine)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var searches atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case strings.HasSuffix(r.URL.Path, "/_refresh"):
+			w.WriteHeader(http.StatusForbidden)
+		case strings.HasSuffix(r.URL.Path, "/_search") && searches.Add(1)%2 == 1:
+			w.WriteHeader(http.StatusTooManyRequests)
+		default:
+			httputil.NewSingleHostReverseProxy(engine).ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
+	s.proxy = faultproxy.Start(t, server.URL, nil)
+	s.tally(0, "indexed=1 superseded=1", "verify")
 }
 
 func TestVerifyTellsARecreatedTopicFromTheOldOne(t *testing.T) {

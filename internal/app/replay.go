@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"io"
+	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
@@ -14,6 +15,10 @@ import (
 // looked for in the master list's indices, and in more.
 func (a *App) Replay(ctx context.Context, opts replay.Options, more []string, progress io.Writer) (report replay.Report, err error) {
 	file := &a.config.file
+	var indices []string
+	for _, name := range more {
+		indices = append(indices, strings.ToLower(name))
+	}
 	parts := replay.Parts{
 		Deletes:   file.Sink.Tombstones == "delete" || file.Transform.Filters.Len() > 0 || a.opts.Indexer != nil,
 		Pipelines: file.Sink.Pipeline != nil,
@@ -26,11 +31,11 @@ func (a *App) Replay(ctx context.Context, opts replay.Options, more []string, pr
 		if err != nil {
 			return report, err
 		}
-		more = append(more, name.Pattern())
+		indices = append(indices, name.Pattern())
 	}
 	err = a.withKit(progress, func(kit *recovery.Kit) (err error) {
 		if parts.Kit = kit; opts.Rescued {
-			parts.Backlog = backlog.RescuedIn(kit.Store, more, a.config.group(), file.Source.Reads)
+			parts.Backlog = backlog.RescuedIn(kit.Store, indices, a.config.group(), file.Source.Reads)
 		} else {
 			parts.Backlog, parts.Rewrites = a.deadLetters(kit), file.Sink.DeadLetter.Topic == "" && kit.Pipeline.DeadLetters != nil
 		}

@@ -8,7 +8,7 @@ import (
 func TestParseRange(t *testing.T) {
 	id := ID{"audit-1", 3}
 	for text, want := range map[string]Range{
-		"audit-1/3@10-19": {id, 10, 20}, " audit-1/3/10 ": {id, 10, 11}, "audit-1/3@10-": {id, 10, math.MaxInt64},
+		"audit-1/3@10-19": {id, 10, 20}, "audit-1/3/10": {id, 10, 11}, "audit-1/3@10-": {id, 10, math.MaxInt64},
 	} {
 		if got, err := ParseRange(text); err != nil || got != want {
 			t.Errorf("%q: got %v, %v", text, got, err)

@@ -103,7 +103,7 @@ func (r *Reader) scan(ctx context.Context, ranges []Range, s *scan) (err error) 
 	if err != nil {
 		return err
 	}
-	defer s.consumer.Close() //nolint:errcheck // there is no group to leave, and nothing to commit
+	defer s.consumer.Close()
 	var starts []ck.TopicPartition
 	for id, c := range s.cursors {
 		starts = append(starts, id.at(c.left[0].From))

@@ -36,6 +36,7 @@ type Write struct {
 	routing    string
 	version    *int64
 	document   *document
+	bytes      int
 	superseded bool
 }
 
@@ -43,10 +44,10 @@ type Write struct {
 func (w *Write) Superseded() bool { return w.superseded }
 
 // Followed reports whether a later record of its partition writes to the id.
-func (w *Write) Followed() bool { return w.document.latest[w.partition()].write.after(w) }
+func (w *Write) Followed() bool { return w.document.followersIn(w.partition()).write.after(w) }
 
 // Scripted reports whether such a record runs a script, which cannot be applied a second time.
-func (w *Write) Scripted() bool { return w.document.latest[w.partition()].script.after(w) }
+func (w *Write) Scripted() bool { return w.document.followersIn(w.partition()).script.after(w) }
 
 func (w *Write) partition() kafkaread.ID { return kafkaread.IDAt(w.position) }
 
@@ -68,24 +69,44 @@ type documentKey struct{ index, id string }
 type document struct {
 	key            documentKey
 	whole, partial []*Write
-	// latest is nil until a write outlives a later one.
-	latest map[kafkaread.ID]followers
+	// latest has an element for each partition that holds a write.
+	latest []followers
 }
 
-type followers struct{ write, script moment }
+// followers are the last write and the last script that a partition has for an id.
+type followers struct {
+	partition     kafkaread.ID
+	write, script moment
+}
+
+func (d *document) followersIn(id kafkaread.ID) *followers {
+	if i := slices.IndexFunc(d.latest, func(f followers) bool { return f.partition == id }); i >= 0 {
+		return &d.latest[i]
+	}
+	return nil
+}
 
 // Watch holds writes until they are superseded. Its zero value is empty.
 type Watch struct {
 	documents map[documentKey]*document
 	// open counts the writes of each partition.
-	open  map[kafkaread.ID]int
-	count int
+	open         map[kafkaread.ID]int
+	count, bytes int
 	// ends holds where each partition ended when LookAhead read it.
 	ends map[kafkaread.ID]int64
 }
 
 // Len counts the writes that are not superseded.
 func (t *Watch) Len() int { return t.count }
+
+// About what a write costs in memory, with what its owner keeps, and what each of its fields does.
+const (
+	writeBytes = 750
+	fieldBytes = 100
+)
+
+// Bytes estimates the memory that those writes take.
+func (t *Watch) Bytes() int { return t.bytes }
 
 // Add watches w, which stands for the item. It keeps nothing of the item's memory.
 func (t *Watch) Add(it *pipeline.Item, w *Write) {
@@ -103,8 +124,12 @@ func (t *Watch) Add(it *pipeline.Item, w *Write) {
 	} else {
 		d.partial = append(d.partial, w)
 	}
+	if d.followersIn(w.partition()) == nil {
+		d.latest = append(d.latest, followers{partition: w.partition()})
+	}
+	w.bytes = writeBytes + len(it.ID) + fieldBytes*len(w.Fields)
 	t.open[w.partition()]++
-	t.count++
+	t.count, t.bytes = t.count+1, t.bytes+w.bytes
 }
 
 // concern returns the document that an item writes to, if it is watched.
@@ -124,7 +149,7 @@ func (t *Watch) See(it *pipeline.Item) {
 	ends := func(w *Write) bool {
 		if w.superseded = w.endedBy(it); w.superseded {
 			t.open[w.partition()]--
-			if t.count--; w.OnSuperseded != nil {
+			if t.count, t.bytes = t.count-1, t.bytes-w.bytes; w.OnSuperseded != nil {
 				w.OnSuperseded()
 			}
 		}
@@ -149,15 +174,10 @@ func (t *Watch) seeLetter(it *pipeline.Item) {
 }
 
 func (d *document) follow(it *pipeline.Item) {
-	if d.latest == nil {
-		d.latest = make(map[kafkaread.ID]followers, 1)
-	}
-	id, now := kafkaread.IDAt(it.Record.Position), momentOf(it.Record)
-	if latest := d.latest[id]; now.next >= latest.write.next {
+	if latest, now := d.followersIn(kafkaread.IDAt(it.Record.Position)), momentOf(it.Record); latest != nil && now.next >= latest.write.next {
 		if latest.write = now; it.Script != nil {
 			latest.script = now
 		}
-		d.latest[id] = latest
 	}
 }
 

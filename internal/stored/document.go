@@ -13,16 +13,12 @@ import (
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-const (
-	documentsPerCall = 1000
-	removeAttempts   = 8
-)
+const documentsPerCall = 1000
 
 // Origin returns the position and time of the record that a document's provenance names, if it has any.
 func Origin(source gjson.Result) (position transform.Position, at time.Time, ok bool) {
@@ -63,7 +59,11 @@ func (s *Store) versions(ctx context.Context, docs []query.Hit) ([]int64, error)
 		if err != nil {
 			return nil, err
 		}
-		reply, err := s.call(ctx, esapi.MgetRequest{Body: bytes.NewReader(body), Source: []string{"false"}})
+		var reply gjson.Result
+		err = retry(ctx, func() (err error) {
+			reply, err = s.call(ctx, esapi.MgetRequest{Body: bytes.NewReader(body), Source: []string{"false"}})
+			return err
+		})
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the documents' versions: %w", err)
 		}
@@ -83,16 +83,8 @@ func (s *Store) versions(ctx context.Context, docs []query.Hit) ([]int64, error)
 // Remove deletes each document that has not been written since it was found.
 func (s *Store) Remove(ctx context.Context, docs []query.Hit) error {
 	for chunk := range slices.Chunk(docs, documentsPerCall) {
-		for attempt := 1; ; attempt++ {
-			err := s.remove(ctx, chunk)
-			if err == nil {
-				break
-			}
-			refused, answered := errors.AsType[*engine.Error](err)
-			passing := !answered || refused.Status == http.StatusTooManyRequests || refused.Status >= http.StatusInternalServerError
-			if !passing || attempt == removeAttempts || backoff.Wait(ctx, attempt) != nil {
-				return fmt.Errorf("cannot delete from %s: %w", chunk[0].Index, err)
-			}
+		if err := retry(ctx, func() error { return s.remove(ctx, chunk) }); err != nil {
+			return fmt.Errorf("cannot delete from %s: %w", chunk[0].Index, err)
 		}
 	}
 	return nil

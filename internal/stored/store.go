@@ -2,17 +2,20 @@
 package stored
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
 )
@@ -20,14 +23,17 @@ import (
 // refreshWait covers the engine's default refresh interval.
 const refreshWait = 1500 * time.Millisecond
 
+const maxAttempts = 8
+
 // Store reads an engine. It is for use by one goroutine.
 type Store struct {
 	client *engine.Client
 	log    *slog.Logger
 	// fresh holds the names that were refreshed since the moment since.
-	fresh  map[string]traits
-	since  time.Time
-	warned bool
+	fresh map[string]traits
+	since time.Time
+
+	reached, warned bool
 }
 
 // traits are what a name does to the documents written to it.
@@ -56,15 +62,35 @@ func (s *Store) Scan(ctx context.Context, request query.Request, visit func(quer
 			return err
 		}
 	}
-	for hit, err := range query.Scan(ctx, s.client, request) {
-		if err != nil {
-			return fmt.Errorf("cannot search %v: %w", request.Indices, err)
+	var midway error
+	err := retry(ctx, func() error {
+		begun := false
+		for hit, err := range query.Scan(ctx, s.client, request) {
+			if err != nil && !begun {
+				return err
+			}
+			if midway, begun = err, true; err != nil || !visit(hit) {
+				break
+			}
 		}
-		if !visit(hit) {
-			break
-		}
+		return nil
+	})
+	if err = cmp.Or(err, midway); err != nil {
+		return fmt.Errorf("cannot search %s: %w", strings.Join(request.Indices, ", "), err)
 	}
 	return nil
+}
+
+// retry rides out a few seconds of pressure or outage, so that a long command does not end over one request.
+func retry(ctx context.Context, call func() error) error {
+	for attempt := 1; ; attempt++ {
+		err := call()
+		refused, answered := errors.AsType[*engine.Error](err)
+		passing := !answered || refused.Status == http.StatusTooManyRequests || refused.Status >= http.StatusInternalServerError
+		if err == nil || !passing || attempt == maxAttempts || backoff.Wait(ctx, attempt) != nil {
+			return err
+		}
+	}
 }
 
 // prepare refreshes a name. A closed index is an error, where a search would find it empty.
@@ -73,15 +99,12 @@ func (s *Store) prepare(ctx context.Context, name string) (traits, error) {
 	if known {
 		return t, nil
 	}
-	escaped := []string{url.PathEscape(name)}
-	indices, err := s.call(ctx, esapi.IndicesGetRequest{Index: escaped, FilterPath: []string{
-		"*.data_stream", "*.mappings._source", "*.settings.index.mode", "*.settings.index.*_pipeline", "*.settings.index.mapping.source",
-	}})
-	if err == nil {
-		_, err = s.call(ctx, esapi.IndicesRefreshRequest{Index: escaped})
-		if refused, ok := errors.AsType[*engine.Error](err); ok && refused.Status == http.StatusForbidden {
-			err = s.awaitRefresh(ctx)
-		}
+	indices, err := s.refresh(ctx, name)
+	if err != nil && s.reached { // an engine that was never there fails the command at once
+		err = retry(ctx, func() (err error) {
+			indices, err = s.refresh(ctx, name)
+			return err
+		})
 	}
 	if refused, ok := errors.AsType[*engine.Error](err); err != nil && !(ok && refused.Type == "index_not_found_exception") {
 		return t, fmt.Errorf("cannot read index %s: %w", name, err)
@@ -94,8 +117,24 @@ func (s *Store) prepare(ctx context.Context, name string) (traits, error) {
 		t.reworks = t.reworks || mode == "logsdb" || index.Get("mappings._source").Exists() || settings.Get("mapping.source").Exists() ||
 			isPipeline(settings.Get("default_pipeline").Str) || isPipeline(settings.Get("final_pipeline").Str)
 	}
-	s.fresh[name] = t
+	s.fresh[name], s.reached = t, true
 	return t, nil
+}
+
+// refresh returns what bears on the traits of each index behind the name.
+func (s *Store) refresh(ctx context.Context, name string) (gjson.Result, error) {
+	escaped := []string{url.PathEscape(name)}
+	indices, err := s.call(ctx, esapi.IndicesGetRequest{Index: escaped, FilterPath: []string{
+		"*.data_stream", "*.mappings._source", "*.settings.index.mode", "*.settings.index.*_pipeline", "*.settings.index.mapping.source",
+	}})
+	if err != nil {
+		return indices, err
+	}
+	_, err = s.call(ctx, esapi.IndicesRefreshRequest{Index: escaped})
+	if refused, ok := errors.AsType[*engine.Error](err); ok && refused.Status == http.StatusForbidden {
+		err = s.awaitRefresh(ctx)
+	}
+	return indices, err
 }
 
 func isPipeline(name string) bool { return name != "" && name != "_none" }

@@ -46,7 +46,7 @@ func parseAge(text string) (age time.Duration, ok bool) {
 		return 0, false
 	}
 	for _, part := range agePart.FindAllStringSubmatch(text, -1) {
-		unit, times := part[2], time.Duration(1)
+		unit, times := part[2], int64(1)
 		switch unit {
 		case "d":
 			unit, times = "h", 24
@@ -54,10 +54,10 @@ func parseAge(text string) (age time.Duration, ok bool) {
 			unit, times = "h", 7*24
 		}
 		length, err := time.ParseDuration(part[1] + unit)
-		if err != nil || length > (longest-age)/times {
+		if err != nil || int64(length) > int64(longest-age)/times {
 			return 0, false
 		}
-		age += length * times
+		age += time.Duration(int64(length) * times)
 	}
 	return age, true
 }

@@ -19,8 +19,9 @@ const (
 	// A batch is the records that are looked up together.
 	batchItems = 1000
 	batchBytes = 4 << 20
-	// maxHeld bounds the writes that await a later one, and the gaps that await repair.
-	maxHeld = 100_000
+	// These bound the writes that await a later one, and the gaps that await repair.
+	maxWatchBytes = 48 << 20
+	maxGaps       = 50_000
 )
 
 // audit is one pass over a plan.
@@ -90,7 +91,7 @@ func (a *audit) add(ctx context.Context, record *pipeline.Record, from int64) er
 	if a.items < batchItems && a.bytes < batchBytes {
 		return nil
 	}
-	if err := a.check(ctx); err != nil || a.watch.Len()+len(a.gaps) < maxHeld {
+	if err := a.check(ctx); err != nil || a.watch.Bytes() < maxWatchBytes && len(a.gaps) < maxGaps {
 		return err
 	}
 	return a.settle(ctx)
@@ -164,7 +165,9 @@ func (a *audit) judge(account *account, it *pipeline.Item, found stored.Finding)
 func (a *audit) suspect(account *account, it *pipeline.Item, found stored.Finding) {
 	s := suspect{write: &recovery.Write{Held: new(stored.Digest)}, account: account, target: targetOf(it), verdict: missing}
 	// With no document, a later merge would not bring back what a script or a whole document gave.
-	if s.write.Whole = found.State == stored.Absent && (!stored.Merges(it) || it.Script != nil); !s.write.Whole {
+	s.write.Whole = found.State == stored.Absent && (!stored.Merges(it) || it.Script != nil) ||
+		it.Action == transform.ActionIndex && a.kit.Indexer == "" // only an indexer mixes these with merges
+	if !s.write.Whole {
 		s.write.Fields = stored.Lacking(gjson.Parse(it.Body), found.Content())
 	}
 	if found.State == stored.Absent {
