@@ -84,7 +84,7 @@ func NewReader(file io.Reader, opts Options) (*Reader, error) {
 		}
 	}
 	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-	r := &Reader{window: window{source: text, limit: opts.MaxBytes}, format: opts.Format, line: 1, lineSearch: chunkBytes}
+	r := &Reader{window: window{source: text, limit: opts.MaxBytes, lineBreak: '\n'}, format: opts.Format, line: 1, lineSearch: chunkBytes}
 	return r, r.sniff()
 }
 
@@ -142,7 +142,7 @@ func (r *Reader) take(length int) Record {
 	}
 	r.line += r.innerLines
 	r.head, r.innerLines = nil, 0
-	if length < len(r.data) && r.data[length] == '\n' {
+	if length < len(r.data) && r.data[length] == r.lineBreak {
 		length++
 		r.line, r.indent = r.line+1, 0
 	}

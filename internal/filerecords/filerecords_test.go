@@ -69,6 +69,8 @@ func TestSplitsEveryWayOfSaving(t *testing.T) {
 		"title":            {"export\n{}\n{}\n", []string{"1:export", "2:{}", "3:{}"}},
 		"joined files":     {"{}\n\ufeff{}\n", []string{"1:{}", "2:{}"}},
 		"text":             {"[10:00] up\n\n  at main\n{ x\n", []string{"1:[10:00] up", "3:  at main", "4:{ x"}},
+		"stray controls":   {"a\x00\rb\nc\n", []string{"1:a\x00\rb", "2:c"}},
+		"CR":               {"a\r\rb\r", []string{"1:a", "3:b"}},
 		"long line":        {"{}\n{\"a\":\"" + long + "\"}\n{}\n", []string{"1:{}", "2:!", "3:{}"}},
 		"long text":        {"a\n" + long + "\nb\n" + long[:101] + "\n" + long, []string{"1:a", "2:!", "3:b", "4:!", "5:!"}},
 		"long in an array": {"[{\"a\":\n \"" + long + "\"},{}]\n", []string{"1:!", "2:{}"}},

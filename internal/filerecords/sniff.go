@@ -36,12 +36,24 @@ func (r *Reader) sniff() error {
 		r.has(sniffBytes)
 		r.format = prevailingFormat(r.data[:min(len(r.data), sniffBytes)])
 	}
-	// Only the first line is judged, since a crash can leave zeros in the middle of a log.
-	firstLine, _, _ := bytes.Cut(r.data[start:min(len(r.data), start+headBytes)], []byte("\n"))
-	if bytes.IndexByte(firstLine, 0) >= 0 {
+	if isBinary(r.data[:min(len(r.data), headBytes)]) {
 		return ErrBinary
 	}
+	if r.format == Text && r.nearLineEnd() < 0 && bytes.IndexByte(r.data, '\r') >= 0 {
+		r.lineBreak = '\r' // elsewhere, a lone one is part of its message
+	}
 	return nil
+}
+
+// isBinary lets text have a stray control character. In packed data, one byte in nine is one.
+func isBinary(sample []byte) bool {
+	controls := 0
+	for _, c := range sample {
+		if c < ' ' && !isSpace(c) && c != '\x1b' {
+			controls++
+		}
+	}
+	return controls > 1+len(sample)/16
 }
 
 // prevailingFormat keeps a title or a damaged first line from turning a file of JSON into text.

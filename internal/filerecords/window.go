@@ -18,7 +18,9 @@ const (
 type window struct {
 	source io.Reader
 	limit  int
-	data   []byte
+	// lineBreak is the byte that ends a line.
+	lineBreak byte
+	data      []byte
 	// position is that of data[0] in the text.
 	position int64
 	// head is the start of the current record, once that is known to be too long.
@@ -74,10 +76,10 @@ func (w *window) keepHead() {
 	}
 }
 
-// lineEnd returns the index of the first line feed from index i on, or that of the end of the text.
+// lineEnd returns the index of the first line break from index i on, or that of the end of the text.
 func (w *window) lineEnd(i int) int {
 	for {
-		if at := bytes.IndexByte(w.data[i:], '\n'); at >= 0 {
+		if at := bytes.IndexByte(w.data[i:], w.lineBreak); at >= 0 {
 			return i + at
 		}
 		if i = w.shed(len(w.data)); !w.fill() {

@@ -3,6 +3,7 @@ package importer
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/docid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 )
 
 // This file says where a file's record comes from. Its topic and headers are a stored format.
@@ -96,6 +98,14 @@ func locate(it *pipeline.Item, record *pipeline.Record) {
 		return
 	}
 	cause := *it.Result.Cause
+	// The decoder's advice is about topics.
+	switch {
+	case cause.Stage != pipeline.StageDecode:
+	case errors.Is(&cause, jsonscan.ErrNotUTF8):
+		cause.Remedy = "save the file as UTF-8"
+	case errors.Is(&cause, jsonscan.ErrNotJSON) && cause.Remedy != "":
+		cause.Remedy = "if the file is a text log, import it with --format text"
+	}
 	place := fmt.Sprintf("see %s:%s", record.Headers[0].Value, record.Headers[1].Value)
 	cause.Remedy = strings.TrimSuffix(place+"; "+cause.Remedy, "; ")
 	it.Result.Cause = &cause
