@@ -1,196 +1,154 @@
-// Package bench measures the kebridge binary beside rsyslog. Both read from a real broker, and
-// write to a bulk endpoint that stores nothing but checks that every message arrives. Linux only.
+// Package bench measures kebridge on each path that a user can take. It reads from a real broker,
+// and writes to a real engine or to an endpoint that stores nothing. Either way, a run fails
+// unless every message arrives. Linux only.
 package bench
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net/http/httptest"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
-	"syscall"
+	"sync"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/client"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/fetch"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/proc"
-)
-
-const (
-	partitions = 6
-	stopGrace  = 5 * time.Second
 )
 
 // Options says how to run the scenarios.
 type Options struct {
 	// Binary is the kebridge to measure.
 	Binary string
+	// Engine names the real engine, such as es8.
+	Engine string
 	// Runs is the number of runs whose median is reported.
 	Runs int
-	// Messages, if not zero, replaces the size of each loaded topic.
+	// Scale multiplies the size of each input.
+	Scale float64
+	// Messages, if not zero, is the most that an input has.
 	Messages int
-	// Peer runs rsyslog in the scenarios that have it.
-	Peer bool
+	// Outage is how long the endpoint is away in the outage scenario.
+	Outage time.Duration
 	// ShortReplies filters every bulk reply, asked or not. No engine does that: it shows how much
 	// of a shipper's CPU goes on reading full replies.
 	ShortReplies bool
-	// PerfDir, if set, gets a `perf record` profile of kebridge for each scenario.
+	// PerfDir, if set, gets a `perf record` profile for each scenario.
 	PerfDir string
-	// Progress gets a line for each run, with the shipper's process id.
+	// Progress gets a line for each run.
 	Progress io.Writer
+}
+
+// size applies the options to a number of messages. Each partition keeps a few.
+func (o Options) size(messages int) int {
+	messages = int(float64(messages) * o.Scale)
+	if o.Messages > 0 {
+		messages = min(messages, o.Messages)
+	}
+	return max(messages, 2*partitions)
 }
 
 type bench struct {
 	Options
 	broker string
 	kafka  *client.Kafka
-	peer   shipper
-	names  int
+	// engineURL starts the real engine on its first call.
+	engineURL func() (string, error)
+	// indexed counts the documents that the real engine has taken.
+	indexed int
+	names   int
 }
 
-// Run starts a broker, measures the scenarios and writes a table. After a failure, the table has
-// the scenarios before it.
+// Run starts the servers, measures the scenarios and writes a table of those that did not fail.
 func Run(ctx context.Context, scenarios []Scenario, options Options, table io.Writer) (err error) {
-	b := &bench{Options: options}
-	if b.Peer && slices.ContainsFunc(scenarios, func(s Scenario) bool { return s.Peer }) {
-		if b.peer, err = rsyslog(); err != nil {
-			return err
-		}
-	}
 	// Without its optimising compiler at work, the broker takes the same share of the cores in every run.
 	broker, err := stack.StartKafka(ctx, stack.KafkaOptions{})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, broker.Close()) }()
-	b.broker = broker.Addr
+	var engine *stack.Engine
+	defer func() {
+		if engine != nil {
+			err = errors.Join(err, engine.Close())
+		}
+	}()
+	b := &bench{Options: options, broker: broker.Addr, engineURL: sync.OnceValues(func() (string, error) {
+		started, err := stack.StartEngine(ctx, options.Engine, stack.EngineOptions{Sustained: true})
+		if err != nil {
+			return "", err
+		}
+		engine = started
+		fmt.Fprintln(options.Progress, "the engine is", engine.Version)
+		return engine.URL, nil
+	})}
+	return b.run(ctx, scenarios, table)
+}
+
+func (b *bench) run(ctx context.Context, scenarios []Scenario, table io.Writer) (err error) {
 	if b.kafka, err = client.NewKafka(b.broker); err != nil {
 		return err
 	}
 	defer b.kafka.Close()
-
-	var rows []row
-	for _, scenario := range scenarios {
-		measured, err := b.scenario(ctx, scenario)
-		if err != nil {
-			return errors.Join(fmt.Errorf("%s: %w", scenario.Name, err), writeTable(table, rows))
+	results := map[string][]figures{}
+	for _, round := range rounds(scenarios) {
+		if ctx.Err() == nil {
+			err = errors.Join(err, b.takeTurns(ctx, round, results))
 		}
-		rows = append(rows, measured...)
 	}
-	return writeTable(table, rows)
+	return errors.Join(err, ctx.Err(), writeTable(table, scenarios, results))
 }
 
-func (b *bench) scenario(ctx context.Context, scenario Scenario) (rows []row, err error) {
-	shippers := []shipper{kebridge(b.Binary)}
-	if b.Peer && scenario.Peer {
-		shippers = append(shippers, b.peer)
-	}
-	var topic string
-	if !scenario.Quiet {
-		scenario.Messages = cmp.Or(b.Messages, scenario.Messages)
-		if topic, err = b.newTopic(ctx); err != nil {
-			return nil, err
+// rounds groups the scenarios that run in turns: those of one input, and all on the real engine.
+func rounds(scenarios []Scenario) (rounds [][]Scenario) {
+	for _, s := range scenarios {
+		i := slices.IndexFunc(rounds, func(round []Scenario) bool { return round[0].input == s.input || round[0].engine && s.engine })
+		if i < 0 {
+			i, rounds = len(rounds), append(rounds, nil)
 		}
-		if err := b.kafka.Load(ctx, topic, partitions, scenario.Messages, scenario.Record); err != nil {
-			return nil, err
-		}
-		// Otherwise the kernel would write the topic to disk during a run.
-		syscall.Sync()
+		rounds[i] = append(rounds[i], s)
 	}
-	// The shippers take turns, so that a slow spell of the machine hits both.
-	runs := make([][]figures, len(shippers))
-	for range b.Runs {
-		for i, shipper := range shippers {
-			result, err := b.trial(ctx, scenario, shipper, topic)
+	return rounds
+}
+
+// takeTurns runs scenarios in turns, so that a slow spell of the machine hits all. One that fails
+// loses its results, and the others go on.
+func (b *bench) takeTurns(ctx context.Context, round []Scenario, results map[string][]figures) (failures error) {
+	topics := map[*input]string{}
+	defer func() {
+		for _, topic := range topics {
+			failures = errors.Join(failures, b.deleteTopic(ctx, topic))
+		}
+	}()
+	for _, s := range round {
+		if topics[s.input] == "" {
+			topic, err := b.newTopic(ctx, s.input)
 			if err != nil {
-				return nil, fmt.Errorf("%s: %w", shipper.name, err)
+				return fmt.Errorf("%s: %w", s.name, err)
 			}
-			runs[i] = append(runs[i], result)
+			topics[s.input] = topic
 		}
 	}
-	for i, shipper := range shippers {
-		rows = append(rows, row{scenario: scenario.Name, shipper: shipper.name, figures: median(runs[i])})
+	for run := range b.Runs {
+		for _, s := range round {
+			if ctx.Err() != nil || run > 0 && (s.once || results[s.name] == nil) {
+				continue
+			}
+			if err := b.warmUp(ctx, s); err != nil {
+				return errors.Join(failures, err)
+			}
+			result, err := b.trial(ctx, s, topics[s.input])
+			if results[s.name] = append(results[s.name], result); err != nil {
+				delete(results, s.name)
+				failures = errors.Join(failures, err)
+			}
+		}
 	}
-	if len(rows) > 1 {
-		rows[0].peer = rows[1].figures
-	}
-	return rows, nil
+	return failures
 }
 
 func (b *bench) newName() string {
 	b.names++
-	return "bench-" + strconv.Itoa(b.names)
-}
-
-func (b *bench) newTopic(ctx context.Context) (string, error) {
-	topic := b.newName()
-	return topic, b.kafka.CreateTopic(ctx, topic, partitions, nil)
-}
-
-// trial runs a shipper once, in a new group. A quiet scenario also gets a new topic.
-func (b *bench) trial(ctx context.Context, scenario Scenario, shipper shipper, topic string) (result figures, err error) {
-	if scenario.Quiet {
-		if topic, err = b.newTopic(ctx); err != nil {
-			return result, err
-		}
-	}
-	dir, err := os.MkdirTemp("", "kebridge-bench-")
-	if err != nil {
-		return result, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	arrivals := newLedger(scenario.Messages, scenario.Dropped)
-	handler := newEndpoint(arrivals, scenario.Routes)
-	if b.ShortReplies {
-		handler = withShortReplies(handler)
-	}
-	server := httptest.NewServer(handler)
-	defer server.Close()
-
-	config := client.Config{Broker: b.broker, Topic: topic, Group: b.newName(), Engine: server.URL, Index: "bench"}
-	if scenario.Configure != nil {
-		scenario.Configure(&config)
-	}
-	cmd, err := shipper.command(dir, config)
-	if err != nil {
-		return result, err
-	}
-	process, err := proc.Start(cmd, filepath.Join(dir, "log"))
-	if err != nil {
-		return result, err
-	}
-	defer process.Stop(stopGrace)
-	if b.PerfDir != "" && shipper.name == kebridgeName {
-		perf, err := b.profile(scenario.Name, process.PID(), dir)
-		if err != nil {
-			return result, err
-		}
-		defer perf.Stop(time.Minute)
-	}
-	fmt.Fprintf(b.Progress, "%-20s %-9s pid %-8d", scenario.Name, shipper.name, process.PID())
-	result, err = trial{scenario, b.kafka, topic, arrivals, process}.measure(ctx)
-	fmt.Fprintln(b.Progress, result)
-	return result, err
-}
-
-func (b *bench) profile(scenario string, pid int, logDir string) (*proc.Process, error) {
-	perf, err := fetch.Tool("perf", "apt install linux-perf")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(b.PerfDir, 0o755); err != nil {
-		return nil, err
-	}
-	output := filepath.Join(b.PerfDir, strings.ReplaceAll(scenario, "/", "-")+".data")
-	cmd := exec.Command(perf, "record", "--quiet", "-g", "--pid", strconv.Itoa(pid), "--output", output)
-	cmd.Stderr = os.Stderr
-	return proc.Start(cmd, filepath.Join(logDir, "perf.log"))
+	return fmt.Sprintf("bench-%d-%d", os.Getpid(), b.names)
 }

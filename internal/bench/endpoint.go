@@ -3,7 +3,6 @@ package bench
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -15,17 +14,26 @@ import (
 	"sync"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 )
+
+// refused stands for the sequence number of a document with a misfit.
+const refused = -2
+
+const misfitRefusal = `{"status":400,"error":{"type":"document_parsing_exception","reason":` +
+	`"[1:120] failed to parse field [user.id] of type [long] in document with id 'a'. Preview of field's value: 'none'",` +
+	`"caused_by":{"type":"illegal_argument_exception","reason":"For input string: \"none\""}}}`
 
 // endpoint answers like an engine, stores nothing, and tells a ledger what arrived.
 type endpoint struct {
 	ledger  *ledger
-	buffers sync.Pool
+	misfits bool
+	buffers bodies
 	indices sync.Map // name to the body that created it
 }
 
-func newEndpoint(l *ledger, routes map[string]http.Handler) http.Handler {
-	e := &endpoint{ledger: l, buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }}}
+func newEndpoint(l *ledger, routes map[string]http.Handler, misfits bool) http.Handler {
+	e := &endpoint{ledger: l, misfits: misfits}
 	mux := http.NewServeMux()
 	mux.Handle("/", e)
 	for pattern, handler := range routes {
@@ -48,15 +56,19 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	index, below, _ := strings.Cut(r.URL.Path[1:], "/")
 	created, exists := e.indices.Load(index)
 	switch {
-	case path.Base(r.URL.Path) == "_bulk":
-		if err := e.bulk(w, r); err != nil {
-			refuse(w, http.StatusBadRequest, "illegal_argument_exception", err.Error())
-		}
+	case isBulk(r):
+		e.buffers.read(w, r, func(body *bytes.Buffer) error { return e.bulk(w, r, body) })
+	case r.Method == http.MethodHead && strings.Contains(index, ","):
+		// The bridge asks whether the indices that it has created are all still there.
 	case index == "":
 		fmt.Fprint(w, `{"cluster_name":"bench","version":{"number":"8.19.7","build_flavor":"default"},"tagline":"You Know, for Search"}`)
 	case r.Method == http.MethodPut:
-		if body, _ := io.ReadAll(r.Body); below == "" {
+		body, _ := io.ReadAll(r.Body)
+		if below == "" {
 			e.indices.Store(index, cmp.Or(string(body), "{}"))
+		} else if own := gjson.GetBytes(body, "properties.kebridge"); exists && own.Exists() {
+			mapped, _ := sjson.SetRaw(fmt.Sprint(created), "mappings.properties.kebridge", own.Raw) // the path is valid
+			e.indices.Store(index, mapped)
 		}
 		fmt.Fprint(w, `{"acknowledged":true}`)
 	case exists:
@@ -71,33 +83,22 @@ func refuse(w http.ResponseWriter, status int, kind, reason string) {
 	fmt.Fprintf(w, `{"error":{"type":%q,"reason":%q},"status":%d}`, kind, reason, status)
 }
 
-func (e *endpoint) bulk(w http.ResponseWriter, r *http.Request) (err error) {
-	buffer := e.buffers.Get().(*bytes.Buffer)
-	defer e.buffers.Put(buffer)
-	buffer.Reset()
-	body := r.Body
-	if r.Header.Get("Content-Encoding") == "gzip" {
-		if body, err = gzip.NewReader(body); err != nil {
-			return err
-		}
-	}
-	if _, err := buffer.ReadFrom(body); err != nil {
-		return err
-	}
-	seqs, action, err := readBulk(buffer.Bytes())
+// bulk reads a request from buffer, and then builds the reply in it.
+func (e *endpoint) bulk(w http.ResponseWriter, r *http.Request, buffer *bytes.Buffer) error {
+	seqs, action, err := readBulk(buffer.Bytes(), e.misfits)
 	if err != nil {
 		return err
 	}
 	e.ledger.record(seqs)
 	buffer.Reset()
-	writeReply(buffer, r.URL.Query().Get("filter_path"), action, len(seqs))
+	writeReply(buffer, r.URL.Query().Get("filter_path"), action, seqs)
 	w.Header().Set("Content-Length", strconv.Itoa(buffer.Len()))
 	_, _ = buffer.WriteTo(w) // The shipper may have been stopped.
 	return nil
 }
 
 // readBulk returns the sequence number of each document, and the action of the first.
-func readBulk(body []byte) (seqs []int, action string, err error) {
+func readBulk(body []byte, misfits bool) (seqs []int, action string, err error) {
 	for name := range gjson.ParseBytes(body[:bytes.IndexByte(body, '\n')+1]).ForEach {
 		action = name.Str
 	}
@@ -107,7 +108,11 @@ func readBulk(body []byte) (seqs []int, action string, err error) {
 		if !complete {
 			return nil, "", errors.New("the bulk request must be pairs of lines, each ending in a newline")
 		}
-		seqs, body = append(seqs, sequenceNumber(source)), rest
+		seq := sequenceNumber(source)
+		if misfits && bytes.Contains(source, []byte(misfit)) {
+			seq = refused
+		}
+		seqs, body = append(seqs, seq), rest
 	}
 	return seqs, action, nil
 }
@@ -126,14 +131,14 @@ func sequenceNumber(source []byte) int {
 	return seq
 }
 
-// writeReply writes an engine's reply to n stored documents, with the members that filter selects.
-func writeReply(out *bytes.Buffer, filter, action string, n int) {
+// writeReply writes an engine's reply to a request, with the members that filter selects.
+func writeReply(out *bytes.Buffer, filter, action string, seqs []int) {
 	selected := func(parent string, members ...string) []string {
 		return slices.DeleteFunc(members, func(member string) bool {
 			return !selects(filter, parent+strings.Split(member, `"`)[1])
 		})
 	}
-	top := selected("", `"errors":false`, `"took":3`)
+	top := selected("", `"errors":`+strconv.FormatBool(slices.Contains(seqs, refused)), `"took":3`)
 	item := selected("items."+action+".", `"_index":"bench"`, `"_id":"Zk3tVJcB8mQx1pLr0aYe"`, `"_version":1`, `"result":"created"`,
 		`"_shards":{"total":2,"successful":1,"failed":0}`, `"_seq_no":123456`, `"_primary_term":1`, `"status":201`)
 	if len(item) == 0 {
@@ -142,11 +147,15 @@ func writeReply(out *bytes.Buffer, filter, action string, n int) {
 	}
 	out.WriteString("{" + strings.Join(append(top, `"items":[`), ","))
 	answer := fmt.Sprintf("{%q:{%s}}", action, strings.Join(item, ","))
-	for i := range n {
+	for i, seq := range seqs {
 		if i > 0 {
 			out.WriteByte(',')
 		}
-		out.WriteString(answer)
+		if seq == refused {
+			fmt.Fprintf(out, "{%q:%s}", action, misfitRefusal)
+		} else {
+			out.WriteString(answer)
+		}
 	}
 	out.WriteString("]}")
 }

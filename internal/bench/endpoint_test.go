@@ -17,13 +17,13 @@ func bulkOf(sources ...string) string {
 }
 
 func serve(t *testing.T, l *ledger) string {
-	server := httptest.NewServer(newEndpoint(l, nil))
+	server := httptest.NewServer(newEndpoint(l, nil, true))
 	t.Cleanup(server.Close)
 	return server.URL
 }
 
 func TestDuplicatesDoNotHideALoss(t *testing.T) {
-	l := newLedger(3, nil)
+	l := newLedger(3)
 	url := serve(t, l) + "/_bulk"
 	stacktest.Call(t, http.MethodPost, url, bulkOf(`{"seq":0}`, `{"a":{"seq":"2"}}`, `{"seq":2}`))
 	if pending, err := l.pending(); pending != 1 || err != nil {
@@ -36,8 +36,8 @@ func TestDuplicatesDoNotHideALoss(t *testing.T) {
 }
 
 func TestUnexpectedDocumentsFailTheRun(t *testing.T) {
-	for _, source := range []string{`{}`, `{"seq":3}`, `{"seq":1}`, `{"deadLetter":"{\"seq\":0}"}`} {
-		l := newLedger(3, func(seq int) bool { return seq == 1 })
+	for _, source := range []string{`{}`, `{"seq":3}`, `{"deadLetter":"{\"seq\":0}"}`} {
+		l := newLedger(2)
 		stacktest.Call(t, http.MethodPost, serve(t, l)+"/_bulk", bulkOf(source))
 		if pending, err := l.pending(); pending != 2 || err == nil {
 			t.Errorf("%s: %d pending (%v), want 2 and an error", source, pending, err)
@@ -45,16 +45,24 @@ func TestUnexpectedDocumentsFailTheRun(t *testing.T) {
 	}
 }
 
-func TestRateLeavesOutTheFirstRequest(t *testing.T) {
-	l := &ledger{arrived: []time.Duration{11 * time.Second, 10 * time.Second, 10 * time.Second, 14 * time.Second}}
+func TestARefusedDocumentHasNotArrived(t *testing.T) {
+	l := newLedger(2)
+	reply := stacktest.Call(t, http.MethodPost, serve(t, l)+"/_bulk", bulkOf(`{"seq":0}`, `{"seq":1,`+misfit+`}}`))
+	if pending, err := l.pending(); pending != 1 || err != nil || reply.Get("items.#.index.status").Raw != "[201,400]" {
+		t.Errorf("%d pending (%v) after %s", pending, err, reply.Raw)
+	}
+}
+
+func TestRateLeavesOutTheStart(t *testing.T) {
+	l := &ledger{begun: 6 * time.Second, arrived: []time.Duration{11 * time.Second, 14 * time.Second, 10 * time.Second, 10 * time.Second}}
 	if rate := l.rate(); rate != 0.5 {
-		t.Errorf("rate %v, want 2 messages in 4 seconds", rate)
+		t.Errorf("rate %v, want 4 messages in 8 seconds", rate)
 	}
 }
 
 func TestEnginesReplyAsTheEndpointDoes(t *testing.T) {
 	stacktest.EachEngine(t, func(t *testing.T, _, engine string) {
-		index, endpoint := stacktest.NewIndex(t, engine), serve(t, newLedger(2, nil))
+		index, endpoint := stacktest.NewIndex(t, engine), serve(t, newLedger(2))
 		shape := func(reply gjson.Result) string {
 			return reply.Get(`[errors,items.#,items.1.index.@keys,items.1.index.status]`).Raw
 		}

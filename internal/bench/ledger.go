@@ -2,32 +2,32 @@ package bench
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 )
 
 // ledger knows which messages have arrived, and when each first did.
 type ledger struct {
-	dropped func(seq int) bool
-
 	mu      sync.Mutex
 	arrived []time.Duration // since opened; zero until the message arrives
 	opened  time.Time
+	begun   time.Duration // since opened, when the first bulk request came
 	missing int
 	strays  int
 }
 
-func newLedger(messages int, dropped func(int) bool) *ledger {
-	if dropped == nil {
-		dropped = func(int) bool { return false }
+func newLedger(messages int) *ledger {
+	return &ledger{arrived: make([]time.Duration, messages), opened: time.Now(), missing: messages}
+}
+
+// begin notes that a bulk request has come.
+func (l *ledger) begin() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.begun == 0 {
+		l.begun = time.Since(l.opened)
 	}
-	l := &ledger{dropped: dropped, arrived: make([]time.Duration, messages), opened: time.Now()}
-	for seq := range messages {
-		if !dropped(seq) {
-			l.missing++
-		}
-	}
-	return l
 }
 
 // record notes the documents of one request.
@@ -37,7 +37,8 @@ func (l *ledger) record(seqs []int) {
 	now := time.Since(l.opened)
 	for _, seq := range seqs {
 		switch {
-		case seq < 0 || seq >= len(l.arrived) || l.dropped(seq):
+		case seq == refused:
+		case seq < 0 || seq >= len(l.arrived):
 			l.strays++
 		case l.arrived[seq] == 0:
 			l.arrived[seq] = now
@@ -63,29 +64,10 @@ func (l *ledger) arrival(seq int) time.Time {
 	return l.opened.Add(l.arrived[seq])
 }
 
-// rate returns the messages a second between the first request and the last, which leaves out
-// the start and the group's join. It is zero if one request held them all.
+// rate returns the messages a second from the start of the first request to the end of the last,
+// which leaves out the program's start and the group's join.
 func (l *ledger) rate() float64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var first, last time.Duration
-	var documents, inFirst int
-	for _, at := range l.arrived {
-		if at == 0 {
-			continue
-		}
-		documents++
-		last = max(last, at)
-		if first == 0 || at < first {
-			first, inFirst = at, 0
-		}
-		if at == first {
-			inFirst++
-		}
-	}
-	if first == last {
-		return 0
-	}
-	afterFirst := 1 - float64(inFirst)/float64(documents)
-	return afterFirst * float64(len(l.arrived)) / (last - first).Seconds()
+	return float64(len(l.arrived)) / (slices.Max(l.arrived) - l.begun).Seconds()
 }

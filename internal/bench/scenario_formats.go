@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -75,13 +76,13 @@ func registryScenario(name string, schema decode.Schema, encode func(seq int) []
 	id := registry.Add("bench-value", schema)
 	var asked atomic.Bool
 	return Scenario{
-		Name: name, Messages: 500_000,
-		Record: func(seq int) *kgo.Record { return kgo.SliceRecord(registrytest.Frame(id, encode(seq))) },
-		Configure: func(config *client.Config) {
+		name: name, baseline: plainMedium,
+		input: &input{messages: 250_000, record: func(seq int) *kgo.Record { return kgo.SliceRecord(registrytest.Frame(id, encode(seq))) }},
+		configure: func(config *client.Config) {
 			asked.Store(false)
 			config.Source = fmt.Sprintf(`"schemaRegistry": %q`, config.Engine)
 		},
-		Routes: map[string]http.Handler{"/schemas/": http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		routes: map[string]http.Handler{"/schemas/": http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if asked.Swap(true) {
 				w.WriteHeader(http.StatusTooManyRequests)
 				return
@@ -98,7 +99,7 @@ func plainEvent(seq, size int) []byte {
 
 func avroEvents() func(seq int) []byte {
 	schema := avro.MustParse(avroEventSchema)
-	return func(seq int) []byte {
+	afterSeq := pooled(1000, func(seq int) []byte {
 		var event map[string]any
 		mustSucceed(json.Unmarshal(plainEvent(seq, avroEventSize), &event))
 		at, err := time.Parse(time.RFC3339, fmt.Sprint(event["timestamp"]))
@@ -106,8 +107,10 @@ func avroEvents() func(seq int) []byte {
 		event["timestamp"] = at
 		data, err := schema.Encode(event)
 		mustSucceed(err)
-		return data
-	}
+		_, length := binary.Varint(data)
+		return data[length:]
+	})
+	return func(seq int) []byte { return append(binary.AppendVarint(nil, int64(seq)), afterSeq(seq)...) }
 }
 
 func protobufEvents() func(seq int) []byte {
@@ -119,13 +122,17 @@ func protobufEvents() func(seq int) []byte {
 		mustSucceed(err)
 		return files[0].Messages().Get(0)
 	})
-	return func(seq int) []byte {
+	afterSeq := pooled(1000, func(seq int) []byte {
 		event := dynamicpb.NewMessage(descriptor())
 		mustSucceed(protojson.Unmarshal(plainEvent(seq, protobufEventSize), event))
-		firstMessage := []byte{0}
-		data, err := proto.MarshalOptions{Deterministic: true}.MarshalAppend(firstMessage, event)
+		event.Clear(descriptor().Fields().ByName("seq"))
+		data, err := proto.MarshalOptions{Deterministic: true}.Marshal(event)
 		mustSucceed(err)
 		return data
+	})
+	const firstMessage, seqTag = 0, 1 << 3
+	return func(seq int) []byte {
+		return append(binary.AppendUvarint([]byte{firstMessage, seqTag}, uint64(seq)), afterSeq(seq)...)
 	}
 }
 

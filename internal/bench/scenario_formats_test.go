@@ -11,7 +11,7 @@ import (
 
 func decoderFor(tb testing.TB, scenario Scenario) *decode.Decoder {
 	tb.Helper()
-	server := httptest.NewServer(newEndpoint(newLedger(0, nil), scenario.Routes))
+	server := httptest.NewServer(newEndpoint(newLedger(0), scenario.routes, false))
 	tb.Cleanup(server.Close)
 	client, err := registry.New(registry.Config{URL: []conf.Secret{conf.Secret(server.URL)}})
 	if err != nil {
@@ -29,14 +29,14 @@ func TestFormatRecordsAreAKilobyteAndDecode(t *testing.T) {
 	for _, scenario := range formatScenarios() {
 		decoder, size := decoderFor(t, scenario), 0
 		for seq := range records {
-			value := scenario.Record(seq).Value
+			value := scenario.input.record(seq).Value
 			size += len(value)
 			if text, err := decoder.Value(t.Context(), value, nil); err != nil || sequenceNumber([]byte(text)) != seq {
-				t.Fatalf("%s, record %d: %s, %v", scenario.Name, seq, text, err)
+				t.Fatalf("%s, record %d: %s, %v", scenario.name, seq, text, err)
 			}
 		}
 		if mean := size / records; mean < 980 || mean > 1020 {
-			t.Errorf("%s: records have %d bytes", scenario.Name, mean)
+			t.Errorf("%s: records have %d bytes", scenario.name, mean)
 		}
 	}
 }
@@ -45,9 +45,9 @@ func BenchmarkDecode(b *testing.B) {
 	for _, scenario := range formatScenarios() {
 		decoder, values := decoderFor(b, scenario), make([][]byte, 1000)
 		for seq := range values {
-			values[seq] = scenario.Record(seq).Value
+			values[seq] = scenario.input.record(seq).Value
 		}
-		b.Run(scenario.Name, func(b *testing.B) {
+		b.Run(scenario.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {
 				if _, err := decoder.Value(b.Context(), values[i%len(values)], nil); err != nil {

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"net/http"
 	"strconv"
 	"time"
 
@@ -21,22 +20,22 @@ const fiveFilters = `"filters": [
 const log4jFilter = `"filters": [{"type": "grok", "overwrite": "message",
 	"pattern": "%{TIMESTAMP_ISO8601:logdate} %{LOGLEVEL:loglevel} %{INT:seq} %{GREEDYDATA:message}"}]`
 
-// ShapingScenarios filter and route messages as a config says.
-func ShapingScenarios() []Scenario {
-	const upserts = `"documentId": "key", "action": "upsert"`
-	shaped := func(name string, record func(int) *kgo.Record, configure func(*client.Config)) Scenario {
-		// The endpoint would take a check of several indices at once for one of a missing index.
-		exists := map[string]http.Handler{"HEAD /": http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})}
-		return Scenario{Name: name, Messages: 500_000, Record: record, Configure: configure, Routes: exists}
+// shapingScenarios filter and route messages as a config says.
+func shapingScenarios(medium *input) []Scenario {
+	upserts := sink(`"documentId": "key", "action": "upsert"`)
+	shaped := func(name string, in *input, configure func(*client.Config)) Scenario {
+		return Scenario{name: name, baseline: plainMedium, input: in, configure: configure}
 	}
 	return []Scenario{
-		shaped("filters/five-1KB", auditEvents(1000), func(c *client.Config) { c.Transform = fiveFilters }),
-		shaped("filters/grok-120B", log4jLine, func(c *client.Config) { c.Source, c.Transform = `"valueFormat": "text"`, log4jFilter }),
+		{name: "filters/five-1KB", baseline: plainMedium + peerSuffix, input: medium, configure: func(c *client.Config) { c.Transform = fiveFilters }},
+		{name: "filters/grok-120B", baseline: plainSmall, input: &input{messages: 500_000, record: log4jLine}, configure: func(c *client.Config) {
+			c.Source, c.Transform = `"valueFormat": "text"`, log4jFilter
+		}},
 		// A multiple of the partition count keeps each key in one partition.
-		shaped("upsert/1KB", keyedEvents(10_000*partitions), func(c *client.Config) { c.Sink = upserts }),
-		shaped("upsert/hot-key-1KB", keyedEvents(1), func(c *client.Config) { c.Sink = upserts }),
-		shaped("routing/extra-1KB", auditEvents(1000), func(c *client.Config) { c.Transform = `"denied": {"if": "$.outcome == 'denied'"}` }),
-		shaped("routing/templated-1KB", auditEvents(1000), func(c *client.Config) {
+		shaped("upsert/1KB", &input{messages: 300_000, record: keyedEvents(10_000 * partitions)}, upserts),
+		shaped("upsert/hot-key-1KB", &input{messages: 300_000, record: keyedEvents(1)}, upserts),
+		shaped("routing/extra-1KB", medium, func(c *client.Config) { c.Transform = `"denied": {"if": "$.outcome == 'denied'"}` }),
+		shaped("routing/templated-1KB", medium, func(c *client.Config) {
 			c.Index = "audit-{{ $.user.role }}-{{ date($timestamp, 'yyyy.MM.dd') }}"
 		}),
 	}

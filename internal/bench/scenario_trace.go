@@ -1,121 +1,78 @@
 package bench
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sample"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/client"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/proc"
 )
 
 const (
 	traceOn          = `"trace": true`
 	messagesPerOrder = 5
-	tracesTimed      = 50
+	tracesTimed      = 100
 )
 
-// TraceScenarios pass the same records through with and without trace.
-func TraceScenarios() []Scenario {
-	on := func(c *client.Config) { c.Sink = traceOn }
+// traceScenarios pass records with a key and headers through, without trace and with it.
+func traceScenarios() []Scenario {
+	small := &input{messages: 1_000_000, record: orderEvents(200)}
+	medium := &input{messages: 500_000, record: orderEvents(1000)}
 	return []Scenario{
-		{Name: "trace/200B-off", Messages: 1_000_000, Record: orderEvents(200)},
-		{Name: "trace/200B-on", Messages: 1_000_000, Record: orderEvents(200), Configure: on},
-		{Name: "trace/1KB-off", Messages: 500_000, Record: orderEvents(1000)},
-		{Name: "trace/1KB-on", Messages: 500_000, Record: orderEvents(1000), Configure: on},
+		{name: "headers/200B", baseline: plainSmall, input: small},
+		{name: "headers/1KB", baseline: plainMedium, input: medium},
+		{name: "trace/200B", baseline: "headers/200B", input: small, configure: sink(traceOn)},
+		{name: "trace/1KB", baseline: "headers/1KB", input: medium, configure: sink(traceOn)},
 	}
 }
 
-func orderKey(order int) string { return fmt.Sprint("order-", order) }
+// traceCommandScenarios time kebridge trace. Filling the engine for that also warms it up.
+func traceCommandScenarios() []Scenario {
+	return []Scenario{{
+		name: "engine/trace-command", input: &input{messages: 1_000_000, record: orderEvents(200)},
+		engine: true, configure: sink(traceOn), measure: timeTraces, once: true,
+	}}
+}
 
-// orderEvents makes audit events with a key and a traceparent, which a few in a row share.
+func orderKey(order int) string { return "order-" + strconv.Itoa(order) }
+
+// orderEvents makes audit events with three headers. A few in a row share a key and a trace id.
 func orderEvents(size int) func(int) *kgo.Record {
+	events := auditEvents(size)
 	return func(seq int) *kgo.Record {
-		order := seq / messagesPerOrder
-		random := rand.New(rand.NewPCG(seed, uint64(order)))
-		return &kgo.Record{Key: []byte(orderKey(order)), Value: sample.Event(seed, seq, size), Headers: []kgo.RecordHeader{
+		record, order := events(seq), seq/messagesPerOrder
+		random := rand.NewPCG(seed, uint64(order))
+		record.Key = []byte(orderKey(order))
+		record.Headers = []kgo.RecordHeader{
 			{Key: "traceparent", Value: fmt.Appendf(nil, "00-%016x%016x-%016x-01", random.Uint64(), random.Uint64(), seq+1)},
-		}}
+			{Key: "content-type", Value: []byte("application/json")},
+			{Key: "producer", Value: []byte("order-service")},
+		}
+		return record
 	}
 }
 
-// TimeTrace has the bridge fill a real engine, a million documents unless options say otherwise,
-// and times kebridge trace from its start to its exit. Each run asks for another id.
-func TimeTrace(ctx context.Context, engine string, options Options, report io.Writer) (err error) {
-	orders := max(cmp.Or(options.Messages, 1_000_000)/messagesPerOrder, 1)
-	servers, err := stack.Start(ctx, []string{engine}, stack.EngineOptions{Sustained: true})
-	if err != nil {
-		return err
+// timeTraces fills the engine, and times kebridge trace from its start to its exit, each time for another id.
+func timeTraces(ctx context.Context, t *trial) (figures, error) {
+	if err := t.fill(ctx, t.config.Index); err != nil {
+		return figures{}, err
 	}
-	defer func() { err = errors.Join(err, servers.Close()) }()
-	dir, err := os.MkdirTemp("", "kebridge-bench-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	config := client.Config{Broker: servers.Kafka.Addr, Topic: "orders", Group: "bench", Engine: servers.Engines[0].URL, Index: "bench", Sink: traceOn}
-	fmt.Fprintf(options.Progress, "indexing %d documents\n", orders*messagesPerOrder)
-	if err := indexOrders(ctx, options.Binary, dir, config, orders*messagesPerOrder); err != nil {
-		return err
-	}
-
 	var millis []float64
+	orders := t.messages / messagesPerOrder
 	for _, order := range rand.New(rand.NewPCG(seed, 0)).Perm(orders)[:min(orders, tracesTimed)] {
+		cmd, err := t.command(t.Binary, "trace", orderKey(order))
+		if err != nil {
+			return figures{}, err
+		}
 		began := time.Now()
-		output, err := exec.CommandContext(ctx, options.Binary, "trace", orderKey(order), "--config", filepath.Join(dir, "config.json")).CombinedOutput()
+		output, err := cmd.CombinedOutput()
 		millis = append(millis, time.Since(began).Seconds()*1000)
 		if want := fmt.Sprintf("%s: %d messages", orderKey(order), messagesPerOrder); err != nil || !strings.HasPrefix(string(output), want) {
-			return errors.Join(fmt.Errorf("want %q, but trace printed:\n%s", want, output), err)
+			return figures{}, fmt.Errorf("want %q, but trace ended (%s) with:\n%s", want, cmd.ProcessState, output)
 		}
 	}
-	first := millis[0]
-	_, err = fmt.Fprintf(report, "trace in %d documents on %s, %d ids: first %.0f ms, median %.0f ms, 95th percentile %.0f ms\n",
-		orders*messagesPerOrder, servers.Engines[0].Version, len(millis), first, percentile(millis, 0.5), percentile(millis, 0.95))
-	return err
-}
-
-// indexOrders returns when the bridge has made that many messages searchable.
-func indexOrders(ctx context.Context, binary, dir string, config client.Config, messages int) error {
-	ctx, cancel := context.WithTimeout(ctx, 20*time.Minute)
-	defer cancel()
-	kafka, err := client.NewKafka(config.Broker)
-	if err != nil {
-		return err
-	}
-	defer kafka.Close()
-	if err := kafka.CreateTopic(ctx, config.Topic, partitions, nil); err != nil {
-		return err
-	}
-	if err := kafka.Load(ctx, config.Topic, partitions, messages, orderEvents(200)); err != nil {
-		return err
-	}
-	cmd, err := kebridge(binary).command(dir, config)
-	if err != nil {
-		return err
-	}
-	process, err := proc.Start(cmd, filepath.Join(dir, "log"))
-	if err != nil {
-		return err
-	}
-	defer process.Stop(stopGrace)
-	return process.Await(ctx, func() error {
-		_, reply, err := client.Request(ctx, http.MethodGet, config.Engine+"/"+config.Index+"/_count", "")
-		if count := int(reply.Get("count").Int()); err == nil && count != messages {
-			return fmt.Errorf("the index has %d of %d documents", count, messages)
-		}
-		return err
-	})
+	return latencyFigures(millis), nil
 }

@@ -3,20 +3,37 @@ package bench
 import (
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 )
 
-// row is a line of the table. Its peer is zero unless there is one to compare with.
-type row struct {
-	scenario, shipper string
-	figures
-	peer figures
+// figures are the results of a trial. Those that it does not measure are zero.
+type figures struct {
+	rate                 float64 // messages a second
+	cpuMicros            float64 // per message
+	peakMB               float64
+	p50Millis, p99Millis float64
+	idlePercent          float64 // of one core
 }
 
-// median returns the median of each figure on its own.
+func latencyFigures(millis []float64) figures {
+	return figures{p50Millis: percentile(millis, 0.5), p99Millis: percentile(millis, 0.99)}
+}
+
+// percentile returns the nearest-rank percentile, and sorts values.
+func percentile(values []float64, share float64) float64 {
+	slices.Sort(values)
+	return values[int(math.Ceil(share*float64(len(values))))-1]
+}
+
+// median returns the median of each figure on its own, or none without runs.
 func median(runs []figures) figures {
+	if len(runs) == 0 {
+		return figures{}
+	}
 	of := func(figure func(figures) float64) float64 {
 		values := make([]float64, len(runs))
 		for i, run := range runs {
@@ -28,6 +45,7 @@ func median(runs []figures) figures {
 		rate:        of(func(f figures) float64 { return f.rate }),
 		cpuMicros:   of(func(f figures) float64 { return f.cpuMicros }),
 		peakMB:      of(func(f figures) float64 { return f.peakMB }),
+		p50Millis:   of(func(f figures) float64 { return f.p50Millis }),
 		p99Millis:   of(func(f figures) float64 { return f.p99Millis }),
 		idlePercent: of(func(f figures) float64 { return f.idlePercent }),
 	}
@@ -35,21 +53,26 @@ func median(runs []figures) figures {
 
 func (f figures) String() string {
 	if f.p99Millis > 0 {
-		return fmt.Sprintf("p99 %.1f ms, idle CPU %.2f%%, %.0f MB", f.p99Millis, f.idlePercent, f.peakMB)
+		return fmt.Sprintf("p50 %.1f ms, p99 %.1f ms", f.p50Millis, f.p99Millis)
 	}
-	return fmt.Sprintf("%.0f messages/s, %.2f µs each, %.0f MB", f.rate, f.cpuMicros, f.peakMB)
+	return fmt.Sprintf("%.0f messages/s, %s µs each, %s MB", f.rate, cell(f.cpuMicros, 2), cell(f.peakMB, 0))
 }
 
-func writeTable(out io.Writer, rows []row) error {
-	if len(rows) == 0 {
-		return nil
-	}
+// writeTable has a row for each scenario with results.
+func writeTable(out io.Writer, scenarios []Scenario, results map[string][]figures) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "scenario\tshipper\tmessages/s\tCPU µs/message\tpeak MB\trate/rsyslog\tCPU/rsyslog\tp99 ms\tidle CPU %")
-	for _, r := range rows {
+	fmt.Fprintln(table, "scenario\tmessages/s\tCPU µs/message\tpeak MB\tp50 ms\tp99 ms\tidle CPU %\tbaseline\trate ratio\tCPU ratio")
+	for _, s := range scenarios {
+		if results[s.name] == nil {
+			continue
+		}
+		f, base, baseline := median(results[s.name]), median(results[s.baseline]), s.baseline
+		if base.rate == 0 {
+			baseline = notMeasured
+		}
 		fmt.Fprintln(table, strings.Join([]string{
-			r.scenario, r.shipper, cell(r.rate, 0), cell(r.cpuMicros, 2), cell(r.peakMB, 0),
-			ratio(r.rate, r.peer.rate), ratio(r.cpuMicros, r.peer.cpuMicros), cell(r.p99Millis, 1), cell(r.idlePercent, 2),
+			s.name, cell(f.rate, 0), cell(f.cpuMicros, 2), cell(f.peakMB, 0), cell(f.p50Millis, 1), cell(f.p99Millis, 1), cell(f.idlePercent, 2),
+			baseline, ratio(f.rate, base.rate), ratio(f.cpuMicros, base.cpuMicros),
 		}, "\t"))
 	}
 	return table.Flush()
@@ -64,9 +87,9 @@ func cell(value float64, decimals int) string {
 	return strconv.FormatFloat(value, 'f', decimals, 64)
 }
 
-func ratio(value, peer float64) string {
-	if peer == 0 {
+func ratio(value, base float64) string {
+	if base == 0 {
 		return notMeasured
 	}
-	return cell(value/peer, 2)
+	return cell(value/base, 2)
 }

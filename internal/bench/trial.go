@@ -5,103 +5,171 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/client"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/fetch"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/proc"
 )
 
 const (
-	stallLimit    = time.Minute
-	quietInterval = 10 * time.Millisecond
-	settleTime    = 2 * time.Second
-	idleTime      = 5 * time.Second
+	stallLimit   = time.Minute
+	stopGrace    = 5 * time.Second
+	pollInterval = 5 * time.Millisecond
 )
 
-// figures are the results of a trial. Those that it does not measure are zero.
-type figures struct {
-	rate        float64 // messages a second
-	cpuMicros   float64 // per message
-	peakMB      float64
-	p99Millis   float64 // from produce to bulk request
-	idlePercent float64 // of one core
-}
-
-// trial is one run of one shipper.
+// trial is one run of one scenario, with a new group, index and folder.
 type trial struct {
-	scenario Scenario
-	kafka    *client.Kafka
-	topic    string
+	*bench
+	Scenario
+	messages int
+	dir      string
+	config   client.Config
 	ledger   *ledger
-	process  *proc.Process
+	link     *link
+	// realEngine is the engine's own address. The config has the link's.
+	realEngine string
+	// patience is how long no message may arrive.
+	patience time.Duration
+	// process is the last that the trial started.
+	process *proc.Process
+	// cleanups run in reverse order when the trial ends.
+	cleanups []func() error
 }
 
-func (t trial) measure(ctx context.Context) (result figures, err error) {
-	if t.scenario.Quiet {
-		result, err = t.trickle(ctx)
-	} else {
-		result, err = t.drain(ctx)
+func (b *bench) trial(ctx context.Context, s Scenario, topic string) (result figures, err error) {
+	t := &trial{bench: b, Scenario: s, messages: b.size(s.input.messages), patience: stallLimit}
+	if t.program == nil {
+		t.program = kebridge
 	}
-	if err == nil {
-		result.peakMB, err = peakMegabytes(t.process.PID())
+	if t.measure == nil {
+		t.measure = drain
 	}
+	began := time.Now()
+	if err = t.prepare(ctx, topic); err == nil {
+		result, err = t.measure(ctx, t)
+	}
+	for i := len(t.cleanups) - 1; i >= 0; i-- {
+		err = errors.Join(err, t.cleanups[i]())
+	}
+	outcome := result.String()
+	if err != nil {
+		outcome, err = "failed", fmt.Errorf("%s: %w", s.name, err)
+	}
+	fmt.Fprintf(b.Progress, "%s %-24s %5.1f s  %s\n", began.Format(time.TimeOnly), s.name, time.Since(began).Seconds(), outcome)
 	return result, err
 }
 
-// drain charges the shipper all the CPU that it used from its start to the last message.
-func (t trial) drain(ctx context.Context) (figures, error) {
-	if err := t.awaitPending(ctx, 0); err != nil {
-		return figures{}, err
-	}
-	cpu, err := cpuTime(t.process.PID())
-	return figures{rate: t.ledger.rate(), cpuMicros: float64(cpu.Microseconds()) / float64(t.scenario.Messages)}, err
+func (t *trial) atEnd(cleanup func()) {
+	t.cleanups = append(t.cleanups, func() error { cleanup(); return nil })
 }
 
-// trickle proves with one record per partition that the shipper is reading, and times the rest.
-func (t trial) trickle(ctx context.Context) (figures, error) {
-	if t.scenario.Messages <= partitions || t.scenario.Dropped != nil {
-		return figures{}, fmt.Errorf("a quiet scenario needs more than %d messages, and none dropped", partitions)
+// prepare makes the folder, the link and the config.
+func (t *trial) prepare(ctx context.Context, topic string) (err error) {
+	if t.dir, err = os.MkdirTemp("", "kebridge-bench-"); err != nil {
+		return err
 	}
-	if err := t.kafka.Load(ctx, t.topic, partitions, partitions, t.scenario.Record); err != nil {
-		return figures{}, err
-	}
-	if err := t.awaitPending(ctx, t.scenario.Messages-partitions); err != nil {
-		return figures{}, err
-	}
-	sent := map[int]time.Time{}
-	for seq := partitions; seq < t.scenario.Messages; seq++ {
-		time.Sleep(quietInterval)
-		record := t.scenario.Record(seq)
-		record.Topic, record.Partition = t.topic, int32(seq%partitions)
-		sent[seq] = time.Now()
-		if err := t.kafka.ProduceSync(ctx, record).FirstErr(); err != nil {
-			return figures{}, err
+	t.cleanups = append(t.cleanups, func() error { return os.RemoveAll(t.dir) })
+	t.config = client.Config{Broker: t.broker, Topic: topic, Group: t.newName(), Index: "bench"}
+	t.ledger = newLedger(t.messages)
+	t.link = &link{next: newEndpoint(t.ledger, t.routes, t.misfits), ledger: t.ledger, delay: t.delay}
+	switch {
+	case t.engine:
+		if t.realEngine, err = t.engineURL(); err != nil {
+			return err
 		}
+		relay, closeIdle, err := newRelay(t.ledger, t.realEngine, t.misfits)
+		if err != nil {
+			return err
+		}
+		t.atEnd(closeIdle)
+		t.cleanups = append(t.cleanups, func() error { return t.clearEngine(ctx) })
+		t.link.next, t.config.Index = relay, t.config.Group
+		t.indexed += t.messages
+	case t.ShortReplies:
+		t.link.next = withShortReplies(t.link.next)
+	}
+	server := httptest.NewServer(t.link)
+	t.atEnd(server.Close)
+	if t.config.Engine = server.URL; t.configure != nil {
+		t.configure(&t.config)
+	}
+	return nil
+}
+
+// start launches the scenario's program.
+func (t *trial) start(ctx context.Context) error {
+	cmd, err := t.program(ctx, t)
+	if err != nil {
+		return err
+	}
+	return t.launch(cmd)
+}
+
+// launch starts a process that ends with the trial at the latest.
+func (t *trial) launch(cmd *exec.Cmd) error {
+	process, err := proc.Start(cmd, filepath.Join(t.dir, "log"))
+	if err != nil {
+		return err
+	}
+	t.process = process
+	t.atEnd(func() { process.Stop(stopGrace) })
+	if t.PerfDir == "" {
+		return nil
+	}
+	return t.profile()
+}
+
+func (t *trial) profile() error {
+	perf, err := fetch.Tool("perf", "apt install linux-perf")
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(t.PerfDir, 0o755); err != nil {
+		return err
+	}
+	output := filepath.Join(t.PerfDir, strings.ReplaceAll(t.name, "/", "-")+".data")
+	cmd := exec.Command(perf, "record", "--quiet", "-g", "--pid", strconv.Itoa(t.process.PID()), "--output", output)
+	cmd.Stderr = os.Stderr
+	recorder, err := proc.Start(cmd, filepath.Join(t.dir, "perf.log"))
+	if err == nil {
+		t.atEnd(func() { recorder.Stop(time.Minute) })
+	}
+	return err
+}
+
+// drain has the program ship the whole input, and charges it all the CPU that it used from its
+// start to the last message.
+func drain(ctx context.Context, t *trial) (figures, error) {
+	if err := t.start(ctx); err != nil {
+		return figures{}, err
 	}
 	if err := t.awaitPending(ctx, 0); err != nil {
 		return figures{}, err
 	}
-	var millis []float64
-	for seq, at := range sent {
-		millis = append(millis, t.ledger.arrival(seq).Sub(at).Seconds()*1000)
+	cpu, errCPU := cpuTime(t.process.PID())
+	peak, errPeak := peakMegabytes(t.process.PID())
+	err := errors.Join(errCPU, errPeak)
+	if err == nil && t.engine {
+		err = t.checkCount(ctx, t.config.Index)
 	}
-	idle, err := t.idlePercent()
-	return figures{p99Millis: percentile(millis, 0.99), idlePercent: idle}, err
+	return figures{rate: t.ledger.rate(), cpuMicros: t.perMessage(cpu), peakMB: peak}, err
 }
 
-func (t trial) idlePercent() (float64, error) {
-	time.Sleep(settleTime)
-	before, errBefore := cpuTime(t.process.PID())
-	time.Sleep(idleTime)
-	after, errAfter := cpuTime(t.process.PID())
-	return 100 * (after - before).Seconds() / idleTime.Seconds(), errors.Join(errBefore, errAfter)
+func (t *trial) perMessage(cpu time.Duration) (micros float64) {
+	return float64(cpu.Microseconds()) / float64(t.messages)
 }
 
 // awaitPending waits until at most target messages are still to come, for as long as some keep coming.
-func (t trial) awaitPending(ctx context.Context, target int) error {
+func (t *trial) awaitPending(ctx context.Context, target int) error {
 	fewest, progressed := math.MaxInt, time.Now()
-	for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
+	for ; ctx.Err() == nil; time.Sleep(pollInterval) {
 		pending, err := t.ledger.pending()
 		switch {
 		case err != nil:
@@ -110,15 +178,9 @@ func (t trial) awaitPending(ctx context.Context, target int) error {
 			return nil
 		case pending < fewest:
 			fewest, progressed = pending, time.Now()
-		case t.process.Exited() || time.Since(progressed) > stallLimit:
+		case t.process.Exited() || time.Since(progressed) > t.patience:
 			return fmt.Errorf("%d messages never arrived; the log ends:\n%s", pending, t.process.Tail())
 		}
 	}
 	return ctx.Err()
-}
-
-// percentile returns the nearest-rank percentile, and sorts values.
-func percentile(values []float64, share float64) float64 {
-	slices.Sort(values)
-	return values[int(math.Ceil(share*float64(len(values))))-1]
 }

@@ -1,0 +1,49 @@
+// Command indexer is kebridge with the benchmark's CustomEsIndexer. Besides every kebridge command
+// it has "api --config FILE", which runs the bridge as a program with a main of its own does.
+package main
+
+import (
+	"context"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/tidwall/sjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge"
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/cli"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// summarizer reads two fields and adds one, in the way that the manual shows.
+type summarizer struct{}
+
+func (summarizer) Transform(_ context.Context, msg transform.Message) ([]transform.Document, error) {
+	body, err := sjson.Set(msg.Body.Raw, "summary", msg.Body.Get("user.role").Str+" "+msg.Body.Get("action").Str)
+	return []transform.Document{{Body: body}}, err
+}
+
+func main() {
+	if len(os.Args) != 4 || os.Args[1] != "api" {
+		cli.Main(bridge.WithIndexer(summarizer{}))
+		return
+	}
+	if err := runThroughAPI(os.Args[3]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func runThroughAPI(path string) error {
+	config, err := bridge.LoadConfig(path)
+	if err != nil {
+		return err
+	}
+	b, err := bridge.New(config, bridge.WithIndexer(summarizer{}))
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	return b.Run(ctx)
+}
