@@ -47,6 +47,8 @@ type Record struct {
 	Err error
 }
 
+func (r *Record) blank() bool { return r.Err == nil && len(bytes.TrimSpace(r.Value)) == 0 }
+
 var (
 	// ErrTooLong is a Record's Err when its Value is only the start of it.
 	ErrTooLong = errors.New("the record is too long")
@@ -110,7 +112,7 @@ func (r *Reader) Next() (Record, error) {
 			return r.end()
 		}
 		record := r.take(length)
-		if record.Err != nil || len(bytes.TrimSpace(record.Value)) > 0 {
+		if !record.blank() {
 			r.number++
 			record.Number = r.number
 			return record, nil

@@ -28,7 +28,7 @@ func split(t *testing.T, file io.Reader, opts Options) (records []string) {
 		if record.Err != nil {
 			compact.WriteString("!")
 		} else if json.Compact(&compact, record.Value) != nil {
-			compact.WriteString(string(record.Value))
+			compact.Write(record.Value)
 		}
 		if records = append(records, fmt.Sprint(record.Line, ":", &compact)); record.Number != int64(len(records)) {
 			t.Errorf("record %d has number %d", len(records), record.Number)
