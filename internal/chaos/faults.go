@@ -41,6 +41,7 @@ func answeredFaults() []fault {
 		))},
 		{"a write block", indexSetting("index.blocks.write")},
 		{"a flood-stage block", indexSetting("index.blocks.read_only_allow_delete")},
+		{"a closed index", closeIndex},
 		{"SIGTERM to an instance", atARequest(faultproxy.Fault{Delay: 200 * time.Millisecond}, func(_ context.Context, t *trial, sender int) error {
 			return errors.Join(t.fleet.stop(sender), t.fleet.fill())
 		})},
@@ -56,7 +57,6 @@ func abandoningFaults() []fault {
 	return []fault{
 		{"a request that hangs", atARequest(faultproxy.Fault{Hang: true}, outlast)},
 		{"a request that lands after its timeout", atARequest(faultproxy.Fault{Delay: late}, outlast)},
-		{"a closed index", closeIndex},
 		{"SIGKILL to an instance", atARequest(inFlight, func(_ context.Context, t *trial, sender int) error {
 			return errors.Join(t.fleet.kill(sender), t.fleet.fill())
 		})},
