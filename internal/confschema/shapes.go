@@ -40,6 +40,8 @@ func (g generator) shape(t reflect.Type) *Schema {
 		return wordOrTemplate("position", "key", "engine")
 	case "route.versionRule":
 		return wordOrTemplate("offset")
+	case "app.statusTopic":
+		return anyOf(&Schema{Type: "boolean"}, text())
 	case "route.traceRule":
 		return anyOf(ref("boolean"), fields())
 	case "route.script":
