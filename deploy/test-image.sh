@@ -54,7 +54,7 @@ mkdir "$store/orders"
   cp "$checkout/examples/custom-indexer/main.go" .
   go mod init example.com/orders
   go mod edit -replace "$module=$checkout"
-  go get . 2>"$store/get.log" || fail "$(cat "$store/get.log")"
+  go mod tidy
   go mod vendor
 )
 embedder=$(image orders --build-arg MAIN=. "$store/orders")

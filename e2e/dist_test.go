@@ -90,7 +90,7 @@ func TestInstallAnIndexerAsASeparateModule(t *testing.T) {
 	shell(t, home, `cp "$1/examples/custom-indexer/main.go" .
 		go mod init example.com/orders
 		go mod edit -replace "$2=$1"
-		go get .
+		go mod tidy
 		go build -trimpath`, checkout, module)
 	large := stacktest.NamedIndex(t, s.index.Engine, "large-orders")
 	s.topic.ProduceValues(`{"lines":[{"quantity":2,"cents":150}]}`, `{"lines":[{"quantity":3,"cents":50000}]}`)
