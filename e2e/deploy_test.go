@@ -168,12 +168,12 @@ func TestDashboardQueriesParse(t *testing.T) {
 	if !gjson.Valid(text) || len(queries) == 0 {
 		t.Fatal("the dashboard is not JSON with queries")
 	}
-	rules := "groups:\n- name: dashboard\n  rules:\n"
+	rules := []byte("groups:\n- name: dashboard\n  rules:\n")
 	for i, query := range queries {
-		rules += fmt.Sprintf("  - {record: query%d, expr: %q}\n", i, strings.NewReplacer("$__rate_interval", "1m", "$__range", "1h").Replace(query.Str))
+		rules = fmt.Appendf(rules, "  - {record: query%d, expr: %q}\n", i, strings.NewReplacer("$__rate_interval", "1m", "$__range", "1h").Replace(query.Str))
 	}
 	path := filepath.Join(t.TempDir(), "rules.yaml")
-	if err := os.WriteFile(path, []byte(rules), 0o600); err != nil {
+	if err := os.WriteFile(path, rules, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	succeed(t, tool(t, "promtool", "check", "rules", path))

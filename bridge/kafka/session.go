@@ -78,7 +78,7 @@ func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, a
 
 	if err := ss.findBacklogs(); err != nil {
 		ss.end(err)
-	} else if err := consumer.SubscribeTopics(config.subscription(), ss.reportingRebalance); err != nil {
+	} else if err := consumer.SubscribeTopics(config.subscription(), ss.reported(ss.rebalance)); err != nil {
 		ss.end(fmt.Errorf("sourceConfig.topics: cannot subscribe: %w", err))
 	}
 	ss.poll()

@@ -14,9 +14,15 @@ import (
 // lagInterval is how often the cluster is asked for offsets. The client's own figures stand still during a pause.
 const lagInterval = 2 * time.Second
 
-// reportingRebalance is rebalance, with word to the monitor.
-func (s *session) reportingRebalance(consumer *ck.Consumer, event ck.Event) error {
-	err := s.rebalance(consumer, event)
+// reported has the monitor told of each rebalance.
+func (s *session) reported(rebalance ck.RebalanceCb) ck.RebalanceCb {
+	return func(consumer *ck.Consumer, event ck.Event) error {
+		defer s.reportRebalance()
+		return rebalance(consumer, event)
+	}
+}
+
+func (s *session) reportRebalance() {
 	s.denied.Store(nil)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -26,7 +32,6 @@ func (s *session) reportingRebalance(consumer *ck.Consumer, event ck.Event) erro
 			return s.partitions[partitionKey{p.Topic, p.Number}] == nil
 		})
 	})
-	return err
 }
 
 // watchLag reports offsets, and whether Kafka answers, until the session ends.

@@ -36,12 +36,12 @@ func TestEveryRepeatIsCounted(t *testing.T) {
 		time.Sleep(time.Hour)
 		log.Warn("refused", "a", "n", 5)
 		close(written)
-		var got string
+		var got strings.Builder
 		for line := range written {
-			got += line + "; "
+			got.WriteString(line + "; ")
 		}
-		if want := "refused n=0; refused; refused n=3 repeats=3; refused n=4 repeats=1; refused n=5; "; got != want {
-			t.Errorf("got %q, want %q", got, want)
+		if want := "refused n=0; refused; refused n=3 repeats=3; refused n=4 repeats=1; refused n=5; "; got.String() != want {
+			t.Errorf("got %q, want %q", &got, want)
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
@@ -92,7 +93,9 @@ func (s snapshot) standstill() []string {
 	return findings
 }
 
-func explain(what, reason, remedy string) string { return what + ": " + reason + "; " + remedy }
+func explain(what, reason, remedy string) string {
+	return what + ": " + strings.TrimSuffix(reason, ";") + "; " + remedy
+}
 
 func (s snapshot) oldestAge() time.Duration { return s.age(s.stats.Oldest.Since) }
 

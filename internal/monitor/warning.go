@@ -22,7 +22,7 @@ func (t warningTap) Handle(ctx context.Context, event slog.Record) error {
 		warning := event.Message
 		for attr := range event.Attrs {
 			if attr.Key == "reason" {
-				warning += ": " + attr.Value.String()
+				warning = event.Message + ": " + attr.Value.String()
 			}
 		}
 		t.monitor.mu.Lock()
