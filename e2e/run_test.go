@@ -22,7 +22,8 @@ func TestEnginesStoreEachMessageAsItIsUnderItsPosition(t *testing.T) {
 		for i := range records {
 			records[i] = &kgo.Record{Partition: int32(i % 3), Value: fmt.Appendf(nil, `{"z":%d,"a":1.50,"big":9007199254740993,"text":"é\u00e9<&>"}`, i)}
 		}
-		s.topic.Produce(append(records, &kgo.Record{Key: []byte("tombstone")})...)
+		s.topic.Produce(records...)
+		s.topic.Produce(&kgo.Record{Key: []byte("tombstone")})
 		for _, r := range records {
 			want[fmt.Sprintf("%s/%d@%d", r.Topic, r.Partition, r.Offset)] = string(r.Value)
 		}
