@@ -16,7 +16,7 @@ const fillLimit = 30 * time.Minute
 
 func letterIndex(c client.Config) string { return c.Index + "-letters" }
 
-// call is a request to the real engine that must succeed.
+// call is a request that must succeed.
 func call(ctx context.Context, method, url, body string) (gjson.Result, error) {
 	status, reply, err := client.Request(ctx, method, url, body)
 	if err == nil && status != http.StatusOK {

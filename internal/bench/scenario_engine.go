@@ -25,12 +25,14 @@ const (
 // engineScenarios set the bridge beside the most that a real engine takes, and rescued messages beside clean ones.
 func engineScenarios(clean *input) []Scenario {
 	misfits := &input{messages: engineMessages, record: withMisfits(1)}
+	someMisfits := &input{messages: engineMessages, record: withMisfits(100)}
 	return []Scenario{
 		{name: "engine/prebuilt", input: clean, engine: true, measure: postPrebuilt},
-		{name: "engine/1KB", baseline: "engine/prebuilt", input: clean, engine: true},
+		{name: "engine/1KB", baseline: "engine/prebuilt", input: clean, engine: true, configure: mapEvents},
 		{name: "engine/far-prebuilt", baseline: "engine/prebuilt", input: clean, engine: true, delay: farAway, measure: postPrebuilt},
-		{name: "engine/far-1KB", baseline: "engine/1KB", input: clean, engine: true, delay: farAway},
-		{name: "engine/rescued-100%", baseline: "engine/1KB", input: misfits, engine: true, misfits: true, configure: mapUserID},
+		{name: "engine/far-1KB", baseline: "engine/1KB", input: clean, engine: true, configure: mapEvents, delay: farAway},
+		{name: "engine/rescued-1%", baseline: "engine/1KB", input: someMisfits, engine: true, misfits: true, configure: mapEvents},
+		{name: "engine/rescued-100%", baseline: "engine/1KB", input: misfits, engine: true, misfits: true, configure: mapEvents},
 	}
 }
 
@@ -48,7 +50,7 @@ func (b *bench) warmUp(ctx context.Context, next Scenario) error {
 // postPrebuilt posts the documents that the bridge would, from bodies that are ready before the clock starts.
 func postPrebuilt(ctx context.Context, t *trial) (figures, error) {
 	bodies := t.bulkBodies()
-	if _, err := call(ctx, http.MethodPut, t.config.Engine+"/"+t.config.Index, ""); err != nil {
+	if _, err := call(ctx, http.MethodPut, t.config.Engine+"/"+t.config.Index, `{"mappings": `+eventMappings()+`}`); err != nil {
 		return figures{}, err
 	}
 	var posts errgroup.Group

@@ -15,13 +15,13 @@ import (
 func recoveryScenarios(clean *input) []Scenario {
 	misfits := &input{messages: engineMessages / 4, record: withMisfits(1)}
 	toLetters := func(c *client.Config) {
-		mapUserID(c)
+		mapEvents(c)
 		c.Sink += fmt.Sprintf(`, "onReject": "deadLetter", "deadLetter": {"index": %q}`, letterIndex(*c))
 	}
 	return []Scenario{
 		{name: "engine/verify", baseline: "engine/1KB", input: clean, engine: true, measure: verify},
 		{name: "engine/replay", baseline: "engine/1KB", input: misfits, engine: true, configure: toLetters, measure: replayLetters},
-		{name: "engine/replay-rescued", baseline: "engine/1KB", input: misfits, engine: true, configure: mapUserID, measure: replayRescued},
+		{name: "engine/replay-rescued", baseline: "engine/1KB", input: misfits, engine: true, configure: mapEvents, measure: replayRescued},
 	}
 }
 

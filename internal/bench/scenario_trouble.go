@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -11,26 +12,34 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/client"
 )
 
-// misfit is a member that an index with numericUserID refuses.
-const (
-	misfit        = `"user":{"id":"none"`
-	numericUserID = `{"properties": {"user": {"properties": {"id": {"type": "long"}}}}}`
-)
+// misfit is a member that an index with eventMappings refuses.
+const misfit = `"user":{"id":"none"`
+
+// eventMappings is what an engine makes of audit events. The endpoint maps nothing by itself.
+func eventMappings() string {
+	return strings.NewReplacer(
+		"TEXT", `{"type": "text", "fields": {"keyword": {"type": "keyword", "ignore_above": 256}}}`, "LONG", `{"type": "long"}`,
+	).Replace(`{"properties": {
+		"seq": LONG, "@timestamp": {"type": "date"}, "action": TEXT, "outcome": TEXT, "user": {"properties": {"id": LONG, "role": TEXT}},
+		"ip": TEXT, "traceId": TEXT, "office": TEXT, "tags": TEXT, "message": TEXT,
+		"http": {"properties": {"method": TEXT, "path": TEXT, "durationMs": {"type": "float"}, "cached": {"type": "boolean"}}},
+		"changes": {"properties": {"field": TEXT, "from": TEXT, "to": TEXT, "revision": LONG}}}}`)
+}
 
 // troubleScenarios have an endpoint that is far away, refuses some documents, or is down.
 func troubleScenarios(medium *input) []Scenario {
 	return []Scenario{
 		{name: "far/1KB", baseline: plainMedium, input: medium, delay: farAway},
 		{
-			name: "rescued/1%-1KB", baseline: plainMedium, input: &input{messages: 500_000, record: withMisfits(100)},
-			misfits: true, configure: mapUserID,
+			name: "rescued/1%-1KB", baseline: plainMedium, input: &input{messages: 200_000, record: withMisfits(100)},
+			misfits: true, configure: mapEvents,
 		},
 		{name: "outage/1KB", baseline: plainMedium, input: medium, measure: drainAfterOutage, once: true},
 	}
 }
 
-func mapUserID(c *client.Config) {
-	c.Sink = fmt.Sprintf(`"indexMappings": {%q: %s}`, c.Index, numericUserID)
+func mapEvents(c *client.Config) {
+	c.Sink = fmt.Sprintf(`"indexMappings": {%q: %s}`, c.Index, eventMappings())
 }
 
 // withMisfits makes 1 KB events, of which one in so many has a misfit in each partition.

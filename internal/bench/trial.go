@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -55,8 +56,8 @@ func (b *bench) trial(ctx context.Context, s Scenario, topic string) (result fig
 	if err = t.prepare(ctx, topic); err == nil {
 		result, err = t.measure(ctx, t)
 	}
-	for i := len(t.cleanups) - 1; i >= 0; i-- {
-		err = errors.Join(err, t.cleanups[i]())
+	for _, cleanup := range slices.Backward(t.cleanups) {
+		err = errors.Join(err, cleanup())
 	}
 	outcome := result.String()
 	if err != nil {
