@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/faultproxy"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
 )
 
 // fault is one thing that goes wrong.
@@ -64,13 +63,17 @@ func abandoningFaults() []fault {
 			return freeze(ctx, t.fleet.running[sender], sessionTimeout+time.Second+t.spell)
 		})},
 		{"the broker frozen", atARequest(inFlight, func(ctx context.Context, t *trial, _ int) error {
-			return freeze(ctx, t.broker, sessionTimeout+t.spell)
+			return t.betweenBursts(func() error { return freeze(ctx, t.broker, sessionTimeout+t.spell) })
 		})},
 		{"the engine frozen", atARequest(inFlight, func(ctx context.Context, t *trial, _ int) error {
 			return freeze(ctx, t.engine, requestTimeout+t.spell)
 		})},
-		{"the broker killed and restarted", restart(func(t *trial) *stack.Server { return &t.broker.Server })},
-		{"the engine killed and restarted", restart(func(t *trial) *stack.Server { return &t.engine.Server })},
+		{"the broker killed and restarted", atARequest(inFlight, func(ctx context.Context, t *trial, _ int) error {
+			return t.betweenBursts(func() error { return t.broker.Restart(ctx) })
+		})},
+		{"the engine killed and restarted", atARequest(faultproxy.Fault{}, func(ctx context.Context, t *trial, _ int) error {
+			return t.engine.Restart(ctx)
+		})},
 	}
 }
 
@@ -139,9 +142,12 @@ func closeIndex(ctx context.Context, t *trial) error {
 	return err
 }
 
-// restart kills a server just as a request is passed on.
-func restart(server func(*trial) *stack.Server) injection {
-	return atARequest(faultproxy.Fault{}, func(ctx context.Context, t *trial, _ int) error { return server(t).Restart(ctx) })
+// betweenBursts keeps the producer idle while the broker is struck. A write in flight at a kill may
+// reach the topic twice, and the model would then blame the bridge.
+func (t *trial) betweenBursts(strike func() error) error {
+	t.producing.Lock()
+	defer t.producing.Unlock()
+	return strike()
 }
 
 type freezable interface {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -32,8 +33,10 @@ type trial struct {
 	proxy  *faultproxy.Proxy
 	fleet  *fleet
 
-	workload *workload
-	model    *model
+	// producing is held while messages are on their way to the broker.
+	producing sync.Mutex
+	workload  *workload
+	model     *model
 	// ends holds the offset after the last message of each partition.
 	ends [topicPartitions]int64
 }
@@ -106,8 +109,10 @@ func (t *trial) deliver(ctx context.Context, count int) error {
 	return t.awaitCommits(ctx, t.ends)
 }
 
-// produce returns once Kafka has the messages, however long it is down.
+// produce returns once Kafka has the messages, and the model too.
 func (t *trial) produce(ctx context.Context, count int) error {
+	t.producing.Lock()
+	defer t.producing.Unlock()
 	messages, records := make([]message, count), make([]*kgo.Record, count)
 	for i := range messages {
 		messages[i] = t.workload.next()
