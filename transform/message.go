@@ -8,9 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -50,16 +48,40 @@ type Header struct {
 
 // CarriesCredentials reports whether the header's name suggests a secret. The bridge stores no such header.
 func (h Header) CarriesCredentials() bool {
-	name := strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) {
-			return unicode.ToLower(r)
+	letters := make([]byte, 0, 64)
+	for i := range len(h.Key) {
+		if c := h.Key[i] | ('a' - 'A'); 'a' <= c && c <= 'z' {
+			letters = append(letters, c)
 		}
-		return -1
-	}, h.Key)
-	return strings.HasSuffix(name, "auth") || slices.ContainsFunc([]string{
-		"authorization", "authenticat", "cookie", "token", "secret", "password", "passwd", "passphrase", "credential",
-		"apikey", "accesskey", "privatekey", "authkey", "bearer", "jwt",
-	}, func(word string) bool { return strings.Contains(name, word) })
+	}
+	for i := range letters {
+		if beginsWithSecretWord(letters[i:]) {
+			return true
+		}
+	}
+	return false
+}
+
+// beginsWithSecretWord goes by the first letter, since it runs for every letter of every stored header.
+func beginsWithSecretWord(name []byte) bool {
+	is := func(word string) bool { return len(name) >= len(word) && string(name[:len(word)]) == word }
+	switch name[0] {
+	case 'a':
+		return string(name) == "auth" || is("authorization") || is("authenticat") || is("authkey") || is("apikey") || is("accesskey")
+	case 'b':
+		return is("bearer")
+	case 'c':
+		return is("cookie") || is("credential")
+	case 'j':
+		return is("jwt")
+	case 'p':
+		return is("password") || is("passwd") || is("passphrase") || is("privatekey")
+	case 's':
+		return is("secret")
+	case 't':
+		return is("token")
+	}
+	return false
 }
 
 // Message is one decoded record. It may be kept, but its Key and Headers must not be changed.

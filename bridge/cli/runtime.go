@@ -2,18 +2,38 @@ package cli
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// heapShare is the part of a container's memory limit that Go keeps within. The rest is for librdkafka.
-const heapShare = 0.7
+const (
+	// heapShare is the part of a container's memory limit that Go keeps within. The rest is for librdkafka.
+	heapShare = 0.7
+	// Every message is garbage within milliseconds, so a small heap is collected dozens of times a
+	// second. It may grow to heapFloor between collections, and a large one by leastGrowth percent.
+	heapFloor   = 29 << 20
+	leastGrowth = 50
+)
 
-// tuneRuntime trades a little memory for fewer collections, unless the user has chosen.
+// tuneRuntime sets the garbage collector's pace and limit, unless the user has.
 func tuneRuntime() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(100)
+		paceCollector(0)
 	}
 	_, _ = memlimit.Set(memlimit.WithRatio(heapShare)) // It fails where there is no cgroup, and so no limit.
+}
+
+// paceCollector sets the growth that the live heap is allowed, and runs again after the next collection.
+func paceCollector(current int) {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	const smallestHeap = 4 << 20 // the runtime takes any heap to be this large
+	percent := max(100*heapFloor/max(int(live[0].Value.Uint64()), smallestHeap)-100, leastGrowth)
+	if percent != current {
+		debug.SetGCPercent(percent)
+	}
+	runtime.AddCleanup(new(*int), paceCollector, percent)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"sort"
 	"sync"
 	"time"
@@ -70,11 +71,19 @@ type request struct {
 	writes []write
 }
 
-func (b *bulk) newRequest() *request {
-	if r, ok := b.buffers.Get().(*request); ok {
-		return r
+// newRequest returns an empty request with room for the items, as far as their size shows.
+func (b *bulk) newRequest(items []*pipeline.Item) *request {
+	r, ok := b.buffers.Get().(*request)
+	if !ok {
+		r = new(request)
 	}
-	return new(request)
+	const actionLineBytes = 128
+	size := 0
+	for _, it := range items {
+		size += actionLineBytes + len(it.Body)
+	}
+	r.body, r.writes = slices.Grow(r.body, size), slices.Grow(r.writes, len(items))
+	return r
 }
 
 // add notes that the body now ends with the item's lines.

@@ -63,7 +63,7 @@ func (d *deadLetters) Write(ctx context.Context, items []*pipeline.Item) {
 		blocked.apply(items)
 		return
 	}
-	request, now := d.sink.bulk.newRequest(), time.Now()
+	request, now := d.sink.bulk.newRequest(items), time.Now()
 	for _, it := range items {
 		action := v.action(d.index.name, deadLetterID(it, d.group, d.sink.opts.ValuesHidden), transform.ActionIndex)
 		action.Pipeline = "_none" // a template for the data must not rework its dead letters

@@ -1,6 +1,7 @@
 package elastic
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
@@ -29,6 +30,9 @@ type itemError struct {
 // readReply returns the refusals in the reply to a bulk of count items. A reply that does not
 // account for every item is an error, and so acknowledges none.
 func readReply(body []byte, count int) ([]itemError, error) {
+	if allCreated(body, count) {
+		return nil, nil
+	}
 	reply, _, err := jsonscan.Object(string(body))
 	if err != nil {
 		return nil, fmt.Errorf("the reply to a bulk is %w", err)
@@ -40,7 +44,7 @@ func readReply(body []byte, count int) ([]itemError, error) {
 	var refused []itemError
 	position := 0
 	for _, item := range items.ForEach {
-		if item.Raw != `{"index":{"status":201}}` && item.Raw != `{"index":{"status":200}}` {
+		if item.Raw != created && item.Raw != `{"index":{"status":200}}` {
 			r, err := readItem(item)
 			if err != nil {
 				return nil, err
@@ -55,6 +59,17 @@ func readReply(body []byte, count int) ([]itemError, error) {
 		return nil, errors.New("the reply to a bulk has more or fewer items than were sent")
 	}
 	return refused, nil
+}
+
+const created = `{"index":{"status":201}}`
+
+// allCreated recognises the usual reply without parsing it.
+func allCreated(body []byte, count int) bool {
+	rest, ok := bytes.CutPrefix(body, []byte(`{"items":[`))
+	for ; ok && count > 1; count-- {
+		rest, ok = bytes.CutPrefix(rest, []byte(created+","))
+	}
+	return ok && string(rest) == created+"]}"
 }
 
 // readItem returns the zero refusal for a success.

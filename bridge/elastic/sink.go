@@ -134,7 +134,7 @@ type target struct {
 func (s *ElasticSink) Write(ctx context.Context, items []*pipeline.Item) {
 	targets := s.group(items)
 	s.catalog.noticeDeletions(ctx, targets)
-	request := s.bulk.newRequest()
+	request := s.bulk.newRequest(items)
 	for _, t := range targets {
 		var blocked *obstacle
 		if t.view, blocked = s.catalog.prepare(ctx, t.index, false); blocked != nil {

@@ -46,7 +46,7 @@ func (s *Stream) transformBatch(b *batch) {
 			return true
 		})
 		done, bytes := 0, 0
-		for start := time.Now(); wanted && done < len(records) && bytes < handOverBytes && time.Since(start) < handOverAfter; done++ {
+		for start := time.Now(); wanted && done < len(records) && bytes < handOverBytes && !overdue(start, done); done++ {
 			from := len(items)
 			if items, wanted = s.transformRecord(items, &records[done]); !wanted {
 				break
@@ -76,6 +76,11 @@ func (s *Stream) transformBatch(b *batch) {
 		}
 		p.unlock()
 	}
+}
+
+// overdue reads the clock after each of the first few records, and then only now and again.
+func overdue(start time.Time, done int) bool {
+	return done > 0 && (done < 4 || done%16 == 0) && time.Since(start) >= handOverAfter
 }
 
 // transformRecord appends a record's items. It returns false, and none, if the stream ended meanwhile:

@@ -81,6 +81,8 @@ type routing struct {
 	first int
 	// ordinals counts the record's items by index, once it has more than a few.
 	ordinals map[string]int32
+	// deadline outlasts the record.
+	deadline *deadline
 }
 
 // AppendItems appends the record's writes to items. A failure before the documents are known gives a
@@ -88,10 +90,10 @@ type routing struct {
 func (r *Router) AppendItems(ctx context.Context, items []pipeline.Item, record *pipeline.Record) []pipeline.Item {
 	work, reused := r.routings.Get().(*routing)
 	if !reused {
-		work = new(routing)
+		work = &routing{deadline: new(deadline)}
 	}
 	defer r.routings.Put(work)
-	*work = routing{Router: r, record: record, items: items, first: len(items)}
+	*work = routing{Router: r, record: record, items: items, first: len(items), deadline: work.deadline}
 	work.msg = transform.Message{Position: record.Position, Timestamp: record.Timestamp, Key: record.Key, Headers: record.Headers}
 	if cause := work.run(ctx); cause != nil {
 		verdict := pipeline.Rejected
@@ -225,9 +227,7 @@ func (w *routing) index(ctx context.Context, deleted bool) *pipeline.Cause {
 
 func (w *routing) callIndexer(ctx context.Context) ([]transform.Document, error) {
 	for attempt := 1; ; attempt++ {
-		call, cancel := context.WithTimeout(ctx, w.opts.IndexerTimeout)
-		docs, err := w.indexer.Transform(call, w.msg)
-		cancel()
+		docs, err := w.indexer.Transform(w.deadline.within(ctx, w.opts.IndexerTimeout), w.msg)
 		if err == nil || !transform.IsRetryable(err) || attempt >= w.opts.IndexerAttempts {
 			return docs, err
 		}

@@ -66,7 +66,7 @@ func Value(text string) (string, Shape, error) {
 }
 
 // EachPath calls visit with a hash of each distinct or repeated field path in a valid text that is
-// long enough to have ManyPaths. Hashes compare only within one process.
+// long enough to have ManyPaths.
 func EachPath(text string, visit func(hash uint64)) {
 	_, _ = scan(text, visit) // the text is valid
 }

@@ -112,7 +112,7 @@ key:
 		shape.Reserved = shape.Reserved || IsReserved(gjson.Parse(s[start:i]).Str)
 	}
 	if paths != nil {
-		shape.Paths += paths.add(depth, s[start:i])
+		shape.Paths += paths.add(depth, s, start, i)
 	}
 	if i = shape.skipSpace(s, i); i < len(s) && s[i] == ':' {
 		i++
@@ -137,14 +137,19 @@ func (shape *Shape) skipSpace(s string, i int) int {
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
 
+// word returns the eight bytes from i on, with the first lowest. It compiles to one load.
+func word(s string, i int) uint64 {
+	b := s[i : i+8]
+	return uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
+		uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+}
+
 // plainRun returns the index of the first quote, backslash or control character from i on, or len(s).
 // It tests eight bytes at a time.
 func plainRun(s string, i int) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; i+8 <= len(s); i += 8 {
-		b := s[i : i+8]
-		w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+	for ; i <= len(s)-8; i += 8 {
+		w := word(s, i)
 		// Flipping bit 1 moves the quote (0x22) next to the control characters, so one subtraction finds both.
 		if found := (((w ^ ones*0x02) - ones*0x21) | ((w ^ ones*'\\') - ones)) &^ w & highs; found != 0 {
 			return i + bits.TrailingZeros64(found)/8
