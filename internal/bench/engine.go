@@ -8,13 +8,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/client"
 )
 
 // fillLimit bounds the wait for a real engine to take an input.
 const fillLimit = 30 * time.Minute
-
-func letterIndex(c client.Config) string { return c.Index + "-letters" }
 
 // call is a request that must succeed.
 func call(ctx context.Context, method, url, body string) (gjson.Result, error) {
@@ -71,7 +70,7 @@ func (t *trial) checkCount(ctx context.Context, index string) error {
 
 // clearEngine deletes the trial's indices, so that their merges do not slow the next.
 func (t *trial) clearEngine(ctx context.Context) error {
-	url := fmt.Sprintf("%s/%s,%s?ignore_unavailable=true", t.realEngine, t.config.Index, letterIndex(t.config))
+	url := fmt.Sprintf("%s/%s,%s?ignore_unavailable=true", t.realEngine, t.config.Index, elastic.DeadLetterIndex(t.config.Group))
 	_, err := call(context.WithoutCancel(ctx), http.MethodDelete, url, "")
 	return err
 }

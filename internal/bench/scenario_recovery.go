@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/client"
 )
 
@@ -16,7 +17,7 @@ func recoveryScenarios(clean *input) []Scenario {
 	misfits := &input{messages: engineMessages / 4, record: withMisfits(1)}
 	toLetters := func(c *client.Config) {
 		mapEvents(c)
-		c.Sink += fmt.Sprintf(`, "onReject": "deadLetter", "deadLetter": {"index": %q}`, letterIndex(*c))
+		c.Sink += `, "onReject": "deadLetter"`
 	}
 	return []Scenario{
 		{name: "engine/verify", baseline: "engine/1KB", input: clean, engine: true, measure: verify},
@@ -36,7 +37,7 @@ func verify(ctx context.Context, t *trial) (figures, error) {
 }
 
 func replayLetters(ctx context.Context, t *trial) (figures, error) {
-	return t.replay(ctx, letterIndex(t.config), "replay")
+	return t.replay(ctx, elastic.DeadLetterIndex(t.config.Group), "replay")
 }
 
 func replayRescued(ctx context.Context, t *trial) (figures, error) {
