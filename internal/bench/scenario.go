@@ -58,7 +58,7 @@ func Scenarios() []Scenario {
 		formatScenarios(),
 		troubleScenarios(medium),
 		auditScenarios(small, medium),
-		monitorScenarios(small, medium),
+		metricsScenarios(small, medium),
 		traceScenarios(),
 		quietScenarios(),
 		traceCommandScenarios(),
