@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/faultproxy"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/client"
 )
 
 // fault is one thing that goes wrong.
@@ -69,7 +70,7 @@ func abandoningFaults() []fault {
 			return freeze(ctx, t.engine, requestTimeout+t.spell)
 		})},
 		{"the broker killed and restarted", atARequest(inFlight, func(ctx context.Context, t *trial, _ int) error {
-			return t.betweenBursts(func() error { return t.broker.Restart(ctx) })
+			return t.betweenBursts(func() error { return t.restartBroker(ctx) })
 		})},
 		{"the engine killed and restarted", atARequest(faultproxy.Fault{}, func(ctx context.Context, t *trial, _ int) error {
 			return t.engine.Restart(ctx)
@@ -142,12 +143,36 @@ func closeIndex(ctx context.Context, t *trial) error {
 	return err
 }
 
-// betweenBursts keeps the producer idle while the broker is struck. A write in flight at a kill may
-// reach the topic twice, and the model would then blame the bridge.
+// betweenBursts keeps the producer idle while the broker is struck: the faults are for the bridge alone.
 func (t *trial) betweenBursts(strike func() error) error {
 	t.producing.Lock()
 	defer t.producing.Unlock()
 	return strike()
+}
+
+// restartBroker goes on with a new producer, once every partition has its leader and its records again.
+// A producer that retries through a restart does not keep to the offsets that the model expects.
+func (t *trial) restartBroker(ctx context.Context) error {
+	if err := t.broker.Restart(ctx); err != nil {
+		return err
+	}
+	kafka, err := client.NewKafka(t.broker.Addr)
+	if err != nil {
+		return err
+	}
+	t.kafka.Close()
+	t.kafka = kafka
+	ctx, cancel := context.WithTimeout(ctx, stallPatience)
+	defer cancel()
+	return t.broker.Await(ctx, func() error {
+		listed, err := kafka.Admin.ListEndOffsets(ctx, t.name)
+		for partition, want := range t.ends {
+			if end := listed[t.name][int32(partition)]; end.Err != nil || end.Offset != want {
+				return errors.Join(fmt.Errorf("partition %d ends at %d, want %d", partition, end.Offset, want), end.Err, err)
+			}
+		}
+		return nil
+	})
 }
 
 type freezable interface {

@@ -50,7 +50,7 @@ func runTrial(ctx context.Context, opts Options, p plan, servers *stack.Stack, s
 	if t.kafka, err = client.NewKafka(t.broker.Addr); err != nil {
 		return Report{}, err
 	}
-	defer t.kafka.Close()
+	defer func() { t.kafka.Close() }() // a restart of the broker replaces it
 	if err := t.kafka.CreateTopic(ctx, t.name, topicPartitions, nil); err != nil {
 		return Report{}, err
 	}
