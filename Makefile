@@ -16,7 +16,7 @@ ARCHES ?= $(shell go env GOHOSTARCH)
 VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || git log -1 --format=v0.0.0-g%h 2>/dev/null || echo v0.0.0)
 
 .DEFAULT_GOAL := help
-.PHONY: help build install dist schema demo stack lint vuln test test-engines test-install bench image image-test
+.PHONY: help build install dist schema demo stack lint vuln test test-engines test-install chaos bench image image-test
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -56,6 +56,9 @@ test-engines: ## Run the TestEngines tests on the other engine releases
 
 test-install: ## Install from the archive, from a git URL and as an embedder, and run each
 	KEBRIDGE_TEST_INSTALL=1 $(STACK) exec --engine $(ENGINE) -- go test -count=1 -timeout 20m -run '^TestInstall' $(ARGS) ./e2e
+
+chaos: build ## Break servers and instances under load, and account for every message
+	go run ./internal/tools/chaos --engine $(ENGINE) --binary bin/kebridge $(ARGS)
 
 bench: build ## Measure kebridge beside rsyslog (ARGS=--help for options)
 	go run ./internal/tools/bench --binary bin/kebridge $(ARGS)
