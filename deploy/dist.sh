@@ -28,7 +28,7 @@ for arch; do
     -ldflags "-s -w -X $(go list -m)/internal/buildinfo.version=$version" ./cmd/kebridge
 
   shopt -s nullglob nocaseglob
-  cp -R ./*.md LICENSE config.json.example config.schema.json docs "$tree"
+  cp -R README* CHANGELOG.md LICENSE config.json.example config.schema.json docs examples "$tree"
   mkdir "$tree/deploy"
   cp -R deploy/helm deploy/monitoring "$tree/deploy"
   # The binary holds these modules, and librdkafka with the libraries that it bundles.
