@@ -293,3 +293,46 @@ func TestAFileThatGrowsDuringItsImportIsNotCleaned(t *testing.T) {
 		t.Errorf("exit code %d", code)
 	}
 }
+
+func TestAFileIsKeptWhenItsDeadLetterWasCutToFit(t *testing.T) {
+	s := newFileScene(t)
+	s.proxy.SetRule(faultproxy.LimitSize(50_000))
+	s.write("large.jsonl", "{}\nbroken "+strings.Repeat("x", 100_000)+"\n")
+	s.write("small.jsonl", "{}\nbroken\n")
+	logs := s.load(1, "", ".", "--cleanup", "delete")
+	s.wantCounts(2, 2)
+	if !s.has("large.jsonl") || s.has("small.jsonl") || !strings.Contains(logs, "only copy") {
+		t.Errorf("only the file whose letter lacks its value should be left:\n%s", logs)
+	}
+}
+
+func TestAFileThatWentToAnotherEngineIsNotDeleted(t *testing.T) {
+	s := newFileScene(t).withStatus()
+	s.write("in.jsonl", jsonLines(0, 3))
+	s.load(0, "", ".")
+
+	s.proxy = faultproxy.Start(t, s.index.Engine, nil)
+	for _, count := range []int{3, 4, 4} { // skipped, resumed, and skipped with the status of the resumption
+		s.write("in.jsonl", jsonLines(0, count))
+		if logs := s.load(1, "", ".", "--cleanup", "delete"); !s.has("in.jsonl") || !strings.Contains(logs, "--again") {
+			t.Fatal(logs)
+		}
+	}
+	if s.load(0, "", ".", "--cleanup", "delete", "--again"); s.has("in.jsonl") {
+		t.Error("the file is left, though all of it was sent")
+	}
+	s.wantCounts(4, 0)
+}
+
+func TestReplayHoldsTheBeginningOfALongLine(t *testing.T) {
+	s := newFileScene(t)
+	s.source = fmt.Sprintf(`,"bootstrap.servers":%q,"topics":[%q],"valueFormat":"text"`, s.topic.Broker, s.topic.Name)
+	s.sink = `"bulk":{"maxMessageBytes":100}`
+	s.load(0, "short\n"+strings.Repeat("long ", 100)+"\n")
+	s.wantCounts(1, 1)
+	out, logs, code := stacktest.Output(t, s.config(), "replay", "--json")
+	if code != 1 || gjson.Get(out, "held").Int() != 1 {
+		t.Errorf("exit code %d: %s%s", code, out, logs)
+	}
+	s.wantCounts(1, 1)
+}

@@ -96,11 +96,20 @@ func (a *App) logStart() {
 	if source := &a.config.file.Source; a.opts.Source == nil {
 		facts = append(facts, "topics", strings.Join(source.Topics, ","), "brokers", source.Properties.Brokers(), "group", a.config.group())
 	}
-	if client, err := engine.NewClient(a.config.file.Sink.Connection); err == nil { // an embedder's sink needs no node
-		defer client.Close()
-		facts = append(facts, "nodes", client.String())
+	if nodes := a.nodes(); nodes != "" {
+		facts = append(facts, "nodes", nodes)
 	}
 	a.opts.Logger.Info("starting", append(facts, "index", a.indices[0].Name)...)
+}
+
+// nodes lists the engine's addresses, with no secrets. An embedder's sink needs none.
+func (a *App) nodes() string {
+	client, err := engine.NewClient(a.config.file.Sink.Connection)
+	if err != nil {
+		return ""
+	}
+	defer client.Close()
+	return client.String()
 }
 
 // announcedSource tells when the pipeline has come as far as reading.

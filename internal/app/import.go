@@ -38,7 +38,7 @@ func (a *App) NewImporter(request importer.Request) (*importer.Importer, error) 
 	}
 	request.Except = append(request.Except, a.config.included...)
 	return importer.New(importer.Options{
-		Request: request, MaxRecordBytes: file.Sink.Bulk.MaxMessageBytes, ValuesHidden: file.Transform.Filters.Hides(),
+		Request: request, Engine: a.nodes(), MaxRecordBytes: file.Sink.Bulk.MaxMessageBytes, ValuesHidden: file.Transform.Filters.Hides(),
 		DecodesText: request.Format == filerecords.Text && file.Source.ValueFormat == decode.Text,
 		InOrder:     a.hasOwnIDs(), Target: fmt.Sprintf("%s as %s", a.indices[0].Name, request.Format), Status: a.statusOptions(),
 	}), nil

@@ -65,6 +65,8 @@ type Offset struct {
 type Note struct {
 	// Target names where the records go, and how they are read. A file is new to another target.
 	Target string `json:"target"`
+	// Engine lists the nodes that the file's first records went to.
+	Engine string `json:"engine,omitempty"`
 	// Stored is the position up to which the file need not be sent again.
 	Stored int64 `json:"stored"`
 	// OnlyCopy is set once a record was set aside without its value, so that the file must be kept.

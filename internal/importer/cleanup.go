@@ -41,6 +41,8 @@ func (c Cleanup) apply(f *file) error {
 		return errors.New("it changed during the import; import it again once it is complete")
 	case !c.Delete:
 		return move(f.given, filepath.Join(c.MoveTo, f.relative))
+	case f.elsewhere:
+		return errors.New("an earlier import sent it to another sinkConfig.node, so this engine may lack it; import it with --again, or use --cleanup move")
 	case f.onlyCopy.Load():
 		return errors.New("a dead letter lacks its record's value, so the file is the only copy; correct it, or use --cleanup move")
 	default:

@@ -9,7 +9,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filestatus"
 )
 
-// keptValueBytes is a size up to which every kind of dead letter holds its value whole.
+// keptValueBytes is a size up to which every kind of dead letter holds its value whole, unless it is refused.
 const keptValueBytes = 512 << 10
 
 // file is one input, and how far it has got.
@@ -24,6 +24,8 @@ type file struct {
 	// resumeAt is the position up to which an earlier import has stored the file.
 	resumeAt int64
 	skipped  bool
+	// elsewhere is set if that import wrote to other nodes.
+	elsewhere bool
 
 	status filestatus.Status
 	format filerecords.Format

@@ -42,6 +42,9 @@ type Options struct {
 	InOrder bool
 	// Target names where the records go. A status for another target counts for nothing.
 	Target string
+	// Engine lists the nodes. Other ones may be the same cluster, so a file is not sent again for that.
+	// They may not be, so it is not deleted either.
+	Engine string
 	// Status is nil without a status topic.
 	Status *filestatus.Options
 }

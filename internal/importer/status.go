@@ -24,7 +24,7 @@ func (im *Importer) schedule(ctx context.Context) error {
 		if f.piped {
 			continue
 		}
-		if f.status.Note.Target = im.opts.Target; f.err == nil {
+		if f.status.Note = (filestatus.Note{Target: im.opts.Target, Engine: im.opts.Engine}); f.err == nil {
 			f.err = withoutPath(im.compare(f, earlier[f.path]))
 		}
 		if !f.skipped {
@@ -53,6 +53,10 @@ func (im *Importer) compare(f *file, earlier filestatus.Status) error {
 	f.stored = place{-1, f.resumeAt}
 	if earlier.Offset.Position == f.resumeAt {
 		f.status.Offset, f.stored.rows = earlier.Offset, earlier.Offset.Rows
+	}
+	if f.resumeAt > 0 {
+		f.status.Note.Engine = earlier.Note.Engine
+		f.elsewhere = earlier.Note.Engine != im.opts.Engine
 	}
 	f.status.Note.OnlyCopy = earlier.Note.OnlyCopy
 	f.onlyCopy.Store(earlier.Note.OnlyCopy)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/importer"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/progress"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
@@ -166,6 +167,10 @@ func (r *replay) addCopies(ctx context.Context, entries []backlog.Entry) error {
 		j := &job{record: copied.Record, entries: []backlog.Entry{first}, gone: true, trace: copied.Trace}
 		if entries = entries[1:]; !whole {
 			r.report.add(first, held, reasonGone)
+			continue
+		}
+		if importer.IsPartial(&j.record) {
+			r.report.add(first, held, reasonPartial)
 			continue
 		}
 		if !first.Rescued {
