@@ -114,19 +114,7 @@ func (c *catalog) index(name, definition string) *index {
 // forget has the next write look at the index again.
 func (ix *index) forget() { ix.known.Store(false) }
 
-// call returns the body of a successful reply.
-func (c *catalog) call(ctx context.Context, request esapi.Request) (gjson.Result, error) {
-	reply, err := c.client.Do(ctx, request)
-	if err != nil {
-		return gjson.Result{}, err
-	}
-	return gjson.ParseBytes(reply.Body), reply.Err()
-}
-
-func hasStatus(err error, status int) bool {
-	refused, ok := errors.AsType[*engine.Error](err)
-	return ok && refused.Status == status
-}
+func hasStatus(err error, status int) bool { return engine.StatusOf(err) == status }
 
 // prepare makes sure that the index exists and can take the bridge's documents. With fresh, it asks
 // the engine even if it has done so before.
@@ -158,7 +146,7 @@ func (c *catalog) prepare(ctx context.Context, ix *index, fresh bool) (view, *ob
 }
 
 func (c *catalog) describe(ctx context.Context, ix *index) error {
-	reply, err := c.call(ctx, esapi.IndicesGetRequest{
+	reply, err := c.client.Call(ctx, esapi.IndicesGetRequest{
 		Index:      []string{url.PathEscape(ix.name)},
 		FilterPath: []string{"*.aliases", "*.mappings", "*.data_stream", "*.settings.index.mode", "*.settings.index.creation_date"},
 	})
@@ -207,7 +195,7 @@ func (c *catalog) addField(ctx context.Context, ix *index) *obstacle {
 	if missing == "" {
 		return nil
 	}
-	_, err := c.call(ctx, esapi.IndicesPutMappingRequest{
+	_, err := c.client.Call(ctx, esapi.IndicesPutMappingRequest{
 		Index:          []string{url.PathEscape(ix.name)},
 		Body:           strings.NewReader(fmt.Sprintf(`{"properties":{"kebridge":%s}}`, missing)),
 		WriteIndexOnly: new(true),
@@ -229,7 +217,7 @@ func (c *catalog) noticeDeletions(ctx context.Context, targets []*target) {
 	var checked []*index
 	for _, t := range targets {
 		ix := t.index
-		defined := ix.definition.Settings != nil || ix.definition.Mappings != nil || c.needsField
+		defined := ix.isDefined() || c.needsField
 		if defined && ix.known.Load() && !lists(c.config.DataStreams, ix.definition.Name) && !lists(c.config.WriteAliases, ix.definition.Name) {
 			checked = append(checked, ix)
 		}
@@ -239,7 +227,7 @@ func (c *catalog) noticeDeletions(ctx context.Context, targets []*target) {
 		for _, ix := range chunk {
 			names = append(names, url.PathEscape(ix.name))
 		}
-		_, err := c.call(ctx, esapi.IndicesExistsRequest{Index: names})
+		_, err := c.client.Call(ctx, esapi.IndicesExistsRequest{Index: names})
 		if hasStatus(err, http.StatusNotFound) {
 			for _, ix := range chunk {
 				ix.forget()

@@ -68,7 +68,7 @@ func definitionOf(ix *index, members string) string {
 
 func (c *catalog) createIndex(ctx context.Context, name, definition string) error {
 	put := func(body string) error {
-		_, err := c.call(ctx, esapi.IndicesCreateRequest{Index: url.PathEscape(name), Body: strings.NewReader(body)})
+		_, err := c.client.Call(ctx, esapi.IndicesCreateRequest{Index: url.PathEscape(name), Body: strings.NewReader(body)})
 		return err
 	}
 	err := put(withField(definition, "mappings"))
@@ -102,7 +102,7 @@ func (c *catalog) createDataStream(ctx context.Context, ix *index) error {
 }
 
 func (c *catalog) putDataStream(ctx context.Context, ix *index) error {
-	_, err := c.call(ctx, esapi.IndicesCreateDataStreamRequest{Name: url.PathEscape(ix.name)})
+	_, err := c.client.Call(ctx, esapi.IndicesCreateDataStreamRequest{Name: url.PathEscape(ix.name)})
 	return err
 }
 
@@ -112,7 +112,7 @@ var rolloverSuffix = regexp.MustCompile(`^-\d{6}$`)
 
 // createWriteAlias points the alias at the latest index of its series, or at a new first one.
 func (c *catalog) createWriteAlias(ctx context.Context, ix *index) error {
-	series, err := c.call(ctx, esapi.IndicesGetSettingsRequest{Index: []string{url.PathEscape(ix.name) + "-*"}, Name: []string{"index.uuid"}})
+	series, err := c.client.Call(ctx, esapi.IndicesGetSettingsRequest{Index: []string{url.PathEscape(ix.name) + "-*"}, Name: []string{"index.uuid"}})
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func (c *catalog) createWriteAlias(ctx context.Context, ix *index) error {
 	for latest, i := slices.Max(members), 0; i < len(members); i++ {
 		actions = append(actions, fmt.Sprintf(`{"add":{"index":%s,"alias":%s,"is_write_index":%t}}`, jsonscan.AppendString(nil, members[i]), alias, members[i] == latest))
 	}
-	_, err = c.call(ctx, esapi.IndicesUpdateAliasesRequest{Body: strings.NewReader(`{"actions":[` + strings.Join(actions, ",") + `]}`)})
+	_, err = c.client.Call(ctx, esapi.IndicesUpdateAliasesRequest{Body: strings.NewReader(`{"actions":[` + strings.Join(actions, ",") + `]}`)})
 	return err
 }
 

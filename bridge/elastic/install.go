@@ -40,10 +40,10 @@ func (c *catalog) install(ctx context.Context) *obstacle {
 }
 
 func (c *catalog) putIfMissing(ctx context.Context, kind, name, path, body string) error {
-	if _, err := c.call(ctx, engine.Raw{Method: http.MethodGet, Path: path}); !hasStatus(err, http.StatusNotFound) {
+	if _, err := c.client.Call(ctx, engine.Raw{Method: http.MethodGet, Path: path}); !hasStatus(err, http.StatusNotFound) {
 		return err
 	}
-	_, err := c.call(ctx, engine.Raw{Method: http.MethodPut, Path: path, Body: []byte(body)})
+	_, err := c.client.Call(ctx, engine.Raw{Method: http.MethodPut, Path: path, Body: []byte(body)})
 	if hasStatus(err, http.StatusConflict) {
 		return nil
 	}
@@ -70,7 +70,7 @@ func policyAPI(policy []byte) (path, needs string) {
 func (c *catalog) putOwnTemplate(ctx context.Context, ix *index, pattern, members string) error {
 	template := fmt.Sprintf(`{%s"index_patterns":[%s],"priority":%d,"template":%s}`,
 		members, jsonscan.AppendString(nil, pattern), ownTemplatePriority, definitionOf(ix, ""))
-	_, err := c.call(ctx, engine.Raw{
+	_, err := c.client.Call(ctx, engine.Raw{
 		Method: http.MethodPut, Path: templateAPI + url.PathEscape(ownTemplateName(ix)), Body: []byte(withField(template, "template.mappings")),
 	})
 	return err
@@ -84,11 +84,11 @@ func (c *catalog) defineSeries(ctx context.Context, ix *index) error {
 	if !ix.isDefined() {
 		return nil
 	}
-	composable, err := c.call(ctx, engine.Raw{Method: http.MethodGet, Path: "/_index_template"})
+	composable, err := c.client.Call(ctx, engine.Raw{Method: http.MethodGet, Path: "/_index_template"})
 	if err != nil {
 		return err
 	}
-	legacy, err := c.call(ctx, engine.Raw{Method: http.MethodGet, Path: "/_template"})
+	legacy, err := c.client.Call(ctx, engine.Raw{Method: http.MethodGet, Path: "/_template"})
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
-	"github.com/tidwall/gjson"
 )
 
 // Need is what will be done to an index, beyond looking at it and indexing into it.
@@ -40,8 +38,8 @@ func (c *Client) CheckAccess(ctx context.Context, need Need) (Access, error) {
 	}
 	var lookErr error
 	if !pattern {
-		lookErr = c.call(ctx, esapi.IndicesGetRequest{Index: []string{url.PathEscape(need.Index)}, FilterPath: []string{"none"}})
-		if access.Exists = lookErr == nil; statusOf(lookErr) == http.StatusNotFound {
+		_, lookErr = c.Call(ctx, esapi.IndicesGetRequest{Index: []string{url.PathEscape(need.Index)}, FilterPath: []string{"none"}})
+		if access.Exists = lookErr == nil; StatusOf(lookErr) == http.StatusNotFound {
 			lookErr = nil
 		}
 	}
@@ -65,18 +63,6 @@ func (c *Client) CheckAccess(ctx context.Context, need Need) (Access, error) {
 	}
 }
 
-func (c *Client) call(ctx context.Context, request esapi.Request) error {
-	reply, err := c.Do(ctx, request)
-	return cmp.Or(err, reply.Err())
-}
-
-func statusOf(err error) int {
-	if refusal, ok := errors.AsType[*Error](err); ok {
-		return refusal.Status
-	}
-	return 0
-}
-
 func denied(action string, err error) error {
 	refusal, refused := errors.AsType[*Error](err)
 	switch {
@@ -92,9 +78,9 @@ func denied(action string, err error) error {
 // lackingPrivileges asks Elasticsearch's security module. asked is false where there is none.
 func (c *Client) lackingPrivileges(ctx context.Context, index string, privileges []string) (lacking []string, asked bool) {
 	question, _ := json.Marshal(map[string][]map[string][]string{"index": {{"names": {index}, "privileges": privileges}}}) // Text always encodes.
-	reply, err := c.Do(ctx, Raw{Method: http.MethodPost, Path: "/_security/user/_has_privileges", Body: question})
-	answer := gjson.GetBytes(reply.Body, "index.*")
-	if err != nil || reply.Err() != nil || !answer.IsObject() {
+	reply, err := c.Call(ctx, Raw{Method: http.MethodPost, Path: "/_security/user/_has_privileges", Body: question})
+	answer := reply.Get("index.*")
+	if err != nil || !answer.IsObject() {
 		return nil, false
 	}
 	for _, privilege := range privileges {
@@ -108,11 +94,11 @@ func (c *Client) lackingPrivileges(ctx context.Context, index string, privileges
 // tryWrite sends a write whose condition no document meets, so a login that may write gets a conflict.
 func (c *Client) tryWrite(ctx context.Context, index string) error {
 	const impossible = `{"index":{"_id":"kebridge-access-check","pipeline":"_none","if_seq_no":9007199254740991,"if_primary_term":9007199254740991}}` + "\n{}\n"
-	reply, err := c.Do(ctx, esapi.BulkRequest{Index: url.PathEscape(index), Body: strings.NewReader(impossible)})
-	if err = cmp.Or(err, reply.Err()); err != nil {
+	reply, err := c.Call(ctx, esapi.BulkRequest{Index: url.PathEscape(index), Body: strings.NewReader(impossible)})
+	if err != nil {
 		return unlessInvalid(err)
 	}
-	item := gjson.GetBytes(reply.Body, "items.0.index")
+	item := reply.Get("items.0.index")
 	if status := int(item.Get("status").Int()); status >= http.StatusBadRequest && status != http.StatusConflict {
 		return unlessInvalid(ParseError(status, item.Get("error")))
 	}
@@ -121,7 +107,8 @@ func (c *Client) tryWrite(ctx context.Context, index string) error {
 
 // tryCreate asks for an index with no shards, which a login that may create one is told is invalid.
 func (c *Client) tryCreate(ctx context.Context, index string) error {
-	return unlessInvalid(c.call(ctx, esapi.IndicesCreateRequest{Index: url.PathEscape(index), Body: strings.NewReader(`{"settings":{"index.number_of_shards":0}}`)}))
+	_, err := c.Call(ctx, esapi.IndicesCreateRequest{Index: url.PathEscape(index), Body: strings.NewReader(`{"settings":{"index.number_of_shards":0}}`)})
+	return unlessInvalid(err)
 }
 
 func unlessInvalid(err error) error {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/netdiag"
 )
@@ -86,6 +87,15 @@ func (c *Client) Do(ctx context.Context, request esapi.Request) (Reply, error) {
 	return call.reply, err
 }
 
+// Call is Do for a caller that wants a success. A refusal is an *Error, and comes with its body too.
+func (c *Client) Call(ctx context.Context, request esapi.Request) (gjson.Result, error) {
+	reply, err := c.Do(ctx, request)
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	return gjson.ParseBytes(reply.Body), reply.Err()
+}
+
 // call is the esapi.Transport of one request.
 type call struct {
 	ctx    context.Context //nolint:containedctx // It lives as long as one call of Do.
@@ -155,31 +165,3 @@ type noAnswerError struct {
 
 func (e *noAnswerError) Error() string { return e.text }
 func (e *noAnswerError) Unwrap() error { return e.cause }
-
-// Raw is a request that esapi lacks. Path is already escaped, and a Body is JSON.
-type Raw struct {
-	Method, Path string
-	Query        url.Values
-	Body         []byte
-}
-
-// Do implements esapi.Request.
-func (r Raw) Do(ctx context.Context, transport esapi.Transport) (*esapi.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, r.Method, "/"+strings.TrimLeft(r.Path, "/"), bytes.NewReader(r.Body))
-	if err != nil {
-		return nil, err
-	}
-	if len(r.Query) > 0 {
-		request.URL.RawQuery = r.Query.Encode()
-	}
-	if len(r.Body) > 0 {
-		request.Header.Set("Content-Type", "application/json")
-	} else {
-		request.GetBody = nil
-	}
-	response, err := transport.Perform(request) //nolint:bodyclose // The caller gets the body.
-	if err != nil {
-		return nil, err
-	}
-	return &esapi.Response{StatusCode: response.StatusCode, Header: response.Header, Body: response.Body}, nil
-}

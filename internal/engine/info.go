@@ -1,14 +1,12 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
-	"github.com/tidwall/gjson"
 )
 
 // The values of Info.Distribution.
@@ -22,20 +20,20 @@ type Info struct{ Distribution, Version string }
 
 // Info asks a node what it is. A refusal is an *Error; a login needs the monitor privilege for this call.
 func (c *Client) Info(ctx context.Context) (Info, error) {
-	reply, err := c.Do(ctx, esapi.InfoRequest{})
-	if err == nil && reply.Status == http.StatusMethodNotAllowed {
+	reply, err := c.Call(ctx, esapi.InfoRequest{})
+	if StatusOf(err) == http.StatusMethodNotAllowed {
 		return c.nodeInfo(ctx)
 	}
-	if err = cmp.Or(err, reply.Err()); err != nil {
+	if err != nil {
 		return Info{}, err
 	}
-	version := gjson.GetBytes(reply.Body, "version")
+	version := reply.Get("version")
 	info := Info{Distribution: Elasticsearch, Version: version.Get("number").Str}
 	if info.Version == "" {
 		return Info{}, c.notAnEngine()
 	}
 	// When OpenSearch poses as 7.10.2 for old clients, only its tagline gives it away.
-	if version.Get("distribution").Str == OpenSearch || strings.Contains(gjson.GetBytes(reply.Body, "tagline").Str, "OpenSearch") {
+	if version.Get("distribution").Str == OpenSearch || strings.Contains(reply.Get("tagline").Str, "OpenSearch") {
 		info.Distribution = OpenSearch
 	}
 	return info, nil
@@ -43,11 +41,11 @@ func (c *Client) Info(ctx context.Context) (Info, error) {
 
 // nodeInfo serves the minimal distribution of Elasticsearch, which lacks the module that answers GET /.
 func (c *Client) nodeInfo(ctx context.Context) (Info, error) {
-	reply, err := c.Do(ctx, esapi.NodesInfoRequest{NodeID: []string{"_local"}, FilterPath: []string{"nodes.*.version"}})
-	if err = cmp.Or(err, reply.Err()); err != nil {
+	reply, err := c.Call(ctx, esapi.NodesInfoRequest{NodeID: []string{"_local"}, FilterPath: []string{"nodes.*.version"}})
+	if err != nil {
 		return Info{}, err
 	}
-	version := gjson.GetBytes(reply.Body, "nodes.*.version").Str
+	version := reply.Get("nodes.*.version").Str
 	if version == "" {
 		return Info{}, c.notAnEngine()
 	}

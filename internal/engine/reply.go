@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -54,6 +55,14 @@ func (e *Error) Error() string {
 		return text
 	}
 	return text + ": " + e.Reason
+}
+
+// StatusOf returns the status of a refusal, and 0 for any other error or none.
+func StatusOf(err error) int {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.Status
+	}
+	return 0
 }
 
 // ParseError reads the value of an "error" key.

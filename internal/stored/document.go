@@ -61,7 +61,7 @@ func (s *Store) versions(ctx context.Context, docs []query.Hit) ([]int64, error)
 		}
 		var reply gjson.Result
 		err = retry(ctx, func() (err error) {
-			reply, err = s.call(ctx, esapi.MgetRequest{Body: bytes.NewReader(body), Source: []string{"false"}})
+			reply, err = s.client.Call(ctx, esapi.MgetRequest{Body: bytes.NewReader(body), Source: []string{"false"}})
 			return err
 		})
 		if err != nil {
@@ -98,7 +98,7 @@ func (s *Store) remove(ctx context.Context, docs []query.Hit) error {
 			return err
 		}
 	}
-	reply, err := s.call(ctx, esapi.BulkRequest{Body: &body})
+	reply, err := s.client.Call(ctx, esapi.BulkRequest{Body: &body})
 	if err != nil {
 		return err
 	}

@@ -85,8 +85,8 @@ func (s *Store) Scan(ctx context.Context, request query.Request, visit func(quer
 func retry(ctx context.Context, call func() error) error {
 	for attempt := 1; ; attempt++ {
 		err := call()
-		refused, answered := errors.AsType[*engine.Error](err)
-		passing := !answered || refused.Status == http.StatusTooManyRequests || refused.Status >= http.StatusInternalServerError
+		status := engine.StatusOf(err)
+		passing := status == 0 || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
 		if err == nil || !passing || attempt == maxAttempts || backoff.Wait(ctx, attempt) != nil {
 			return err
 		}
@@ -124,14 +124,14 @@ func (s *Store) prepare(ctx context.Context, name string) (traits, error) {
 // refresh returns what bears on the traits of each index behind the name.
 func (s *Store) refresh(ctx context.Context, name string) (gjson.Result, error) {
 	escaped := []string{url.PathEscape(name)}
-	indices, err := s.call(ctx, esapi.IndicesGetRequest{Index: escaped, FilterPath: []string{
+	indices, err := s.client.Call(ctx, esapi.IndicesGetRequest{Index: escaped, FilterPath: []string{
 		"*.data_stream", "*.mappings._source", "*.settings.index.mode", "*.settings.index.*_pipeline", "*.settings.index.mapping.source",
 	}})
 	if err != nil {
 		return indices, err
 	}
-	_, err = s.call(ctx, esapi.IndicesRefreshRequest{Index: escaped})
-	if refused, ok := errors.AsType[*engine.Error](err); ok && refused.Status == http.StatusForbidden {
+	_, err = s.client.Call(ctx, esapi.IndicesRefreshRequest{Index: escaped})
+	if engine.StatusOf(err) == http.StatusForbidden {
 		err = s.awaitRefresh(ctx)
 	}
 	return indices, err
@@ -151,15 +151,4 @@ func (s *Store) awaitRefresh(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-func (s *Store) call(ctx context.Context, request esapi.Request) (gjson.Result, error) {
-	reply, err := s.client.Do(ctx, request)
-	if err == nil {
-		err = reply.Err()
-	}
-	if err != nil {
-		return gjson.Result{}, err
-	}
-	return gjson.ParseBytes(reply.Body), nil
 }
