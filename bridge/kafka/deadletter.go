@@ -10,8 +10,8 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/outbox"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/topicletter"
 )
 
@@ -45,16 +45,7 @@ func (d *DeadLetterTopic) Open(ctx context.Context) (err error) {
 	if _, err := awaitBrokers(ctx, d.producer, logfold.New(d.log)); err != nil {
 		return err
 	}
-	if ids, err := kafkaread.TopicIDs(ctx, d.producer.Admin, []string{d.topic}); err == nil && len(ids) > 0 {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	results, err := d.producer.Admin.CreateTopics(ctx, []ck.TopicSpecification{{Topic: d.topic, NumPartitions: 1}})
-	if err == nil && results[0].Error.Code() != ck.ErrNoError && results[0].Error.Code() != ck.ErrTopicAlreadyExists {
-		err = results[0].Error
-	}
-	if err != nil {
+	if err := outbox.EnsureTopic(ctx, d.producer.Admin, ck.TopicSpecification{Topic: d.topic, NumPartitions: 1}); err != nil {
 		d.log.Warn("cannot create the dead-letter topic", "topic", d.topic, "reason", err.Error(), "remedy", "create it before a message fails")
 	}
 	return nil

@@ -3,7 +3,6 @@ package kafka
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
@@ -82,11 +81,7 @@ func (s *session) askOffsets(ctx context.Context, partitions []*partition, which
 	for _, at := range listOf(partitions) {
 		wanted[at] = which
 	}
-	isolation := ck.IsolationLevelReadCommitted // so that an open transaction is no lag
-	if level, _ := s.opts.Config.Properties.Get("isolation.level"); strings.EqualFold(level, "read_uncommitted") {
-		isolation = ck.IsolationLevelReadUncommitted
-	}
-	answer, err := s.admin.ListOffsets(ctx, wanted, ck.SetAdminIsolationLevel(isolation))
+	answer, err := s.admin.ListOffsets(ctx, wanted, s.opts.Config.Properties.Isolation())
 	found := make(offsets, len(partitions))
 	for at, info := range answer.ResultInfos {
 		if info.Error.Code() == ck.ErrNoError && info.Offset >= 0 {

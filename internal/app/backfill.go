@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
 
@@ -41,7 +41,7 @@ func (a *App) rangesOf(ctx context.Context, reader *kafkaread.Reader, period Per
 		return nil, err
 	}
 	for _, topic := range a.config.file.Source.Topics {
-		if !strings.HasPrefix(topic, "^") && !slices.ContainsFunc(partitions, func(p kafkaread.Partition) bool { return p.Topic == topic }) {
+		if !broker.IsPattern(topic) && !slices.ContainsFunc(partitions, func(p kafkaread.Partition) bool { return p.Topic == topic }) {
 			return nil, fmt.Errorf("topic %s does not exist, or this login may not see it; correct sourceConfig.topics", topic)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
@@ -52,7 +51,7 @@ func (a *App) checkKafka(ctx context.Context) []Finding {
 // checkTopic checks an entry of sourceConfig.topics.
 func checkTopic(ctx context.Context, admin *broker.Producer, entry string, visible []string) Finding {
 	subject := "topic " + entry
-	if !strings.HasPrefix(entry, "^") {
+	if !broker.IsPattern(entry) {
 		err := admin.MayRead(ctx, entry)
 		if errors.Is(err, broker.ErrNoTopic) {
 			err = fmt.Errorf("%w; create it, or correct sourceConfig.topics%s", err, nearTopic(entry, visible))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/route"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
@@ -57,7 +58,7 @@ var topicHole = regexp.MustCompile(`\{\{\s*\$topic\s*\}\}`)
 // config names are filled in, or "{{ $topic }}" would stand for every index of the cluster.
 func (a *App) searchPatterns() (patterns []string) {
 	topics := a.config.file.Source.Topics
-	allNamed := len(topics) > 0 && !slices.ContainsFunc(topics, func(topic string) bool { return strings.HasPrefix(topic, "^") })
+	allNamed := len(topics) > 0 && !slices.ContainsFunc(topics, broker.IsPattern)
 	for _, index := range a.indices {
 		whole, _ := indexname.Parse(index.Name) // the master list is valid
 		names := []indexname.Name{whole}

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/confluentinc/confluent-kafka-go/v2/kafka"
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
@@ -141,6 +142,14 @@ func (p Properties) Get(name string) (string, bool) {
 
 // GroupID is "" when group.id is not set.
 func (p Properties) GroupID() string { return p.settings()["group.id"] }
+
+// Isolation has a request for offsets end where a consumer would: by default, before an open transaction.
+func (p Properties) Isolation() kafka.AdminOptionIsolationLevel {
+	if strings.EqualFold(p.settings()["isolation.level"], "read_uncommitted") {
+		return kafka.SetAdminIsolationLevel(kafka.IsolationLevelReadUncommitted)
+	}
+	return kafka.SetAdminIsolationLevel(kafka.IsolationLevelReadCommitted)
+}
 
 // Brokers returns the bootstrap servers, with commas between them.
 func (p Properties) Brokers() string {

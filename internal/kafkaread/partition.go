@@ -133,13 +133,9 @@ func (r *Reader) offsets(ctx context.Context, partitions []Partition, spec ck.Of
 	for _, p := range partitions {
 		request[p.at(0)] = spec
 	}
-	isolation := ck.IsolationLevelReadCommitted
-	if level, _ := r.opts.Properties.Get("isolation.level"); strings.EqualFold(level, "read_uncommitted") {
-		isolation = ck.IsolationLevelReadUncommitted
-	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	result, err := r.client.Admin.ListOffsets(ctx, request, ck.SetAdminIsolationLevel(isolation))
+	result, err := r.client.Admin.ListOffsets(ctx, request, r.opts.Properties.Isolation())
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the partitions' offsets: %w", err)
 	}
@@ -150,44 +146,4 @@ func (r *Reader) offsets(ctx context.Context, partitions []Partition, spec ck.Of
 		offsets[idOf(at)] = int64(info.Offset)
 	}
 	return offsets, nil
-}
-
-// Member is a running instance of the bridge.
-type Member struct {
-	// ID is unique in the group.
-	ID       string `json:"id"`
-	ClientID string `json:"clientId"`
-	Host     string `json:"host"`
-	// Partitions are those that it owns now.
-	Partitions []ID `json:"partitions"`
-}
-
-// Members lists the group's members. There are none while no instance runs.
-func (r *Reader) Members(ctx context.Context) ([]Member, error) {
-	if _, err := r.ping(ctx); err != nil {
-		return nil, err
-	}
-	group := r.opts.Properties.GroupID()
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	result, err := r.client.Admin.DescribeConsumerGroups(ctx, []string{group})
-	if err != nil {
-		return nil, fmt.Errorf("cannot describe group %s: %w", group, err)
-	}
-	var members []Member
-	for _, described := range result.ConsumerGroupDescriptions {
-		if code := described.Error.Code(); code != ck.ErrNoError && code != ck.ErrGroupIDNotFound {
-			return nil, fmt.Errorf("cannot describe group %s: %w", group, described.Error)
-		}
-		for _, m := range described.Members {
-			member := Member{ID: m.ConsumerID, ClientID: m.ClientID, Host: strings.TrimPrefix(m.Host, "/")}
-			for _, at := range m.Assignment.TopicPartitions {
-				member.Partitions = append(member.Partitions, idOf(at))
-			}
-			slices.SortFunc(member.Partitions, ID.Compare)
-			members = append(members, member)
-		}
-	}
-	slices.SortFunc(members, func(a, b Member) int { return strings.Compare(a.ID, b.ID) })
-	return members, nil
 }

@@ -33,7 +33,7 @@ func Last(ctx context.Context, reader *kafkaread.Reader, count int, topics ...st
 		var latest []pipeline.Record
 		found := make(map[kafkaread.ID]int)
 		err := reader.Read(ctx, ranges, func(record pipeline.Record) error {
-			found[kafkaread.ID{Topic: record.Topic, Partition: record.Partition}]++
+			found[kafkaread.IDAt(record.Position)]++
 			latest = keepLatest(latest, record, count)
 			return nil
 		})
