@@ -2,7 +2,6 @@ package backlog
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"strings"
 
@@ -11,19 +10,14 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-const (
-	topicField     = "kebridge.kafka.topic"
-	partitionField = "kebridge.kafka.partition"
-	offsetField    = "kebridge.kafka.offset"
-	rescuerField   = "kebridge.rescued.group"
-
-	engineIDLength = 20
-)
+// engineIDLength is that of an id that the engine makes up.
+const engineIDLength = 20
 
 // Documents is a backlog in the engine.
 type Documents struct {
@@ -37,19 +31,19 @@ type Documents struct {
 
 // InIndex returns a group's dead letters. Other groups may share the index.
 func InIndex(store *stored.Store, index, group string) *Documents {
-	return &Documents{store: store, indices: []string{index}, query: query.Term("kebridge.deadLetter.group", group)}
+	return &Documents{store: store, indices: []string{index}, query: query.Term(ownfield.LetterGroup, group)}
 }
 
 // RescuedIn returns a group's rescued documents from the topics that it reads. Other groups, and
 // imported files, may share the indices.
 func RescuedIn(store *stored.Store, indices []string, group string, reads func(topic string) bool) *Documents {
-	return &Documents{store: store, indices: indices, query: query.Exists("kebridge.rescued"), group: group, reads: reads}
+	return &Documents{store: store, indices: indices, query: query.Exists(ownfield.Rescued), group: group, reads: reads}
 }
 
 // Pages goes by position, and keeps a record's entries together. Each page is a search of its own,
 // so visit may take any time, and sees nothing twice that it has rewritten.
 func (d *Documents) Pages(ctx context.Context, visit func([]Entry) error) error {
-	for rest, more := query.Exists(offsetField), true; more; {
+	for rest, more := query.Exists(ownfield.Offset), true; more; {
 		var page []Entry
 		more = false
 		err := d.scan(ctx, rest, true, func(entry Entry) bool {
@@ -72,9 +66,9 @@ func (d *Documents) Pages(ctx context.Context, visit func([]Entry) error) error 
 
 func from(p transform.Position) query.Clause {
 	return query.Any(
-		query.Clause{"range": query.Clause{topicField: query.Clause{"gt": p.Topic}}},
-		query.All(query.Term(topicField, p.Topic), query.AtLeast(partitionField, int64(p.Partition)+1)),
-		query.All(query.Term(topicField, p.Topic), query.Term(partitionField, p.Partition), query.AtLeast(offsetField, p.Offset)),
+		query.Clause{"range": query.Clause{ownfield.Topic: query.Clause{"gt": p.Topic}}},
+		query.All(query.Term(ownfield.Topic, p.Topic), query.AtLeast(ownfield.Partition, int64(p.Partition)+1)),
+		query.All(query.Term(ownfield.Topic, p.Topic), query.Term(ownfield.Partition, p.Partition), query.AtLeast(ownfield.Offset, p.Offset)),
 	)
 }
 
@@ -87,7 +81,7 @@ func (d *Documents) At(ctx context.Context, records []*pipeline.Record) (Found, 
 	}
 	letters := make(Found)
 	for id, list := range offsets {
-		at := query.All(query.Term(topicField, id.Topic), query.Term(partitionField, id.Partition), query.Clause{"terms": query.Clause{offsetField: list}})
+		at := query.All(query.Term(ownfield.Topic, id.Topic), query.Term(ownfield.Partition, id.Partition), query.Clause{"terms": query.Clause{ownfield.Offset: list}})
 		err := d.scan(ctx, at, false, func(entry Entry) bool {
 			letters[entry.Position] = append(letters[entry.Position], entry)
 			return true
@@ -104,16 +98,16 @@ func (d *Documents) Forget() { d.store.Forget() }
 
 func (d *Documents) scan(ctx context.Context, filter query.Clause, inOrder bool, visit func(Entry) bool) error {
 	request := query.Request{Indices: d.indices, Query: query.All(d.query, filter), Source: []string{
-		"@timestamp", topicField, partitionField, offsetField, "kebridge.kafka.timestamp",
-		"kebridge.deadLetter.reason", "kebridge.deadLetter.index", "kebridge.deadLetter.once", "kebridge.rescued.reason", rescuerField,
+		"@timestamp", ownfield.Topic, ownfield.Partition, ownfield.Offset, ownfield.Timestamp,
+		ownfield.LetterReason, ownfield.LetterIndex, ownfield.LetterOnce, ownfield.RescuedReason, ownfield.RescuedGroup,
 	}}
 	if inOrder {
 		by := func(field, kind string) query.Clause { return query.Clause{field: query.Clause{"unmapped_type": kind}} }
-		request.Sort = []query.Clause{by(topicField, "keyword"), by(partitionField, "integer"), by(offsetField, "long")}
+		request.Sort = []query.Clause{by(ownfield.Topic, "keyword"), by(ownfield.Partition, "integer"), by(ownfield.Offset, "long")}
 	}
 	return d.store.Scan(ctx, request, func(hit query.Hit) bool {
 		entry := d.entryOf(hit)
-		foreign := entry.Rescued && (!d.reads(entry.Topic) || !entry.Unclaimed && hit.Source.Get(rescuerField).Str != d.group)
+		foreign := entry.Rescued && (!d.reads(entry.Topic) || !entry.Unclaimed && hit.Source.Get(ownfield.RescuedGroup).Str != d.group)
 		return foreign || visit(entry)
 	})
 }
@@ -121,13 +115,13 @@ func (d *Documents) scan(ctx context.Context, filter query.Clause, inOrder bool,
 func (d *Documents) entryOf(hit query.Hit) Entry {
 	entry := Entry{Rescued: d.reads != nil, Doc: hit}
 	entry.Doc.Source = gjson.Result{}
-	entry.Position, entry.Timestamp, _ = stored.Origin(hit.Source)
+	entry.Position, entry.Timestamp, _ = ownfield.Origin(hit.Source.Get(ownfield.Kafka))
 	id := hit.ID
 	if entry.Rescued {
-		entry.Unclaimed = !hit.Source.Get(rescuerField).Exists()
-		entry.Index, entry.Reason, entry.Since = hit.Index, hit.Source.Get("kebridge.rescued.reason").Str, entry.Timestamp
+		entry.Unclaimed = !hit.Source.Get(ownfield.RescuedGroup).Exists()
+		entry.Index, entry.Reason, entry.Since = hit.Index, hit.Source.Get(ownfield.RescuedReason).Str, entry.Timestamp
 	} else {
-		letter := hit.Source.Get("kebridge.deadLetter")
+		letter := hit.Source.Get(ownfield.Letter)
 		entry.Index, entry.Reason, entry.Since = letter.Get("index").Str, letter.Get("reason").Str, hit.Source.Get(`\@timestamp`).Time()
 		entry.Once, id = letter.Get("once").Bool(), id[:max(strings.LastIndexByte(id, '@'), 0)]
 	}
@@ -153,14 +147,7 @@ func (d *Documents) Copy(ctx context.Context, entry Entry) (Copy, bool, error) {
 		return Copy{}, false, err
 	}
 	bytesOf := func(object gjson.Result, name string) []byte {
-		if text := object.Get(name); text.Exists() {
-			return []byte(text.Str)
-		}
-		encoded := object.Get(name + "Base64")
-		if !encoded.Exists() {
-			return nil
-		}
-		decoded, failure := base64.StdEncoding.DecodeString(encoded.Str)
+		decoded, failure := ownfield.Bytes(object, name)
 		if failure != nil {
 			err = fmt.Errorf("document %s in %s is damaged: %w", entry.Doc.ID, entry.Doc.Index, failure)
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
 )
 
@@ -21,9 +22,9 @@ func noTime() string {
 func (b *Bridge) clock(ctx context.Context) (clock, error) {
 	field, err := query.DateField(ctx, b.Engine, b.Indices, timeFields()...)
 	if field == "" {
-		return clock{timestampField}, err
+		return clock{ownfield.Timestamp}, err
 	}
-	return clock{timestampField, field}, nil
+	return clock{ownfield.Timestamp, field}, nil
 }
 
 // blind reports whether ordinary documents have no time at all.
@@ -63,5 +64,5 @@ func (b *Bridge) newestFirst(c clock) []query.Clause {
 	if !b.Provenance && !b.Traced {
 		slices.Reverse(sort)
 	}
-	return append(sort, query.Clause{offsetField: query.Clause{"order": "desc", "unmapped_type": "long"}})
+	return append(sort, query.Clause{ownfield.Offset: query.Clause{"order": "desc", "unmapped_type": "long"}})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
 )
 
@@ -44,7 +45,7 @@ func (b *Bridge) Histogram(ctx context.Context, period time.Duration) (Histogram
 	for i, field := range times {
 		counts[fmt.Sprint(i)] = query.Clause{"filter": times.within(i, from, to), "aggs": query.Clause{"bars": query.Clause{
 			"date_histogram": query.Clause{"field": field, "fixed_interval": fmt.Sprint(width, "ms"), "min_doc_count": 1},
-			"aggs":           query.Clause{"rescued": query.Clause{"filter": query.Exists(rescueField)}, "letters": query.Clause{"filter": query.Exists(letterField)}},
+			"aggs":           query.Clause{"rescued": query.Clause{"filter": query.Exists(ownfield.RescuedReason)}, "letters": query.Clause{"filter": query.Exists(ownfield.LetterReason)}},
 		}}}
 	}
 	request := query.Request{Indices: b.everywhere(), Query: b.ours(query.Any(times.since(from), times.undated())), Aggregations: counts}

@@ -11,19 +11,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
-)
-
-// The fields that the sink adds.
-const (
-	topicField     = "kebridge.kafka.topic"
-	partitionField = "kebridge.kafka.partition"
-	offsetField    = "kebridge.kafka.offset"
-	timestampField = "kebridge.kafka.timestamp"
-	traceField     = "kebridge.trace"
-	rescueField    = "kebridge.rescued.reason"
-	letterField    = "kebridge.deadLetter.reason"
-	groupField     = "kebridge.deadLetter.group"
 )
 
 // Bridge is a configured bridge, seen from outside. It is safe for concurrent use.
@@ -93,7 +82,7 @@ func (b *Bridge) letterIndices() []string {
 
 // ours narrows a query to leave out other groups' dead letters, which a shared index or a wide pattern holds.
 func (b *Bridge) ours(clauses ...query.Clause) query.Clause {
-	others := query.All(query.Exists(groupField), query.Not(query.Term(groupField, b.Group)))
+	others := query.All(query.Exists(ownfield.LetterGroup), query.Not(query.Term(ownfield.LetterGroup, b.Group)))
 	return query.All(append(slices.Clip(clauses), query.Not(others))...)
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
 )
 
@@ -95,13 +96,13 @@ func (s Search) clauses() (clauses []query.Clause) {
 			"type": "cross_fields", // or all the words would have to be in one field
 		}})
 	}
-	reasonField := map[Outcome]string{Rescued: rescueField, DeadLettered: letterField}[s.Only]
+	reasonField := map[Outcome]string{Rescued: ownfield.RescuedReason, DeadLettered: ownfield.LetterReason}[s.Only]
 	switch {
 	case reasonField == "":
 	case s.Reason != "":
 		clauses = append(clauses, query.Term(reasonField, s.Reason))
 	case s.Only == DeadLettered: // a very long reason is not indexed
-		clauses = append(clauses, query.Exists("kebridge.deadLetter.stage"))
+		clauses = append(clauses, query.Exists(ownfield.LetterStage))
 	default:
 		clauses = append(clauses, query.Exists(reasonField))
 	}
@@ -128,8 +129,8 @@ func (b *Bridge) narrowings(search Search, times clock) (narrowed []narrowing, e
 		if ordinary && !b.Provenance && !b.Traced {
 			return nil, UsageError("a search by topic needs provenance, which is off; " + remedy)
 		}
-		matches := query.Clause{"terms": query.Clause{topicField: search.Topics}}
-		narrowed = append(narrowed, narrowing{matches, query.Not(query.Exists(topicField)), "topic", remedy})
+		matches := query.Clause{"terms": query.Clause{ownfield.Topic: search.Topics}}
+		narrowed = append(narrowed, narrowing{matches, query.Not(query.Exists(ownfield.Topic)), "topic", remedy})
 	}
 	return narrowed, nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/misfit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/traceid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -63,8 +64,8 @@ func (b *Bridge) Trace(ctx context.Context, id string, limit int) (Timeline, err
 	}
 	var docs []Document
 	if b.Traced {
-		hasID := query.Clause{"terms": query.Clause{traceField: traceid.Spellings(id)}}
-		if docs, err = b.newest(ctx, hasID, clock{timestampField}, nil, limit, &timeline.Caveats); err != nil {
+		hasID := query.Clause{"terms": query.Clause{ownfield.Trace: traceid.Spellings(id)}}
+		if docs, err = b.newest(ctx, hasID, clock{ownfield.Timestamp}, nil, limit, &timeline.Caveats); err != nil {
 			return timeline, err
 		}
 	}

@@ -8,27 +8,15 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 const documentsPerCall = 1000
-
-// Origin returns the position and time of the record that a document's provenance names, if it has any.
-func Origin(source gjson.Result) (position transform.Position, at time.Time, ok bool) {
-	origin := source.Get("kebridge.kafka").Map()
-	position = transform.Position{Topic: origin["topic"].Str, Partition: int32(origin["partition"].Int()), Offset: origin["offset"].Int()}
-	if millis := origin["timestamp"]; millis.Exists() {
-		at = time.UnixMilli(millis.Int())
-	}
-	return position, at, position.Topic != ""
-}
 
 // Same reports whether two hits are one document, in whatever state.
 func Same(a, b query.Hit) bool { return a.Index == b.Index && a.ID == b.ID && a.Routing == b.Routing }

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -45,7 +46,7 @@ type Finding struct {
 // Content returns the body that the document was made from.
 func (f Finding) Content() gjson.Result {
 	if f.Rescued {
-		return gjson.Parse(f.Doc.Source.Get("kebridge.rescued.original").Str)
+		return gjson.Parse(f.Doc.Source.Get(ownfield.RescuedOriginal).Str)
 	}
 	return f.Doc.Source
 }
@@ -122,7 +123,7 @@ func (s *Store) search(ctx context.Context, index string, ids []string, whole bo
 	for chunk := range slices.Chunk(slices.Compact(ids), 2*documentsPerCall) {
 		request := query.Request{Indices: []string{index}, Query: query.IDs(chunk...), PageSize: documentsPerCall}
 		if !whole {
-			request.Source = []string{"kebridge.rescued.reason"}
+			request.Source = []string{ownfield.RescuedReason}
 		}
 		err := s.Scan(ctx, request, func(hit query.Hit) bool {
 			docs[hit.ID] = append(docs[hit.ID], hit)
@@ -143,7 +144,7 @@ func judge(it *pipeline.Item, docs []query.Hit, t traits, compare bool) Finding 
 		docs = slices.DeleteFunc(docs, func(doc query.Hit) bool { return doc.Routing != it.Routing })
 	}
 	for i, doc := range docs {
-		f := Finding{State: InPlace, Doc: doc, Rescued: doc.Source.Get("kebridge.rescued").Exists()}
+		f := Finding{State: InPlace, Doc: doc, Rescued: doc.Source.Get(ownfield.Rescued).Exists()}
 		if compare {
 			f.compare(it, t)
 		}
@@ -157,7 +158,7 @@ func judge(it *pipeline.Item, docs []query.Hit, t traits, compare bool) Finding 
 
 func (f *Finding) compare(it *pipeline.Item, t traits) {
 	record := it.Record
-	position, at, signed := Origin(f.Doc.Source)
+	position, at, signed := ownfield.Origin(f.Doc.Source.Get(ownfield.Kafka))
 	inPartition := position.Topic == record.Topic && position.Partition == record.Partition
 	// The times tell a recreated topic's offsets from today's.
 	f.Signed, f.Newer = signed, signed && !at.Before(record.Timestamp) && (!inPartition || position.Offset > record.Offset)
