@@ -75,7 +75,7 @@ func (f backfillFlags) run(in *invocation) error {
 	if f.JSON {
 		err = errors.Join(err, in.printJSON(summary))
 	} else {
-		in.printCounts(summary.Counts, time.Since(began))
+		in.printTotals(summary.Counts, time.Since(began))
 	}
 	if err == nil && len(remaining) > 0 {
 		return fmt.Errorf("stopped before %s; run the same command again", strings.Join(summary.Remaining, ", "))

@@ -7,7 +7,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -123,13 +122,6 @@ func (in *invocation) newApp(more ...bridge.Option) (*app.App, error) {
 	return app.New(config, append(more, in.options...)...)
 }
 
-// printJSON writes one value on one line.
-func (in *invocation) printJSON(value any) error {
-	encoder := json.NewEncoder(in.stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
 // newLogger writes text for a person at a terminal, and JSON for a collector.
 func newLogger(to io.Writer, level slog.Level) *slog.Logger {
 	opts := &slog.HandlerOptions{Level: level}
@@ -142,4 +134,12 @@ func newLogger(to io.Writer, level slog.Level) *slog.Logger {
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// explainStop words the error of a command that a signal has stopped.
+func (in *invocation) explainStop(err error) error {
+	if in.ctx.Err() != nil {
+		return errors.New("interrupted; it is safe to run the command again")
+	}
+	return err
 }

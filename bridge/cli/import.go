@@ -6,15 +6,14 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filestatus"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/importer"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/progress"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
 )
 
@@ -88,13 +87,13 @@ func (c importCommand) Run(in *invocation) error {
 
 	results := files.Results()
 	if c.JSON {
-		err = errors.Join(err, in.printMessageJSON(struct {
+		err = errors.Join(err, in.printJSON(struct {
 			importer.Counts
 			Files []importer.Result `json:"files"`
 		}{importer.CountsOf(counts), results}))
 	} else {
 		err = errors.Join(err, in.printImported(results))
-		in.printCounts(importer.CountsOf(counts), time.Since(began))
+		in.printTotals(importer.CountsOf(counts), time.Since(began))
 	}
 	switch {
 	case err != nil || !slices.ContainsFunc(results, func(r importer.Result) bool { return !r.Finished() }):
@@ -114,7 +113,7 @@ func (in *invocation) printImported(results []importer.Result) error {
 	rows := newGrid(in.stdout, "STATUS", "FORMAT", ">STORED", ">RESCUED", ">DROPPED", ">DEAD LETTERS", "FILE")
 	for _, r := range results {
 		rows.add(string(r.State), cmp.Or(string(r.Format), unknownCell),
-			inspect.Digits(r.Stored), inspect.Digits(r.Rescued), inspect.Digits(r.Dropped), inspect.Digits(r.DeadLettered), r.Path+earlierWork(r))
+			termtext.Digits(r.Stored), termtext.Digits(r.Rescued), termtext.Digits(r.Dropped), termtext.Digits(r.DeadLettered), r.Path+earlierWork(r))
 		if r.Error != "" {
 			rows.remark(red, r.Error)
 		}
@@ -133,20 +132,4 @@ func earlierWork(r importer.Result) string {
 	default:
 		return ""
 	}
-}
-
-// printCounts sums up an import or a backfill.
-func (in *invocation) printCounts(c importer.Counts, took time.Duration) {
-	parts := []string{inspect.Digits(c.Stored) + " stored"}
-	if c.Rescued > 0 {
-		parts = append(parts, inspect.Digits(c.Rescued)+" rescued")
-	}
-	if c.Dropped > 0 {
-		parts = append(parts, inspect.Digits(c.Dropped)+" dropped")
-	}
-	if c.DeadLettered > 0 {
-		parts = append(parts, inspect.Digits(c.DeadLettered)+" set aside as dead letters")
-	}
-	total := c.Stored + c.Rescued + c.Dropped + c.DeadLettered
-	fmt.Fprintf(in.stdout, "%s in %s: %s.\n", inspect.Count(total, "record"), took.Round(10*time.Millisecond), strings.Join(parts, ", "))
 }

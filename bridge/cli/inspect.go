@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -61,18 +58,6 @@ func (in *invocation) printCaveats(caveats inspect.Caveats) error {
 	return errFinding
 }
 
-// printMessageJSON is printJSON for a value that holds a message's text.
-func (in *invocation) printMessageJSON(value any) error {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	_, err := io.WriteString(in.stdout, termtext.JSON(line.String()))
-	return err
-}
-
 // pause reports false if the command is stopped first.
 func (in *invocation) pause(length time.Duration) bool {
 	select {
@@ -80,48 +65,5 @@ func (in *invocation) pause(length time.Duration) bool {
 		return false
 	case <-time.After(length):
 		return true
-	}
-}
-
-const unknownCell = "-"
-
-func timeCell(t time.Time, layout string) string {
-	if t.IsZero() {
-		return unknownCell
-	}
-	return t.Local().Format(layout)
-}
-
-func positionCell(position *inspect.Position) string {
-	if position == nil {
-		return unknownCell
-	}
-	return position.String()
-}
-
-// addTrouble puts a rescue's or a dead letter's reason below the last row.
-func (g *grid) addTrouble(place inspect.Place) {
-	switch place.Outcome {
-	case inspect.Rescued:
-		g.remark(yellow, "rescued: "+place.Reason)
-	case inspect.DeadLettered:
-		g.remark(red, "dead-lettered: "+inspect.Joined(place.Reason, place.Remedy))
-	default:
-	}
-}
-
-// roughly writes a duration with the precision that a person wants.
-func roughly(d time.Duration) string {
-	switch day := 24 * time.Hour; {
-	case d < time.Second:
-		return fmt.Sprint(d.Milliseconds(), "ms")
-	case d < time.Minute:
-		return d.Round(10 * time.Millisecond).String()
-	case d < time.Hour:
-		return d.Round(time.Second).String()
-	case d < 2*day:
-		return strings.TrimSuffix(d.Round(time.Minute).String(), "0s")
-	default:
-		return fmt.Sprintf("%dd%dh", d/day, d%day/time.Hour)
 	}
 }

@@ -117,13 +117,11 @@ func (r *previewReport) show(result preview.Result) error {
 	return r.print(difference{result, changes}, text)
 }
 
-func (r *previewReport) print(value any, text string) (err error) {
+func (r *previewReport) print(value any, text string) error {
 	if r.asJSON {
-		if text, err = preview.JSONLine(value); err != nil {
-			return err
-		}
+		return r.in.printJSON(value)
 	}
-	_, err = io.WriteString(r.in.stdout, text)
+	_, err := io.WriteString(r.in.stdout, text)
 	return err
 }
 

@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"fmt"
-	"net"
 	"os"
 	"os/signal"
-	"strconv"
 	"syscall"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
@@ -24,16 +21,4 @@ func (c runCommand) Run(in *invocation) error {
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 	return app.Service{ConfigPath: in.configPath, Listen: string(c.Listen), Reloads: hangups, Options: in.options}.Run(in.ctx)
-}
-
-// listenAddress is host:port, or empty for none.
-type listenAddress string
-
-// Validate is called by the parser.
-func (a listenAddress) Validate() error {
-	_, port, _ := net.SplitHostPort(string(a))
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil && a != "" {
-		return fmt.Errorf("%q is not an address with a port; write :9464 for every interface, or 127.0.0.1:9464", a)
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
 )
 
@@ -48,7 +49,7 @@ func (c searchCommand) print(in *invocation, bridge *inspect.Bridge, search insp
 	var shown int64
 	found, err := bridge.Search(in.ctx, search, func(doc inspect.Document) error {
 		if shown++; c.JSON {
-			return in.printMessageJSON(doc)
+			return in.printJSON(doc)
 		}
 		rows.add(timeCell(doc.Time, time.DateTime+".000"), positionCell(doc.Position), placeCell(doc.Place), doc.Summary)
 		if rows.addTrouble(doc.Place); shown%rowsAtOnce == 0 {
@@ -62,15 +63,7 @@ func (c searchCommand) print(in *invocation, bridge *inspect.Bridge, search insp
 	if shown == 0 {
 		fmt.Fprintln(in.stderr, "Nothing matches.")
 	} else if shown == int64(c.Limit) && found.Total > shown {
-		fmt.Fprintf(in.stderr, "Showing %s of %s matches; --limit 0 prints all.\n", inspect.Digits(shown), inspect.Digits(found.Total))
+		fmt.Fprintf(in.stderr, "Showing %s of %s matches; --limit 0 prints all.\n", termtext.Digits(shown), termtext.Digits(found.Total))
 	}
 	return in.printCaveats(found.Caveats)
-}
-
-// placeCell spares the table the long name of the dead-letter index.
-func placeCell(place inspect.Place) string {
-	if place.Outcome == inspect.DeadLettered {
-		return "(dead letters)"
-	}
-	return place.Index
 }

@@ -51,7 +51,7 @@ func (c statusCommand) Run(in *invocation) error {
 
 func (c statusCommand) print(in *invocation, status inspect.Status) (err error) {
 	if c.JSON {
-		return in.printMessageJSON(status)
+		return in.printJSON(status)
 	}
 	if c.Watch && isTerminal(in.stdout) {
 		fmt.Fprint(in.stdout, clearScreen)
@@ -73,11 +73,11 @@ func (c statusCommand) print(in *invocation, status inspect.Status) (err error) 
 
 func (in *invocation) printProgress(status inspect.Status) error {
 	progress := status.Kafka
-	running := inspect.Count(progress.Instances, "instance") + " running"
+	running := termtext.Count(progress.Instances, "instance") + " running"
 	if progress.Instances == 0 {
 		running = "no instance running"
 	}
-	fmt.Fprintf(in.stdout, "Group %s: %s, lag %s", termtext.Line(status.Group), running, inspect.Digits(progress.Lag))
+	fmt.Fprintf(in.stdout, "Group %s: %s, lag %s", termtext.Line(status.Group), running, termtext.Digits(progress.Lag))
 	heading := []string{"PARTITION", "OWNER", ">COMMITTED", ">END", ">LAG"}
 	if rates := progress.Rates; rates != nil {
 		fmt.Fprintf(in.stdout, ", %s/s in, %s/s out, %s", rateCell(rates.Produced), rateCell(rates.Consumed), catchUp(rates))
@@ -89,7 +89,7 @@ func (in *invocation) printProgress(status inspect.Status) error {
 	}
 	rows, lastWhy := newGrid(in.stdout, heading...), ""
 	for _, p := range progress.Partitions {
-		cells := []string{p.String(), cmp.Or(p.Owner, unknownCell), unknownCell, fmt.Sprint(p.End), inspect.Digits(p.Lag)}
+		cells := []string{p.String(), cmp.Or(p.Owner, unknownCell), unknownCell, fmt.Sprint(p.End), termtext.Digits(p.Lag)}
 		if p.Committed != nil {
 			cells[2] = fmt.Sprint(*p.Committed)
 		}
@@ -115,13 +115,6 @@ func (in *invocation) printProgress(status inspect.Status) error {
 	return err
 }
 
-func rateCell(perSecond float64) string {
-	if perSecond > 0 && perSecond < 10 {
-		return fmt.Sprintf("%.1f", perSecond)
-	}
-	return inspect.Digits(int64(perSecond))
-}
-
 func catchUp(rates *inspect.Rates) string {
 	switch seconds := rates.CatchUpSeconds; {
 	case seconds == nil || *seconds > (365*24*time.Hour).Seconds():
@@ -136,7 +129,7 @@ func catchUp(rates *inspect.Rates) string {
 func (in *invocation) printHoldings(holdings *inspect.Holdings) error {
 	rows := newGrid(in.stdout, "INDEX", ">DOCUMENTS")
 	for _, index := range holdings.Indices {
-		count := inspect.Digits(index.Documents)
+		count := termtext.Digits(index.Documents)
 		if index.Missing {
 			count = "missing or closed"
 		}
@@ -151,14 +144,14 @@ func (in *invocation) printHoldings(holdings *inspect.Holdings) error {
 }
 
 func (in *invocation) printTally(title string, tally inspect.Tally) error {
-	fmt.Fprintf(in.stdout, "\n%s: %s\n", title, inspect.Digits(tally.Total))
+	fmt.Fprintf(in.stdout, "\n%s: %s\n", title, termtext.Digits(tally.Total))
 	rows, rest := newGrid(in.stdout, ">COUNT", "LATEST", "REASON"), tally.Total
 	for _, reason := range tally.Reasons {
-		rows.add(inspect.Digits(reason.Count), positionCell(reason.Latest), inspect.Joined(reason.Reason, reason.Remedy))
+		rows.add(termtext.Digits(reason.Count), positionCell(reason.Latest), inspect.Joined(reason.Reason, reason.Remedy))
 		rest -= reason.Count
 	}
 	if rest > 0 {
-		rows.add(inspect.Digits(rest), "", "other reasons")
+		rows.add(termtext.Digits(rest), "", "other reasons")
 	}
 	return rows.flush()
 }

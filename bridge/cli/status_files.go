@@ -8,7 +8,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filestatus"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
 )
 
 type statusFilesFlags struct {
@@ -39,7 +39,7 @@ func (statusFilesFlags) run(in *invocation, asJSON bool) error {
 
 	switch {
 	case asJSON:
-		err = in.printMessageJSON(struct {
+		err = in.printJSON(struct {
 			Files []entry `json:"files"`
 		}{entries})
 	case len(entries) == 0:
@@ -49,9 +49,9 @@ func (statusFilesFlags) run(in *invocation, asJSON bool) error {
 		for _, e := range entries {
 			records := unknownCell
 			if e.Offset.Rows >= 0 {
-				records = inspect.Digits(e.Offset.Rows)
+				records = termtext.Digits(e.Offset.Rows)
 			}
-			rows.add(string(e.State), records, inspect.Digits(e.Metadata.Size), time.UnixMilli(e.Offset.Timestamp).Format(time.DateTime), e.Hostname, e.Metadata.Path)
+			rows.add(string(e.State), records, termtext.Digits(e.Metadata.Size), time.UnixMilli(e.Offset.Timestamp).Format(time.DateTime), e.Hostname, e.Metadata.Path)
 			if e.Error != "" {
 				rows.remark(red, e.Error)
 			}

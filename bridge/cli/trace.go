@@ -101,7 +101,7 @@ func (p *timelinePrinter) print(id string, timeline inspect.Timeline) error {
 	fate, steps := timeline.Fate, timeline.Steps
 	switch {
 	case fate != nil && p.json:
-		return p.in.printMessageJSON(struct {
+		return p.in.printJSON(struct {
 			*inspect.Fate
 			Steps []inspect.Step `json:"steps"`
 		}{fate, steps})
@@ -125,7 +125,7 @@ func (p *timelinePrinter) printNewSteps(steps []inspect.Step) error {
 		}
 		if p.printed[step.Identity()] = step.Outcome; !p.json {
 			p.addRow(step)
-		} else if err := p.in.printMessageJSON(step); err != nil {
+		} else if err := p.in.printJSON(step); err != nil {
 			return err
 		}
 	}
@@ -168,9 +168,9 @@ func headline(steps []inspect.Step) string {
 		}
 		first = cmp.Or(first, step.Time)
 	}
-	text := inspect.Count(len(steps), "message")
+	text := termtext.Count(len(steps), "message")
 	if len(topics) > 0 {
-		text += " in " + inspect.Count(len(topics), "topic")
+		text += " in " + termtext.Count(len(topics), "topic")
 	}
 	if span := steps[len(steps)-1].Time.Sub(first); span > 0 {
 		text += " over " + roughly(span)

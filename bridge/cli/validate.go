@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
-	"unicode"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
@@ -57,14 +55,10 @@ func (v validation) print(in *invocation) error {
 		fmt.Fprintln(in.stdout, "note:", notice)
 	}
 	fmt.Fprintln(in.stdout, in.configPath, "is valid")
-	table := tabwriter.NewWriter(in.stdout, 0, 0, 2, ' ', 0)
+	rows := newGrid(in.stdout, "", "", "")
+	rows.heading = nil
 	for _, check := range v.Checks {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", check.Status, oneLine(check.Subject), oneLine(check.Detail))
+		rows.add(string(check.Status), check.Subject, strings.Join(strings.Fields(check.Detail), " "))
 	}
-	return table.Flush()
-}
-
-// oneLine keeps a server's words from breaking the table, or steering the terminal.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
+	return rows.flush()
 }

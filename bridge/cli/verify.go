@@ -59,30 +59,6 @@ func (c verifyCommand) Run(in *invocation) error {
 	return err
 }
 
-func checkPeriod(since, until timearg.Time) error {
-	if !until.IsZero() && !since.Before(until.Time) {
-		return usageError{errors.New("--since is not before --until, so nothing lies between them")}
-	}
-	return nil
-}
-
-// explainStop words the error of a command that a signal has stopped.
-func (in *invocation) explainStop(err error) error {
-	if in.ctx.Err() != nil {
-		return errors.New("interrupted; it is safe to run the command again")
-	}
-	return err
-}
-
-// printCount writes one line of a tally.
-func printCount(w io.Writer, count int64, what string) { fmt.Fprintf(w, "%10d  %s\n", count, what) }
-
-func printIfAny(w io.Writer, count int64, what string) {
-	if count > 0 {
-		printCount(w, count, what)
-	}
-}
-
 func (c verifyCommand) print(w io.Writer, r verify.Report) {
 	printCount(w, r.Records, "records verified")
 	printCount(w, r.Indexed, "indexed")

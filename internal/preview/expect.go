@@ -10,6 +10,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
 )
 
 // maxExpectedBytes has room for all that explode can make of one message.
@@ -40,7 +41,7 @@ func (e *Expected) Next(result Result) ([]Change, error) {
 		return []Change{{Field: "outcome", After: jsonscan.AppendString(nil, result.Outcome)}}, nil
 	}
 	result.Steps = nil
-	got, err := JSONLine(result)
+	got, err := termtext.JSONLine(result)
 	want := e.results[0]
 	e.results = e.results[1:]
 	return appendChanges(nil, "", gjson.Parse(want), gjson.Parse(got)), err

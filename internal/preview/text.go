@@ -2,7 +2,6 @@ package preview
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -52,15 +51,6 @@ func (r Result) DifferenceText(changes []Change) string {
 			cmp.Or(string(pretty.Ugly(change.Before)), "nothing"), cmp.Or(string(pretty.Ugly(change.After)), "nothing"))
 	}
 	return text.String()
-}
-
-// JSONLine returns a value as a line of JSON that is safe for a terminal.
-func JSONLine(value any) (string, error) {
-	var line strings.Builder
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return termtext.JSON(line.String()), err
 }
 
 func (w Write) summary() string {

@@ -1,8 +1,10 @@
 // Package termtext makes a message's text safe to print. What a terminal would act on is shown as
 // an escape: control characters, line separators, changes of direction and invalid UTF-8.
+// It also writes numbers for people to read.
 package termtext
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -55,4 +57,13 @@ func JSON(text string) string {
 
 func acts(r rune) bool {
 	return unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// JSONLine returns a value as a line of JSON that is safe for a terminal.
+func JSONLine(value any) (string, error) {
+	var line strings.Builder
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return JSON(line.String()), err
 }

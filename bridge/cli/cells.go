@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
+)
+
+const unknownCell = "-"
+
+func timeCell(t time.Time, layout string) string {
+	if t.IsZero() {
+		return unknownCell
+	}
+	return t.Local().Format(layout)
+}
+
+func positionCell(position *inspect.Position) string {
+	if position == nil {
+		return unknownCell
+	}
+	return position.String()
+}
+
+// placeCell spares the table the long name of the dead-letter index.
+func placeCell(place inspect.Place) string {
+	if place.Outcome == inspect.DeadLettered {
+		return "(dead letters)"
+	}
+	return place.Index
+}
+
+func rateCell(perSecond float64) string {
+	if perSecond > 0 && perSecond < 10 {
+		return fmt.Sprintf("%.1f", perSecond)
+	}
+	return termtext.Digits(int64(perSecond))
+}
+
+// roughly writes a duration with the precision that a person wants.
+func roughly(d time.Duration) string {
+	switch day := 24 * time.Hour; {
+	case d < time.Second:
+		return fmt.Sprint(d.Milliseconds(), "ms")
+	case d < time.Minute:
+		return d.Round(10 * time.Millisecond).String()
+	case d < time.Hour:
+		return d.Round(time.Second).String()
+	case d < 2*day:
+		return strings.TrimSuffix(d.Round(time.Minute).String(), "0s")
+	default:
+		return fmt.Sprintf("%dd%dh", d/day, d%day/time.Hour)
+	}
+}
+
+// addTrouble puts a rescue's or a dead letter's reason below the last row.
+func (g *grid) addTrouble(place inspect.Place) {
+	switch place.Outcome {
+	case inspect.Rescued:
+		g.remark(yellow, "rescued: "+place.Reason)
+	case inspect.DeadLettered:
+		g.remark(red, "dead-lettered: "+inspect.Joined(place.Reason, place.Remedy))
+	default:
+	}
+}

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
+)
+
+// listenAddress is host:port, or empty for none.
+type listenAddress string
+
+// Validate is called by the parser.
+func (a listenAddress) Validate() error {
+	_, port, _ := net.SplitHostPort(string(a))
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil && a != "" {
+		return fmt.Errorf("%q is not an address with a port; write :9464 for every interface, or 127.0.0.1:9464", a)
+	}
+	return nil
+}
+
+func checkPeriod(since, until timearg.Time) error {
+	if !until.IsZero() && !since.Before(until.Time) {
+		return usageError{errors.New("--since is not before --until, so nothing lies between them")}
+	}
+	return nil
+}
