@@ -89,9 +89,7 @@ func (a *App) runPipeline(ctx context.Context, opts pipeline.Options) (pipeline.
 }
 
 func (a *App) logStart() {
-	for _, notice := range a.Notices() {
-		a.opts.Logger.Info(notice)
-	}
+	a.logNotices()
 	facts := []any{"version", buildinfo.Read().Version}
 	if source := &a.config.file.Source; a.opts.Source == nil {
 		facts = append(facts, "topics", strings.Join(source.Topics, ","), "brokers", source.Properties.Brokers(), "group", a.config.group())
@@ -121,4 +119,18 @@ type announcedSource struct {
 func (s announcedSource) Run(ctx context.Context, intake *pipeline.Intake) error {
 	s.announce()
 	return s.Source.Run(ctx, intake)
+}
+
+// runOnce runs a source that ends by itself, and counts its records.
+func (a *App) runOnce(ctx context.Context, source pipeline.Source, adapt func(*pipeline.Options)) (pipeline.Counts, error) {
+	a.logNotices()
+	opts, closeParts, err := a.assemble(source)
+	if err != nil {
+		return pipeline.Counts{}, err
+	}
+	defer closeParts()
+	adapt(&opts)
+	p := pipeline.New(opts)
+	err = p.Run(ctx)
+	return p.Stats().Records, err
 }

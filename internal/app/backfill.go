@@ -68,19 +68,3 @@ func (a *App) rangesOf(ctx context.Context, reader *kafkaread.Reader, period Per
 	}
 	return ranges, nil
 }
-
-// runOnce runs a source that ends by itself, and counts its records.
-func (a *App) runOnce(ctx context.Context, source pipeline.Source, adapt func(*pipeline.Options)) (pipeline.Counts, error) {
-	for _, notice := range a.Notices() {
-		a.opts.Logger.Info(notice)
-	}
-	opts, closeParts, err := a.assemble(source)
-	if err != nil {
-		return pipeline.Counts{}, err
-	}
-	defer closeParts()
-	adapt(&opts)
-	p := pipeline.New(opts)
-	err = p.Run(ctx)
-	return p.Stats().Records, err
-}

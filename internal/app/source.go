@@ -1,10 +1,12 @@
 package app
 
 import (
+	"slices"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/events"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
 
 func (a *App) newKafkaSource() *kafka.KafkaSource {
@@ -26,4 +28,12 @@ func (a *App) ownTopics() []string {
 		return []string{topic}
 	}
 	return nil
+}
+
+// newReader reads the bridge's topics from outside its group. The caller closes it.
+func (a *App) newReader() (*kafkaread.Reader, error) {
+	source := a.config.file.Source.kafkaConfig
+	return kafkaread.New(kafkaread.Options{Properties: source.Properties, Logger: a.opts.Logger, Reads: func(topic string) bool {
+		return source.Reads(topic) && !slices.Contains(a.ownTopics(), topic)
+	}})
 }

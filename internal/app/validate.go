@@ -117,22 +117,3 @@ func (b bulkConfig) validate() error {
 	}
 	return problems.Err()
 }
-
-// Notices returns what a user should know about a valid config: the settings that have no effect,
-// and the index names that are used in lower case.
-func (a *App) Notices() []string {
-	var notices, lowered []string
-	c := &a.config
-	if ignored := slices.Concat(c.file.Source.Properties.Ignored(), c.file.Sink.Ignored()); len(ignored) > 0 {
-		notices = append(notices, "these settings have no effect: "+strings.Join(ignored, ", "))
-	}
-	for _, mention := range append(c.mentions(a.opts.Indexer), transform.Index{Name: c.file.Sink.DefaultIndex}) {
-		if used := indexname.Canonical(mention.Name); used != mention.Name && !slices.Contains(lowered, used) {
-			lowered = append(lowered, used)
-		}
-	}
-	if len(lowered) > 0 {
-		notices = append(notices, "the engine takes index names in lower case only, so these are used: "+strings.Join(lowered, ", "))
-	}
-	return notices
-}

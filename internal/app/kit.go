@@ -1,0 +1,45 @@
+package app
+
+import (
+	"errors"
+	"io"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
+)
+
+// withKit lends use the parts of a bridge that reads from outside its group.
+func (a *App) withKit(progress io.Writer, use func(*recovery.Kit) error) error {
+	if a.opts.Source != nil || a.opts.Sink != nil {
+		return errors.New("this command compares Kafka with the engine, so it cannot work with a Source or Sink of your own")
+	}
+	opts, closeParts, err := a.assemble(nil)
+	if err != nil {
+		return err
+	}
+	defer closeParts()
+	client, err := engine.NewClient(a.config.file.Sink.Connection)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	reader, err := a.newReader()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	kit := &recovery.Kit{
+		Reader: reader, Store: stored.New(client, a.opts.Logger), Pipeline: opts, Indexer: indexerName(a.opts.Indexer), Progress: progress,
+	}
+	kit.Letters = a.deadLetters(kit)
+	return use(kit)
+}
+
+func (a *App) deadLetters(kit *recovery.Kit) backlog.Letters {
+	if topic := a.config.file.Sink.DeadLetter.Topic; topic != "" {
+		return backlog.InTopic(kit.Reader, topic, a.config.group(), a.opts.Logger)
+	}
+	return backlog.InIndex(kit.Store, a.config.deadLetterIndex(), a.config.group())
+}
