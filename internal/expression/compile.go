@@ -53,11 +53,8 @@ func (s Scope) compile(whole string, start, end int) (program, error) {
 	} else if err != nil {
 		return program{}, err
 	}
-	p := program{source: strings.TrimSpace(source), eval: c.node(tree.Node), reads: c.reads}
-	if root, keys := c.access(tree.Node); isBody(root) {
-		p.field = gjsonPath(keys)
-	}
-	return p, c.err
+	eval := c.node(tree.Node)
+	return program{source: strings.TrimSpace(source), eval: eval, reads: c.reads}, c.err
 }
 
 // parsable replaces what expr's parser refuses, an @ in a name and an integer beyond int64, rune

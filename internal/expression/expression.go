@@ -117,8 +117,6 @@ type program struct {
 	source string
 	eval   evaluator
 	reads  [][]string
-	// field is the gjson path of an expression that is nothing but a field of the body.
-	field string
 }
 
 // String returns the expression as it was written.

@@ -164,21 +164,6 @@ func TestMistakesGiveTheirColumn(t *testing.T) {
 	}
 }
 
-func TestField(t *testing.T) {
-	for text, want := range map[string]string{
-		`{{ $._id }}`: "m1", `{{ $['a.b'] }}`: "dotted", `{{$.a.b}}`: "nested", `{{ $.@timestamp }}`: "2024-03-01T00:30:00+01:00",
-		`x{{ $._id }}`: "", `{{ $._id ?? 'x' }}`: "", `{{ $key.id }}`: "", `{{ $ }}`: "", `_id`: "",
-	} {
-		template, err := expression.CompileTemplate(text)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if path, ok := template.Field(); ok != (want != "") || ok && message().Body.Get(path).Str != want {
-			t.Errorf("%s: got %q, %v", text, path, ok)
-		}
-	}
-}
-
 func TestValueStrings(t *testing.T) {
 	for text, want := range map[string][]string{
 		`$.big`: {"9007199254740993"}, `$.tags`: {"x", "7"}, `$headers['x-try']`: {"2"}, `$.missing`: nil, `$.nothing`: nil,

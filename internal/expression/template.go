@@ -64,14 +64,6 @@ func (t *Template) Literals() []string {
 	return slices.Clone(t.literals)
 }
 
-// Field returns the gjson path of the field, if the whole template is one plain field of the body.
-func (t *Template) Field() (path string, ok bool) {
-	if !t.isOneHole() {
-		return "", false
-	}
-	return t.holes[0].field, t.holes[0].field != ""
-}
-
 func (t *Template) isOneHole() bool {
 	return len(t.holes) == 1 && t.literals[0] == "" && t.literals[1] == ""
 }
