@@ -68,3 +68,28 @@ func ExampleConfigError() {
 	// sinkConfig.provenence: unknown setting; did you mean "provenance"?
 	// sourceConfig.topics[0]: "a b" is not a topic name, which has up to 249 letters, digits, dots, dashes and underscores; list each topic by itself, and begin a pattern with ^
 }
+
+func ExampleWithIndexer() {
+	byKind := func(_ context.Context, msg transform.Message) ([]transform.Document, error) {
+		doc := transform.Document{Body: msg.Body.Raw}
+		if msg.Body.Get("kind").Str == "refund" {
+			doc.Index = "refunds"
+		}
+		return []transform.Document{doc}, nil
+	}
+	config, err := bridge.ParseConfig([]byte(`{"sinkConfig": {"defaultIndex": "orders", "bulk": {"concurrency": 1}}}`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	b, err := bridge.New(config, bridge.WithIndexer(transform.IndexerFunc(byKind)),
+		bridge.WithSource(lines{`{"kind":"sale"}`, `{"kind":"refund"}`}), bridge.WithSink(printer{}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := b.Run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// orders lines/0@0 {"kind":"sale"}
+	// refunds lines/0@1 {"kind":"refund"}
+}
