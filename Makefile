@@ -34,8 +34,8 @@ dist: ## Build a release archive and checksums in dist/ (ARCHES='amd64 arm64' fo
 schema: ## Write config.schema.json again, after a change to a setting
 	go run ./cmd/kebridge schema >config.schema.json
 
-demo: build ## Move sample events from a real Kafka to a real engine, and search them
-	go run ./internal/tools/demo --engine $(ENGINE) --binary bin/kebridge
+demo: build ## Follow an order from a real Kafka to a real engine (ARGS=--ui for the page)
+	go run ./internal/tools/demo --engine $(ENGINE) --binary bin/kebridge $(ARGS)
 
 stack: ## Start Kafka and an engine, and leave them up until Ctrl-C
 	$(STACK) up --engine $(ENGINE)

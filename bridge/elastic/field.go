@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -90,7 +91,7 @@ func appendBytes(dst []byte, name string, value []byte) []byte {
 	}
 	dst = append(append(dst, `,"`...), name...)
 	if utf8.Valid(value) {
-		return jsonscan.AppendString(append(dst, `":`...), string(value))
+		return jsonscan.AppendString(append(dst, `":`...), unsafe.String(unsafe.SliceData(value), len(value))) // read only, and not kept
 	}
 	return append(base64.StdEncoding.AppendEncode(append(dst, `Base64":"`...), value), '"')
 }

@@ -29,6 +29,8 @@ type habits struct {
 	// mappingText is the mapping under which the refusals happened.
 	mappingText string
 	expiry      time.Time
+	// common is set while enough documents need a rescue that checking all costs less than the refusals.
+	common bool
 	// seen maps the hash of a path to the first record that had it, or to shared once another has.
 	seen map[uint64]uint64
 	seed maphash.Seed
@@ -57,10 +59,21 @@ func habitOf(m misfit.Misfit) habit {
 	return habit{kind: m.Kind}
 }
 
-func (h *habits) any() bool {
+// wary reports whether documents should be checked before they are sent.
+func (h *habits) wary() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.refuses.confirmed != nil && time.Now().Before(h.expiry)
+	return h.common && h.refuses.confirmed != nil && time.Now().Before(h.expiry)
+}
+
+// tally takes how many of the documents that a write sent for the first time needed a rescue.
+func (h *habits) tally(misfits, sent int) {
+	const oneIn = 10
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if sent > 0 {
+		h.common = misfits*oneIn >= sent
+	}
 }
 
 // under forgets the refusals if they are old, or happened under another mapping.

@@ -41,7 +41,7 @@ func (s *ElasticSink) rescues(it *pipeline.Item) bool {
 // It leaves in t the items to send.
 func (s *ElasticSink) rescueAhead(ctx context.Context, t *target) {
 	var suspects []*pipeline.Item
-	wary := t.index.habits.any()
+	wary := t.index.habits.wary()
 	for _, it := range t.items {
 		if it.Reserved || (wary || mayBeWide(it)) && s.rescues(it) {
 			suspects = append(suspects, it)

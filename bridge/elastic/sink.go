@@ -177,8 +177,14 @@ func (s *ElasticSink) group(items []*pipeline.Item) []*target {
 // review follows up on the engine's answers for one index.
 func (s *ElasticSink) review(ctx context.Context, t *target) {
 	var unmapped []*pipeline.Item
+	foreseen, repeated := 0, 0
 	for _, it := range t.items {
 		m, refusedBefore := it.Memo.(*memo)
+		if refusedBefore && m.rescue.rounds > 0 {
+			repeated++
+		} else if refusedBefore && m.rescue.moved != "" {
+			foreseen++
+		}
 		switch {
 		case !refusedBefore:
 		case it.Result.Verdict == pipeline.Stored && m.rescue.moved != "":
@@ -190,6 +196,7 @@ func (s *ElasticSink) review(ctx context.Context, t *target) {
 			unmapped = append(unmapped, it)
 		}
 	}
+	t.index.habits.tally(foreseen+len(unmapped), len(t.items)-repeated)
 	if len(unmapped) > 0 {
 		s.rescueRefused(ctx, t, unmapped)
 	}

@@ -108,7 +108,11 @@ func (it *Item) size() int {
 	if it.Failure != nil {
 		return recordOverhead + len(it.Record.Value)
 	}
-	return actionLineBytes + len(it.Index) + len(it.ID) + len(it.Body)
+	size := actionLineBytes + len(it.Index) + len(it.ID) + len(it.Body)
+	if len(it.Trace) > 0 { // stored with the record's position, key and headers
+		size += it.Record.cost() - len(it.Record.Value) - recordOverhead/2
+	}
+	return size
 }
 
 // derivedBytes is the memory that the item holds beyond its record's. A body as long as the value

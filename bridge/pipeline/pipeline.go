@@ -69,7 +69,7 @@ type Pipeline struct {
 	// work outlives the context of Run by the drain timeout.
 	work context.Context
 	halt context.CancelCauseFunc
-	// held is the cost of the records in hand.
+	// held is the cost of the records in hand, and of what was derived from them.
 	held atomic.Int64
 
 	// mu guards what follows, and the state of all streams, batches and dispatchers.
@@ -81,9 +81,10 @@ type Pipeline struct {
 	documents   *dispatcher
 	deadLetters *dispatcher
 	// derived is the size of the bodies in hand that are not their record's own bytes.
-	derived int
-	stats   Stats
-	halted  error
+	// counted is how much of that is in held.
+	derived, counted int
+	stats            Stats
+	halted           error
 }
 
 // New returns a Pipeline that can be run once.
@@ -182,6 +183,8 @@ func (p *Pipeline) await(ctx context.Context, condition func() bool) bool {
 func (p *Pipeline) unlock() {
 	p.documents.startWrites()
 	p.deadLetters.startWrites()
+	p.held.Add(int64(p.derived - p.counted))
+	p.counted = p.derived
 	if p.changed != nil {
 		close(p.changed)
 		p.changed = nil

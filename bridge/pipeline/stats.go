@@ -50,7 +50,7 @@ func (p *Pipeline) Stats() Stats {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	stats := p.stats
-	stats.BufferedBytes = p.held.Load() + int64(p.derived)
+	stats.BufferedBytes = p.held.Load()
 	for s := range p.streams {
 		if s.stalled != nil {
 			stats.Stalls = append(stats.Stalls, s.stall)

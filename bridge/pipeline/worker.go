@@ -39,7 +39,7 @@ func (s *Stream) transformBatch(b *batch) {
 		var wanted bool
 		p.await(s.ctx, func() bool {
 			wanted = records[0].Offset <= s.barrier
-			if p.derived >= p.opts.BufferBytes {
+			if p.derived >= p.opts.BufferBytes/2 {
 				return false
 			}
 			s.transforming = Held{records[0].Position, time.Now()}
@@ -125,7 +125,7 @@ func (s *Stream) transformRecord(items []Item, record *Record) ([]Item, bool) {
 
 // handOver queues the items, which are those of the records, in order.
 func (s *Stream) handOver(records []Record, items []Item) {
-	p := s.pipeline
+	p, derived := s.pipeline, 0
 	for i := range records {
 		record, count := &records[i], 0
 		for count < len(items) && items[count].Record == record {
@@ -139,7 +139,7 @@ func (s *Stream) handOver(records []Record, items []Item) {
 		}
 		for j := range count {
 			it := &items[j]
-			p.derived += it.derivedBytes()
+			derived += it.derivedBytes()
 			if it.Result.Verdict == Rejected {
 				p.reject(it)
 			} else {
@@ -148,4 +148,5 @@ func (s *Stream) handOver(records []Record, items []Item) {
 		}
 		items = items[count:]
 	}
+	p.derived += derived
 }

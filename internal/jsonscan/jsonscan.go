@@ -79,10 +79,28 @@ func IsReserved(key string) bool {
 
 // AppendString appends text as a JSON string. Invalid UTF-8 becomes the replacement character.
 func AppendString(dst []byte, text string) []byte {
-	if plainRun(text, 0) == len(text) && utf8.ValidString(text) {
+	if isPlainASCII(text) || plainRun(text, 0) == len(text) && utf8.ValidString(text) {
 		return append(append(append(dst, '"'), text...), '"')
 	}
 	return gjson.AppendJSONString(dst, text)
+}
+
+// isPlainASCII is the quick test for the names and ids that most strings are.
+func isPlainASCII(text string) bool {
+	if len(text) < 8 {
+		for i := range len(text) {
+			if c := text[i]; c-' ' >= utf8.RuneSelf-' ' || c == '"' || c == '\\' {
+				return false
+			}
+		}
+		return true
+	}
+	for i := 0; i < len(text); i += 8 {
+		if w := word(text, min(i, len(text)-8)); stops(w)|w&highBits != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func trimSpace(text string) string {

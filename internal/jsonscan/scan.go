@@ -144,14 +144,19 @@ func word(s string, i int) uint64 {
 		uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
 }
 
+const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
+
+// stops has its lowest set bit in the first byte of w that is a quote, a backslash or a control character.
+func stops(w uint64) uint64 {
+	// Flipping bit 1 moves the quote (0x22) next to the control characters, so one subtraction finds both.
+	return (((w ^ lowBits*0x02) - lowBits*0x21) | ((w ^ lowBits*'\\') - lowBits)) &^ w & highBits
+}
+
 // plainRun returns the index of the first quote, backslash or control character from i on, or len(s).
 // It tests eight bytes at a time.
 func plainRun(s string, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i <= len(s)-8; i += 8 {
-		w := word(s, i)
-		// Flipping bit 1 moves the quote (0x22) next to the control characters, so one subtraction finds both.
-		if found := (((w ^ ones*0x02) - ones*0x21) | ((w ^ ones*'\\') - ones)) &^ w & highs; found != 0 {
+		if found := stops(word(s, i)); found != 0 {
 			return i + bits.TrailingZeros64(found)/8
 		}
 	}
