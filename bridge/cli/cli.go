@@ -17,10 +17,10 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
-	"golang.org/x/term"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
 )
 
 // Exit codes.
@@ -125,15 +125,10 @@ func (in *invocation) newApp(more ...bridge.Option) (*app.App, error) {
 // newLogger writes text for a person at a terminal, and JSON for a collector.
 func newLogger(to io.Writer, level slog.Level) *slog.Logger {
 	opts := &slog.HandlerOptions{Level: level}
-	if isTerminal(to) {
+	if termtext.IsTerminal(to) {
 		return slog.New(slog.NewTextHandler(to, opts))
 	}
 	return slog.New(slog.NewJSONHandler(to, opts))
-}
-
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // explainStop words the error of a command that a signal has stopped.

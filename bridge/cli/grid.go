@@ -52,7 +52,7 @@ type gridRow struct {
 // newGrid sets a column flush right if its heading begins with ">".
 func newGrid(out io.Writer, heading ...string) *grid {
 	g := &grid{out: out, width: pipeWidth, widths: make([]int, len(heading))}
-	if file, ok := out.(*os.File); ok && isTerminal(out) {
+	if file, ok := out.(*os.File); ok && termtext.IsTerminal(out) {
 		width, _, _ := term.GetSize(int(file.Fd())) // 0 if it is unknown
 		g.width, g.coloured = cmp.Or(max(width, 0), pipeWidth), os.Getenv("NO_COLOR") == ""
 	}

@@ -53,7 +53,7 @@ func (c statusCommand) print(in *invocation, status inspect.Status) (err error) 
 	if c.JSON {
 		return in.printJSON(status)
 	}
-	if c.Watch && isTerminal(in.stdout) {
+	if c.Watch && termtext.IsTerminal(in.stdout) {
 		fmt.Fprint(in.stdout, clearScreen)
 	} else if c.Watch {
 		fmt.Fprintln(in.stdout, "---", status.Time.Local().Format(time.DateTime))

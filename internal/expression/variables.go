@@ -32,11 +32,6 @@ func (c *compiler) access(node ast.Node) (root ast.Node, keys []string) {
 	}
 }
 
-func isBody(node ast.Node) bool {
-	name, ok := node.(*ast.IdentifierNode)
-	return ok && (name.Value == "$" || name.Value == "$value")
-}
-
 func gjsonPath(keys []string) string {
 	escaped := make([]string, len(keys))
 	for i, key := range keys {

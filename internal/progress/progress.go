@@ -5,13 +5,13 @@ package progress
 import (
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
 )
 
 const (
@@ -29,7 +29,7 @@ type Bar struct {
 
 // Start shows progress on w, which should be standard error, until Finish. A total of 0 is an unknown one.
 func Start(w io.Writer, label string, total int64) *Bar {
-	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !termtext.IsTerminal(w) {
 		return start(lineInterval, func(done int64) { fmt.Fprintln(w, line(label, done, total)) }, func() {})
 	}
 	if total <= 0 {

@@ -17,8 +17,8 @@ import (
 
 // Limits on what explode makes of one message. A message past either fails.
 const (
-	MaxResults     = 10_000
-	MaxResultBytes = 32 << 20
+	maxResults     = 10_000
+	maxResultBytes = 32 << 20
 )
 
 // Chain is a compiled list of filters. It is safe for concurrent use. The zero Chain is empty.

@@ -45,11 +45,11 @@ func (f *explodeFilter) apply(r *run) error {
 	r.doc.Update(f.Source, func(string) string { return "0" })
 	// The documents take the place of this one. What an earlier explode copied stays counted.
 	documents, size := max(r.exploded, 1)+count-1, r.explodedBytes+count*len(r.doc.JSON())+len(array)
-	if documents > MaxResults {
-		return fmt.Errorf("field %q would make %d documents of one message, and the limit is %d", f.Source, documents, MaxResults)
+	if documents > maxResults {
+		return fmt.Errorf("field %q would make %d documents of one message, and the limit is %d", f.Source, documents, maxResults)
 	}
-	if size > MaxResultBytes {
-		return fmt.Errorf("field %q would make more than %d MiB of documents of one message; exclude large fields first", f.Source, MaxResultBytes>>20)
+	if size > maxResultBytes {
+		return fmt.Errorf("field %q would make more than %d MiB of documents of one message; exclude large fields first", f.Source, maxResultBytes>>20)
 	}
 	r.exploded, r.explodedBytes = documents, size
 	r.explosion = &explosion{array: array, field: f.Source}

@@ -3,8 +3,6 @@ package filter_test
 import (
 	"strings"
 	"testing"
-
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform/filter"
 )
 
 func TestAppend(t *testing.T) {
@@ -110,8 +108,8 @@ func TestExplode(t *testing.T) {
 		{explode + `,{"type":"convert","field":"a","to":"long"}`, `{"a":["1","x"]}`, `fails: "convert"`},
 		{explode + `,{"type":"convert","field":"a","to":"long","withOnFailure":[{"type":"append","field":"bad","value":true}]}`,
 			`{"a":["x","1"]}`, `{"a":"x","bad":true} {"a":1}`},
-		{explode, `{"a":` + elements(filter.MaxResults) + `}`, strings.TrimSpace(strings.Repeat(`{"a":1} `, filter.MaxResults))},
-		{explode, `{"a":` + elements(filter.MaxResults+1) + `}`, `fails: the limit is 10000`},
+		{explode, `{"a":` + elements(10_000) + `}`, strings.TrimSpace(strings.Repeat(`{"a":1} `, 10_000))},
+		{explode, `{"a":` + elements(10_001) + `}`, `fails: the limit is 10000`},
 		{explode + `,{"type":"explode","source":"b"}`, `{"a":` + elements(101) + `,"b":` + elements(100) + `}`, `fails: the limit is 10000`},
 		{explode, `{"a":` + elements(5000) + `,"b":"` + strings.Repeat("x", 10_000) + `"}`, `fails: more than 32 MiB`},
 	})
