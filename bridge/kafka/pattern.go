@@ -21,9 +21,9 @@ func portablePattern(pattern string) string {
 }
 
 func portable(re *syntax.Regexp) string {
-	parts := make([]string, len(re.Sub))
-	for i, sub := range re.Sub {
-		parts[i] = portable(sub)
+	var parts []string
+	for _, sub := range re.Sub {
+		parts = append(parts, portable(sub))
 	}
 	switch re.Op {
 	case syntax.OpConcat, syntax.OpCapture:
