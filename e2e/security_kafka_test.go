@@ -54,6 +54,9 @@ func TestSecuredKafka(t *testing.T) {
 			if code := bridge.Terminate(); code != 0 {
 				t.Errorf("exit code %d", code)
 			}
+			if strings.Contains(bridge.Logs(), "may not write") {
+				t.Error("the log asks for a right to write, which a bridge that only reads does not need")
+			}
 			wantNoSecret(t, bridge.Logs())
 			if keyLine := strings.Split(client.KeyPEM, "\n")[1]; strings.Contains(bridge.Logs(), keyLine) {
 				t.Error("the private key is in the log")

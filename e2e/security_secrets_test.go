@@ -18,8 +18,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/testca"
 )
 
-// TestNoSecretAppearsAnywhere plants a marker in every secret setting. It looks for it in all that a
-// bridge prints or stores when it works, when it is refused, when nothing answers, and when its config is wrong.
+// TestNoSecretAppearsAnywhere plants a marker in every secret setting. It looks for it in all that each
+// command prints, serves or stores when it works, when it is refused, when nothing answers, and when its config is wrong.
 func TestNoSecretAppearsAnywhere(t *testing.T) {
 	engine, ca := stacktest.Engine(t), testca.New(t, "authority")
 	awstest.Isolate(t)
@@ -50,7 +50,7 @@ func TestNoSecretAppearsAnywhere(t *testing.T) {
 		kafkaSecrets = `, "debug": "conf,security", "sasl.username": "u", "sasl.password": "$MARK", "ssl.key.password": "$MARK", "ssl.keystore.password": "$MARK",
 			"sasl.oauthbearer.client.secret": "$MARK", "sasl.oauthbearer.config": "a=$MARK", "sasl.oauthbearer.extensions": "a=$MARK",
 			"sasl.oauthbearer.assertion.private.key.passphrase": "$MARK", "sasl.oauthbearer.token.endpoint.url": "http://u:$MARK@$CLOSED/?k=$MARK"`
-		absentKafka = `"bootstrap.servers": "$CLOSED", "group.id": "$GROUP", "topics": ["t"], "security.protocol": "sasl_plaintext",
+		absentKafka = `"bootstrap.servers": "$CLOSED", "group.id": "$GROUP", "topics": ["$GROUP"], "security.protocol": "sasl_plaintext",
 			"sasl.mechanism": "OAUTHBEARER", "sasl.oauthbearer.method": "oidc", "sasl.oauthbearer.client.id": "id"` + kafkaSecrets
 	)
 	registry := func(address string) string {
@@ -72,28 +72,39 @@ func TestNoSecretAppearsAnywhere(t *testing.T) {
 			"auth": {"apiKey": {"id": "id", "api_key": "$LOGIN"}, "bearer": "$MARK", "username": "u", "password": "$MARK"}, $TLS`)
 		validate(t, text, 0)
 		topic.Produce(&kgo.Record{Value: registrytest.Frame(7, nil), Headers: []kgo.RecordHeader{{Key: "Authorization", Value: []byte(secretMarker)}}})
-		bridge := stacktest.Run(t, text)
+		bridge := runMonitored(t, text)
 		index.WaitCount(2)
 		letters.WaitCount(1)
-		bridge.Terminate()
+		wantNoSecretFromBridge(t, bridge)
+		wantNoSecretFromCommands(t, text, topic.Name, outage{})
 		offsets, err := topic.Client.Admin.FetchOffsets(t.Context(), topic.Name)
-		wantNoSecret(t, fmt.Sprint(bridge.Logs(), index.Documents(), letters.Documents(), index.Call(http.MethodGet, "", ""), offsets, err))
+		wantNoSecret(t, fmt.Sprint(index.Documents(), letters.Documents(), index.Call(http.MethodGet, "", ""), offsets, err))
+
+		// A mask keeps headers out of dead letters, so it would have weakened the checks above.
+		const mask = `"transformConfig": {"filters": [{"type": "mask", "fields": ["n"], "key": "` + secretMarker + `-of-the-mask"}]}`
+		stdout, stderr, _ := stacktest.Output(t, strings.Replace(text, `"transformConfig": {}`, mask, 1), "preview", "--last", "3", "--explain")
+		if wantNoSecret(t, stdout+stderr); !strings.Contains(stdout, "mask: changed") {
+			t.Errorf("the mask did not run:\n%s%s", stdout, stderr)
+		}
 	})
 
-	for name, test := range map[string]struct{ source, sink, awaited string }{
-		"refused":        {source, `"host": {"host": "$ENGINE", "path": "search", "auth": "u:$MARK", "query": {"k": "$MARK"}, "headers": {"X-Key": "$MARK"}}, $TLS`, "401"},
-		"refused by AWS": {source, `"node": "$ENGINE/search", "aws": {"region": "eu-west-1", "accessKeyId": "$MARK", "secretAccessKey": "$MARK", "sessionToken": "$MARK"}, $TLS`, "401"},
-		"no Kafka":       {absentKafka + registry("$CLOSED"), fmt.Sprintf(`"node": %q`, engine), "no token"},
-		"no engine":      {source, `"cloud": {"id": "a:$CLOUD", "username": "u", "password": "$MARK"}`, "connection refused"},
-		"no proxy":       {source, `"node": "http://u:$MARK@$CLOSED/?k=$MARK", "proxy": "http://u:$MARK@$CLOSED"`, "cannot reach the proxy"},
+	for name, test := range map[string]struct {
+		source, sink string
+		down         outage
+	}{
+		"refused":        {source, `"host": {"host": "$ENGINE", "path": "search", "auth": "u:$MARK", "query": {"k": "$MARK"}, "headers": {"X-Key": "$MARK"}}, $TLS`, outage{toEngine, "401"}},
+		"refused by AWS": {source, `"node": "$ENGINE/search", "aws": {"region": "eu-west-1", "accessKeyId": "$MARK", "secretAccessKey": "$MARK", "sessionToken": "$MARK"}, $TLS`, outage{toEngine, "401"}},
+		"no Kafka":       {absentKafka + registry("$CLOSED"), fmt.Sprintf(`"node": %q`, engine), outage{toKafka, "no token"}},
+		"no engine":      {source, `"cloud": {"id": "a:$CLOUD", "username": "u", "password": "$MARK"}`, outage{toEngine, "connection refused"}},
+		"no proxy":       {source, `"node": "http://u:$MARK@$CLOSED/?k=$MARK", "proxy": "http://u:$MARK@$CLOSED"`, outage{toEngine, "cannot reach the proxy"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := config(test.source, test.sink)
 			validate(t, text, 1)
-			bridge := stacktest.Run(t, text)
-			bridge.WaitLog(test.awaited)
-			bridge.Terminate()
-			wantNoSecret(t, bridge.Logs())
+			bridge := runMonitored(t, text)
+			bridge.waitFor("/readyz", http.StatusServiceUnavailable, test.down.cause)
+			wantNoSecretFromBridge(t, bridge)
+			wantNoSecretFromCommands(t, text, topic.Name, test.down)
 		})
 	}
 
