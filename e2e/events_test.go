@@ -218,7 +218,7 @@ func TestAuditTrailExample(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return strings.NewReplacer("${KAFKA:-localhost:9092}", s.topic.Broker, "${ENGINE:-http://localhost:9200}", s.proxy.URL,
+		return strings.NewReplacer("${KAFKA_BROKERS:-localhost:9092}", s.topic.Broker, "${ELASTIC_URL:-http://localhost:9200}", s.proxy.URL,
 			`"topics": ["orders"]`, `"topics": ["`+s.topic.Name+`"]`, `"defaultIndex": "orders"`, `"defaultIndex": "`+s.index.Name+`"`,
 			"orders-events", trail.events.Name, "orders-bridge", s.group, "audit-trail", audit.Name,
 			`// "schemaRegistry": "http://localhost:8081"`, `"schemaRegistry": "`+registry.URL+`"`).Replace(string(text))

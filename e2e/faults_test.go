@@ -276,7 +276,7 @@ func TestEnginesWaitForAnAliasToGetAWriteIndex(t *testing.T) {
 func TestAnOperatorCanGetPastAStuckRecord(t *testing.T) {
 	t.Parallel()
 	flood := faultproxy.Refusal{Status: 429, Type: "cluster_block_exception", Reason: "blocked by: [TOO_MANY_REQUESTS/12/disk usage exceeded flood-stage watermark]"}
-	for name, setting := range map[string]string{"stuck for more than 300ms": `"stuckAfter":"300ms"`, "named in": `"skip":["TOPIC/0@1"]`} {
+	for name, setting := range map[string]string{"stuck for more than 1s": `"stuckAfter":"1s"`, "named in": `"skip":["TOPIC/0@1"]`} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, 1)
 			s.sink = `"deadLetter":{` + strings.Replace(setting, "TOPIC", s.topic.Name, 1) + `}`

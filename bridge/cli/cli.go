@@ -13,8 +13,10 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -70,7 +72,8 @@ type usageError struct{ error }
 // and a second one at once.
 func Main(options ...bridge.Option) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	// Some supervisors signal the process and its group together, which is not a second request.
+	context.AfterFunc(ctx, func() { time.AfterFunc(200*time.Millisecond, stop) })
 	tuneRuntime()
 	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr, options))
 }
@@ -82,12 +85,24 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	)
 	parser := kong.Must(&line, kong.Name("kebridge"), kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }),
 		kong.Description("Moves Kafka messages into Elasticsearch or OpenSearch."), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	switch {
+	case len(args) == 0:
+		args = []string{"--help"}
+	case args[0] == "help":
+		args = slices.Concat(args[1:], []string{"--help"})
+	case args[0] == "--version":
+		args = []string{"version"}
+	}
 	command, err := parser.Parse(args)
 	if helped {
 		return 0
 	}
 	if err != nil {
-		fmt.Fprintf(stderr, "kebridge: %v; see kebridge --help\n", err)
+		remedy := "see kebridge --help"
+		if strings.HasPrefix(err.Error(), "unexpected argument") && strings.Contains(err.Error(), ".json") {
+			remedy = "name a config with --config"
+		}
+		fmt.Fprintf(stderr, "kebridge: %v; %s\n", err, remedy)
 		return exitUsage
 	}
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
@@ -15,7 +16,7 @@ import (
 
 // inspecting runs a command on the configured bridge, or on the given indices in place of its own.
 func (in *invocation) inspecting(indices []string, command func(*inspect.Bridge) error) error {
-	a, err := in.newApp()
+	a, err := in.newApp(app.KafkaOptional)
 	if err != nil {
 		return err
 	}

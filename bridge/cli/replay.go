@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/replay"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
@@ -30,7 +31,7 @@ func (c replayCommand) Run(in *invocation) error {
 	if len(c.Index) > 0 && !c.Rescued {
 		return usageError{errors.New("--index says where rescued documents are; add --rescued")}
 	}
-	a, err := in.newApp()
+	a, err := in.newApp(app.KafkaOptional)
 	if err != nil {
 		return err
 	}
@@ -47,6 +48,9 @@ func (c replayCommand) Run(in *invocation) error {
 	}
 	if err != nil {
 		return in.explainStop(err)
+	}
+	if report.Selected == 0 && len(c.Topic) > 0 {
+		fmt.Fprintln(in.stderr, "Nothing matches; check the spelling of --topic.")
 	}
 	if len(report.Remaining) > 0 && !c.DryRun {
 		return errFinding

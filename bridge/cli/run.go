@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
 )
 
 type runCommand struct {
@@ -17,8 +20,16 @@ func (c runCommand) Run(in *invocation) error {
 	if c.Backfill.given() {
 		return c.Backfill.run(in)
 	}
+	if c.Backfill.JSON {
+		return usageError{errors.New("--json prints the summary of a backfill; add --from or --until, or leave it out")}
+	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
-	return app.Service{ConfigPath: in.configPath, Listen: string(c.Listen), Reloads: hangups, Options: in.options}.Run(in.ctx)
+	err := app.Service{ConfigPath: in.configPath, Listen: string(c.Listen), Reloads: hangups, Options: in.options}.Run(in.ctx)
+	if err != nil && !termtext.IsTerminal(in.stderr) && !errors.As(err, new(bridge.ConfigError)) && !errors.As(err, new(usageError)) {
+		in.log.Error("the bridge has failed", "error", err.Error()) // where a collector will find it
+		return errFinding
+	}
+	return err
 }

@@ -72,6 +72,9 @@ func (c statusCommand) print(in *invocation, status inspect.Status) (err error) 
 }
 
 func (in *invocation) printProgress(status inspect.Status) error {
+	if status.Group == "" {
+		return nil // a config for imports
+	}
 	progress := status.Kafka
 	running := termtext.Count(progress.Instances, "instance") + " running"
 	if progress.Instances == 0 {

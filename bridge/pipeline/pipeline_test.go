@@ -45,7 +45,7 @@ func storeAll() sinkFunc {
 type words struct{}
 
 func (words) AppendItems(_ context.Context, items []pipeline.Item, record *pipeline.Record) []pipeline.Item {
-	for _, word := range strings.Fields(string(record.Value)) {
+	for word := range strings.FieldsSeq(string(record.Value)) {
 		doc := transform.Document{Index: "i", ID: string(record.Key), Body: word, Action: transform.ActionIndex}
 		items = append(items, pipeline.Item{Document: doc, Ordered: record.Key != nil})
 	}

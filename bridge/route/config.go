@@ -69,6 +69,12 @@ func (r Rules) validate(hasIndexer bool) error {
 	if r.Script != nil && !isUpdate(r.Action) && !hasIndexer {
 		problems.Add("script", `runs on updates only; set action to "update" or "upsert"`)
 	}
+	if r.Routing != nil && len(r.Routing.Literals()) == 1 {
+		problems.Merge("routing", expression.CheckBraces(r.Routing.String()))
+	}
+	if r.Pipeline != nil && len(r.Pipeline.Literals()) == 1 {
+		problems.Merge("pipeline", expression.CheckBraces(r.Pipeline.String()))
+	}
 	// A write waits for a missing pipeline, so one message could otherwise stop its partition.
 	if r.Pipeline != nil && r.Pipeline.ReadsSendersText() {
 		problems.Add("pipeline", "cannot be named by a message's own text; give a fixed name or one made from $topic, and branch inside the pipeline")

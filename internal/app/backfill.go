@@ -31,7 +31,7 @@ func (a *App) Backfill(ctx context.Context, period Period, begin func(offsets in
 		a.opts.Logger.Warn("a document that was written again after --until goes back to its older content, unless it has a version")
 	}
 	source := &kafkaread.Source{Reader: reader, Ranges: ranges, OnProgress: begin(kafkaread.Total(ranges))}
-	counts, err := a.runOnce(ctx, source, func(*pipeline.Options) {})
+	counts, err := a.runOnce(ctx, source, func(opts *pipeline.Options) { opts.Skip = nil }) // those may since have been replayed
 	return counts, source.Remaining(), err
 }
 

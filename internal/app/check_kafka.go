@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
@@ -68,6 +69,7 @@ func checkTopic(ctx context.Context, admin *broker.Producer, entry string, visib
 }
 
 func nearTopic(name string, visible []string) string {
+	visible = slices.DeleteFunc(slices.Clone(visible), func(topic string) bool { return strings.HasPrefix(topic, "__") })
 	if len(visible) == 0 {
 		return ""
 	}

@@ -24,7 +24,12 @@ type Options struct {
 	Sink            pipeline.Sink
 	Logger          *slog.Logger
 	Registry        *prometheus.Registry
+	// KafkaOptional accepts a config that names no brokers, group or topics, as one for imports does.
+	KafkaOptional bool
 }
+
+// KafkaOptional is the Option of a command that has a use without Kafka too.
+func KafkaOptional(opts *Options) { opts.KafkaOptional = true }
 
 func collect(list []Option) Options {
 	opts := Options{IndexerTimeout: 30 * time.Second, IndexerAttempts: 10, Logger: slog.Default()}

@@ -3,8 +3,10 @@ package app
 import (
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
@@ -17,7 +19,7 @@ import (
 func (c *Config) validate(opts Options) ([]transform.Index, error) {
 	problems := slices.Clone(c.unread)
 	source, sink, hasIndexer := &c.file.Source, &c.file.Sink, opts.Indexer != nil
-	problems.Merge("sourceConfig", c.validateKafka(opts.Source == nil))
+	problems.Merge("sourceConfig", c.validateKafka(opts.Source == nil && (!opts.KafkaOptional || c.group() != "" || len(source.Topics) > 0)))
 	problems.Merge("sourceConfig", c.validateOwnTopics())
 	problems.Merge("sourceConfig", source.decodeConfig.Validate(source.SchemaRegistry != nil))
 	if source.SchemaRegistry != nil {
@@ -33,6 +35,7 @@ func (c *Config) validate(opts Options) ([]transform.Index, error) {
 	if !hasIndexer {
 		problems.Merge("", sink.ValidateTargets(c.file.Transform.Extra, &c.file.Transform.Filters, sink.DataStreams))
 	}
+	problems.Merge("", c.validateIndexKeys())
 	problems.Merge("sinkConfig.bulk", sink.Bulk.validate())
 
 	var indices []transform.Index
@@ -77,6 +80,26 @@ func (c *Config) validateOwnTopics() error {
 	return problems.Err()
 }
 
+// definitionKey matches the keys that are inside settings or mappings.
+var definitionKey = regexp.MustCompile(`^(properties|mappings|_doc|_source|_meta|runtime|dynamic|dynamic_templates|index|settings|analysis|number_of_\w+|refresh_interval)$`)
+
+// validateIndexKeys catches what would silently be read as the name of an index.
+func (c *Config) validateIndexKeys() error {
+	var problems conf.Problems
+	sink, extra := &c.file.Sink, c.file.Transform.Extra
+	for _, section := range []struct {
+		key         string
+		definitions map[string]conf.Object
+	}{{"indexSettings", sink.IndexSettings}, {"indexMappings", sink.IndexMappings}} {
+		for _, name := range slices.Sorted(maps.Keys(section.definitions)) {
+			if _, declared := extra[name]; definitionKey.MatchString(name) && name != sink.DefaultIndex && !declared {
+				problems.Add("sinkConfig."+section.key, "%q is read as the name of an index; put the definition under the index's name, as in {%q: {%[1]q: ...}}", name, sink.DefaultIndex)
+			}
+		}
+	}
+	return problems.Err()
+}
+
 func (c *Config) validateDeadLetter(indices []transform.Index) error {
 	var problems conf.Problems
 	letters := c.file.Sink.DeadLetter
@@ -93,6 +116,9 @@ func (c *Config) validateDeadLetter(indices []transform.Index) error {
 		problems.Add("index", "is an index for documents too; name another one")
 	case index != "":
 		problems.Merge("index", indexname.Check(index))
+	}
+	if letters.StuckAfter > 0 && time.Duration(letters.StuckAfter) < time.Second {
+		problems.Add("stuckAfter", `is %s, which would give up at the first refusal; write a second or more with its unit, such as "15m"`, time.Duration(letters.StuckAfter))
 	}
 	if c.file.Sink.OnReject == onRejectHalt && (letters.StuckAfter > 0 || len(letters.Skip) > 0) {
 		problems.Add("", `stuckAfter and skip make dead letters, which onReject "halt" does not write; set onReject to "deadLetter"`)

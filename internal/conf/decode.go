@@ -123,10 +123,10 @@ func (d *decoder) object(path string, from gjson.Result, into reflect.Value) {
 	for key, member := range from.ForEach {
 		i := indexFold(names, key.Str)
 		switch earlier, repeated := spellings[i]; {
-		case i < 0 && restIndex != nil:
+		case i < 0 && restIndex != nil && (!member.IsArray() || indexFold(names, key.Str+"s") < 0): // a list under a singular is a slip
 			d.entry(path, key.Str, member, into.FieldByIndex(restIndex))
 		case i < 0:
-			d.problems.Add(join(path, key.Str), "unknown setting; %s", Suggest(key.Str, names))
+			d.problems.Add(join(path, key.Str), "unknown setting; %s", suggestKey(key.Str, names, fields))
 		case repeated && earlier != key.Str:
 			d.problems.Add(join(path, names[i]), "is set twice, as %q and as %q; keep one", earlier, key.Str)
 		default:
@@ -134,6 +134,21 @@ func (d *decoder) object(path string, from gjson.Result, into reflect.Value) {
 			d.field(join(path, names[i]), member, fields[i], into.FieldByIndex(fields[i].Index))
 		}
 	}
+}
+
+// suggestKey also knows a key that belongs one level further down.
+func suggestKey(key string, names []string, fields []reflect.StructField) string {
+	endsAName := slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(strings.ToLower(name), strings.ToLower(key)) })
+	var parents []string
+	for i, field := range fields {
+		if !endsAName && field.Type.Kind() == reflect.Struct && indexFold(Keys(field.Type), key) >= 0 {
+			parents = append(parents, strconv.Quote(names[i]))
+		}
+	}
+	if slices.Sort(parents); parents != nil {
+		return fmt.Sprintf("did you mean it inside %s?", strings.Join(parents, " or "))
+	}
+	return Suggest(key, names)
 }
 
 func (d *decoder) field(path string, from gjson.Result, field reflect.StructField, into reflect.Value) {

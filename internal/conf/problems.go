@@ -81,7 +81,12 @@ func join(parent, child string) string {
 func Suggest(word string, known []string) string {
 	nearest, least := "", 0
 	for _, candidate := range known {
-		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); nearest == "" || d < least {
+		typed, meant := strings.ToLower(word), strings.ToLower(candidate)
+		d := levenshtein.ComputeDistance(typed, meant)
+		if len(typed) > 3 && strings.HasSuffix(meant, typed) {
+			d = min(d, 2) // the end of a name, such as index for defaultIndex, is as near as a slip
+		}
+		if nearest == "" || d < least {
 			nearest, least = candidate, d
 		}
 	}

@@ -1,7 +1,9 @@
 package expression
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,6 +64,16 @@ func (t *Template) Literals() []string {
 		return []string{""}
 	}
 	return slices.Clone(t.literals)
+}
+
+var strayReference = regexp.MustCompile(`\$(\.|\[|topic|key|headers|partition|timestamp)|%\{`)
+
+// CheckBraces refuses fixed text that looks meant as an expression, or as Logstash's %{field}.
+func CheckBraces(text string) error {
+	if strayReference.MatchString(text) {
+		return errors.New("is used as it is written, since it has no expression in double braces; write one as in \"{{ $.team }}\" or \"logs-{{ date($timestamp, 'yyyy.MM.dd') }}\"")
+	}
+	return nil
 }
 
 func (t *Template) isOneHole() bool {

@@ -38,6 +38,9 @@ func Parse(text string) (Name, error) {
 		if strings.Contains(text, "*") {
 			return Name{}, errors.New("an index name cannot hold *; for many indices write a template, as in \"logs-{{ date($timestamp, 'yyyy.MM.dd') }}\"")
 		}
+		if err := expression.CheckBraces(text); err != nil {
+			return Name{}, err
+		}
 		fixed := Canonical(text)
 		return Name{text: fixed, pattern: fixed}, Check(fixed)
 	}

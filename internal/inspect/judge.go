@@ -61,6 +61,8 @@ func (q *inquiry) judgeAbsent(it pipeline.Item) (Outcome, string) {
 		return Missing, fmt.Sprintf("it was consumed and today's config refuses it (%s), but %s has no dead letter for it", cause.Reason, q.DeadLetterIndex)
 	case it.ID == "" && !q.Provenance && len(it.Trace) == 0:
 		return Unknown, "it was consumed, but the engine chose its id; set sinkConfig.provenance to true to find such records"
+	case q.DeadLetterTopic != "" && it.Ordered:
+		return Unknown, fmt.Sprintf("it was consumed and is not in %s; a later record may have deleted it, or it is in the dead-letter topic %s", it.Index, q.DeadLetterTopic)
 	case q.DeadLetterTopic != "":
 		return Unknown, fmt.Sprintf("it was consumed and is not in %s, so look for it in the dead-letter topic %s", it.Index, q.DeadLetterTopic)
 	case it.Ordered:

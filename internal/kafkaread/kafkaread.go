@@ -46,6 +46,9 @@ func New(opts Options) (*Reader, error) {
 func (r *Reader) Close() { r.client.Close() }
 
 func (r *Reader) ping(ctx context.Context) (*ck.Metadata, error) {
+	if r.opts.Properties.Brokers() == "" {
+		return new(ck.Metadata), nil // a config for imports has no Kafka, and so no topics
+	}
 	metadata, err := r.client.Ping(ctx)
 	if err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("cannot reach Kafka: %w", err)

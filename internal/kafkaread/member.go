@@ -21,6 +21,9 @@ type Member struct {
 
 // Members lists the group's members. There are none while no instance runs.
 func (r *Reader) Members(ctx context.Context) ([]Member, error) {
+	if r.opts.Properties.GroupID() == "" {
+		return nil, nil
+	}
 	if _, err := r.ping(ctx); err != nil {
 		return nil, err
 	}

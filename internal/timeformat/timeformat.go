@@ -64,6 +64,9 @@ func Compile(text string) (Format, error) {
 	if strings.Contains(text, "%") || !slices.ContainsFunc(parts, func(p part) bool { return p.letter != 0 }) {
 		return Format{}, fmt.Errorf("%q is not a date pattern; write one such as yyyy-MM-dd HH:mm:ss", text)
 	}
+	if f.has('m') && !f.has('H') && !f.has('h') && (f.has('y') || f.has('d')) {
+		return Format{}, fmt.Errorf("%q has minutes but no hour; MM is the month, and mm the minute", text)
+	}
 	for i, p := range parts {
 		// Beside a week, only the week's own year keeps the days around New Year together.
 		if p.letter == 'y' && f.has('w') {

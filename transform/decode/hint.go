@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -17,14 +18,17 @@ func (d *Decoder) Hint(value []byte, headers []transform.Header) string {
 		f, framed = prefixFrame(value)
 	}
 	trimmed := bytes.TrimLeft(value, "\ufeff \t\r\n")
+	_, _, err := jsonscan.Value(string(trimmed))
 	switch {
 	case framed && d.registry == nil:
 		return fmt.Sprintf("it looks framed by a Schema Registry (schema %s): set sourceConfig.schemaRegistry, "+
 			"or sourceConfig.valueFormat and valueSchemaFile", f.id)
 	case framed, len(trimmed) == 0, trimmed[0] == '{', bytes.HasPrefix(trimmed, []byte("[{")):
 		return ""
+	case err == nil:
+		return "have the producer send one JSON object a message"
 	case isText(value):
-		return `it looks like plain text: set sourceConfig.valueFormat to "text"`
+		return `if the whole topic is plain text, set sourceConfig.valueFormat to "text"`
 	case bytes.HasPrefix(value, []byte("Obj\x01")):
 		return "it looks like a whole Avro file: have the producer send one record a message"
 	default:
