@@ -18,8 +18,8 @@ RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache
     CC=$CC CGO_ENABLED=1 GOARCH=$TARGETARCH go build -trimpath -o /out/kebridge \
     -ldflags "-s -w -X github.com/eventor-bridge/kafka-elastic-bridge/internal/buildinfo.version=$VERSION" "$MAIN"
 
-# Time zones are in the binary.
-FROM ${RUNTIME_IMAGE}
+# The platform is named, or buildah 1.28 keeps that of the stage before. Time zones are in the binary.
+FROM --platform=$TARGETPLATFORM ${RUNTIME_IMAGE}
 LABEL org.opencontainers.image.title=kebridge org.opencontainers.image.licenses=Apache-2.0
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
 COPY --from=build /out/kebridge /usr/local/bin/kebridge

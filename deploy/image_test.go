@@ -76,7 +76,8 @@ func (c container) move(transform string, values ...string) *stacktest.Index {
 	}
 	bridge.Terminate()
 	if err := filepath.WalkDir(c.output("mount", c.name), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
+		// buildah may have rounded up the time of the config.
+		if err != nil || !entry.Type().IsRegular() || entry.Name() == "config.json" {
 			return err
 		}
 		info, err := entry.Info()
