@@ -49,10 +49,10 @@ vuln: ## Look for known vulnerabilities with govulncheck (needs the network)
 
 # -count=1, because Go's test cache sees neither the servers nor the binary that tests build.
 test: lint ## Lint, and run every test with the race detector against real servers
-	$(STACK) exec --engine $(TEST_ENGINES) -- go test -race -count=1 $(ARGS) $(PACKAGES)
+	$(STACK) exec --engine $(TEST_ENGINES) -- go test -race -count=1 -parallel 4 -timeout 20m $(ARGS) $(PACKAGES)
 
 test-engines: ## Run the TestEngines tests on the other engine releases
-	$(STACK) exec --engine $(OTHER_ENGINES) -- go test -race -count=1 -run '^TestEngines' $(ARGS) $(PACKAGES)
+	$(STACK) exec --engine $(OTHER_ENGINES) -- go test -race -count=1 -parallel 4 -timeout 20m -run '^TestEngines' $(ARGS) $(PACKAGES)
 
 test-install: ## Install from the archive, from a git URL and as an embedder, and run each
 	KEBRIDGE_TEST_INSTALL=1 $(STACK) exec --engine $(ENGINE) -- go test -count=1 -timeout 20m -run '^TestInstall' $(ARGS) ./e2e

@@ -187,7 +187,7 @@ func TestAnEventThatCannotBePublishedStopsTheBridge(t *testing.T) {
 			s.topic.ProduceValues(c.value)
 			bridge := s.run()
 			code := bridge.Wait()
-			_, last, _ := strings.Cut(bridge.Logs(), "\nkebridge: ")
+			_, last, _ := strings.Cut(bridge.Logs(), `"msg":"the bridge has failed","error":"`)
 			if code != 1 || !strings.HasPrefix(last, c.stopsWith) || strings.Count(bridge.Logs(), publishing) != 1 || s.topic.Committed(s.group)[0] != 0 {
 				t.Errorf("exit code %d, offsets %v", code, s.topic.Committed(s.group))
 			}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -335,4 +336,18 @@ func TestReplayHoldsTheBeginningOfALongLine(t *testing.T) {
 		t.Errorf("exit code %d: %s%s", code, out, logs)
 	}
 	s.wantCounts(1, 1)
+}
+
+func TestAnImportIsReplayedWithoutKafkaOrAGroup(t *testing.T) {
+	s := newFileScene(t)
+	config := func(onReject string) string {
+		return fmt.Sprintf(`{"sinkConfig":{"node":%q,"defaultIndex":%q,"onReject":%q,"deadLetter":{"index":%q}}}`, s.proxy.URL, s.index.Name, onReject, s.letters.Name)
+	}
+	s.index.Call(http.MethodPut, "", `{"mappings":{"properties":{"n":{"type":"long"}}}}`)
+	stacktest.Output(t, config("deadLetter"), "import", s.write("a.jsonl", `{"n":"x"}`))
+	s.wantCounts(0, 1)
+	if out, logs, code := stacktest.Output(t, config("rescue"), "replay"); code != 0 {
+		t.Errorf("exit code %d: %s%s", code, out, logs)
+	}
+	s.wantCounts(1, 0)
 }

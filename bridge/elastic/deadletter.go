@@ -109,8 +109,7 @@ func (d *deadLetters) appendLetter(dst []byte, it *pipeline.Item, now time.Time)
 		member("text", searchable(record.Value[:min(len(record.Value), room)]))
 	}
 	dst = appendOrigin(append(dst, `,"kebridge":{`...), it, record.Key, !hidden && shortened < maxShortenings-1)
-	dst = append(dst, `,"deadLetter":{"format":1`...)
-	member("group", d.group)
+	dst = jsonscan.AppendString(append(dst, `,"deadLetter":{"format":1,"group":`...), d.group) // even when empty, as for an import
 	member("stage", string(failure.Stage))
 	member("reason", failure.Reason)
 	member("remedy", failure.Remedy)

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,11 @@ func (a *App) Notices() []string {
 	for _, mention := range append(c.mentions(a.opts.Indexer), transform.Index{Name: c.file.Sink.DefaultIndex}) {
 		if used := indexname.Canonical(mention.Name); used != mention.Name && !slices.Contains(lowered, used) {
 			lowered = append(lowered, used)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.file.Transform.Extra)) {
+		if c.file.Transform.Extra[name].If == nil && a.opts.Indexer == nil && name != c.file.Sink.DefaultIndex {
+			notices = append(notices, "transformConfig."+name+" has no if, and there is no indexer, so that index stays empty")
 		}
 	}
 	if len(lowered) > 0 {

@@ -68,10 +68,11 @@ on: is set twice, as "on" and as "ON"; keep one`
 func TestParseErrors(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n  \"name\": \"a\"\n  \"on\": true\n}": "line 3, column 3",
-		`{"name": hunter2}`:                       "line 1, column 10: invalid value",
-		`{"name":"a","name":"b"}`:                 "name: is set twice",
-		`{"topics":["${KEBRIDGE_UNSET}"]}`:        "topics[0]: the environment variable KEBRIDGE_UNSET is not set",
-		strings.Repeat("[", 1<<20):                "at most",
+		"\r\n":                             "the file is empty",
+		`{"name": hunter2}`:                "line 1, column 10: invalid value",
+		`{"name":"a","name":"b"}`:          "name: is set twice",
+		`{"topics":["${KEBRIDGE_UNSET}"]}`: "topics[0]: the environment variable KEBRIDGE_UNSET is not set",
+		strings.Repeat("[", 1<<20):         "at most",
 	} {
 		if _, err := load(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.40q: got %v, want %q", text, err, want)

@@ -36,6 +36,9 @@ func Parse(data []byte) (File, error) {
 	if err != nil {
 		return File{}, Problems{{Message: err.Error() + "; save the file as UTF-8"}}
 	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return File{}, Problems{{Message: "the file is empty; start from config.json.example"}}
+	}
 	root, err := hujson.Parse(append(data, '\n')) // a comment on the last line needs its line break
 	if err != nil {
 		return File{}, Problems{{Message: syntaxMessage(err)}}
