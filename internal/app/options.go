@@ -24,7 +24,7 @@ type Options struct {
 	Sink            pipeline.Sink
 	Logger          *slog.Logger
 	Registry        *prometheus.Registry
-	// KafkaOptional accepts a config that names no brokers, group or topics, as one for imports does.
+	// KafkaOptional accepts a config that names no topics, as one for imports does.
 	KafkaOptional bool
 }
 

@@ -19,7 +19,7 @@ import (
 func (c *Config) validate(opts Options) ([]transform.Index, error) {
 	problems := slices.Clone(c.unread)
 	source, sink, hasIndexer := &c.file.Source, &c.file.Sink, opts.Indexer != nil
-	problems.Merge("sourceConfig", c.validateKafka(opts.Source == nil && (!opts.KafkaOptional || c.group() != "" || len(source.Topics) > 0)))
+	problems.Merge("sourceConfig", c.validateKafka(opts.Source == nil && (!opts.KafkaOptional || len(source.Topics) > 0)))
 	problems.Merge("sourceConfig", c.validateOwnTopics())
 	problems.Merge("sourceConfig", source.decodeConfig.Validate(source.SchemaRegistry != nil))
 	if source.SchemaRegistry != nil {

@@ -21,7 +21,7 @@ type Member struct {
 
 // Members lists the group's members. There are none while no instance runs.
 func (r *Reader) Members(ctx context.Context) ([]Member, error) {
-	if r.opts.Properties.GroupID() == "" {
+	if r.opts.Properties.GroupID() == "" || r.opts.Properties.Brokers() == "" {
 		return nil, nil
 	}
 	if _, err := r.ping(ctx); err != nil {
