@@ -14,7 +14,7 @@ const (
 	heapShare = 0.7
 	// Every message is garbage within milliseconds, so a small heap is collected dozens of times a
 	// second. It may grow to heapFloor between collections, and a large one by leastGrowth percent.
-	heapFloor   = 29 << 20
+	heapFloor   = 28 << 20
 	leastGrowth = 50
 )
 
