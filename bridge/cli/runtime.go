@@ -14,7 +14,7 @@ const (
 	heapShare = 0.7
 	// Every message is garbage within milliseconds, so a small heap is collected dozens of times a
 	// second. It may grow to heapFloor between collections, and a large one by leastGrowth percent.
-	heapFloor   = 28 << 20
+	heapFloor   = 30 << 20
 	leastGrowth = 50
 )
 
@@ -27,13 +27,12 @@ func tuneRuntime() {
 }
 
 // paceCollector sets the growth that the live heap is allowed, and runs again after the next collection.
-func paceCollector(current int) {
+// The runtime applies that share to the next live heap before this runs again, so it goes by the
+// recent peak: by a dip, a heap that fills up again would overshoot.
+func paceCollector(peak int) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	const smallestHeap = 4 << 20 // the runtime takes any heap to be this large
-	percent := max(100*heapFloor/max(int(live[0].Value.Uint64()), smallestHeap)-100, leastGrowth)
-	if percent != current {
-		debug.SetGCPercent(percent)
-	}
-	runtime.AddCleanup(new(*int), paceCollector, percent)
+	peak = max(int(live[0].Value.Uint64()), peak-peak/16, heapFloor/4)
+	debug.SetGCPercent(max(100*heapFloor/peak-100, leastGrowth))
+	runtime.AddCleanup(new(*int), paceCollector, peak)
 }
