@@ -16,16 +16,6 @@ type Config struct {
 	Properties broker.Properties `json:",rest"`
 }
 
-var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
-
-// CheckTopicName says why Kafka would refuse a name.
-func CheckTopicName(name string) error {
-	if !topicName.MatchString(name) {
-		return fmt.Errorf("%q is not a topic name, which has up to 249 letters, digits, dots, dashes and underscores", name)
-	}
-	return nil
-}
-
 // Validate returns the mistakes that show without a connection. ownKeys are the bridge's own keys of the section.
 func (c Config) Validate(ownKeys []string) error {
 	var problems conf.Problems
@@ -42,7 +32,7 @@ func (c Config) Validate(ownKeys []string) error {
 			if _, err := regexp.Compile(topic); err != nil {
 				problems.Add(path, "%v; correct the pattern", err)
 			}
-		} else if err := CheckTopicName(topic); err != nil {
+		} else if err := broker.CheckTopicName(topic); err != nil {
 			problems.Add(path, "%v; list each topic by itself, and begin a pattern with ^", err)
 		}
 	}

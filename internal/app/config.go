@@ -15,6 +15,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/route"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/events"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filestatus"
@@ -68,7 +69,7 @@ func (t *statusTopic) UnmarshalJSON(data []byte) error {
 		*t = ""
 	case value.Type == gjson.String:
 		*t = statusTopic(value.Str)
-		return kafka.CheckTopicName(value.Str)
+		return broker.CheckTopicName(value.Str)
 	default:
 		return fmt.Errorf("must be true, false or the name of a topic, not %s", conf.Describe(value))
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/preview"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
 )
@@ -55,7 +55,7 @@ func (a *App) Preview(ctx context.Context, request PreviewRequest, show func(pre
 
 func (a *App) firstTopic() string {
 	topics := a.config.file.Source.Topics
-	if i := slices.IndexFunc(topics, func(topic string) bool { return kafka.CheckTopicName(topic) == nil }); i >= 0 {
+	if i := slices.IndexFunc(topics, func(topic string) bool { return broker.CheckTopicName(topic) == nil }); i >= 0 {
 		return topics[i]
 	}
 	return "preview"

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -72,7 +72,7 @@ func (c *Config) validateOwnTopics() error {
 	case logging.Topic == status || logging.Topic == letters:
 		problems.Add(eventsPath, taken)
 	default:
-		problems.Merge(eventsPath, kafka.CheckTopicName(logging.Topic))
+		problems.Merge(eventsPath, broker.CheckTopicName(logging.Topic))
 	}
 	if status != "" && status == letters {
 		problems.Add("statusTopic", taken)
@@ -109,7 +109,7 @@ func (c *Config) validateDeadLetter(indices []transform.Index) error {
 	case letters.Topic != "" && slices.Contains(c.file.Source.Topics, letters.Topic):
 		problems.Add("topic", "is in sourceConfig.topics too, so a dead letter would be read again without end; name another topic")
 	case letters.Topic != "":
-		problems.Merge("topic", kafka.CheckTopicName(letters.Topic))
+		problems.Merge("topic", broker.CheckTopicName(letters.Topic))
 	case indexname.IsTemplate(index):
 		problems.Add("index", "cannot be a template; give a fixed name")
 	case slices.ContainsFunc(indices, func(entry transform.Index) bool { return entry.Name == index }):
