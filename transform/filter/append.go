@@ -43,7 +43,7 @@ func jsonOption(problems *conf.Problems, option string, value json.RawMessage) s
 }
 
 func (f *appendFilter) apply(r *run) (err error) {
-	if r.late && r.doc.Count(f.Field) == 0 {
+	if r.link.late && r.doc.Count(f.Field) == 0 {
 		return nil // there is nothing to hide, and the chain that would set the field has ended
 	}
 	value := f.constant
@@ -78,9 +78,12 @@ func accumulate(old, added string) string {
 func isNone(value string) bool { return value == "" || value == "null" }
 
 func (f *appendFilter) effect() effect {
-	e := effect{writes: []jsonedit.Path{f.Field}, hides: f.Overwrite}
+	if !f.Overwrite {
+		return inPlace(f.Field)
+	}
+	e := effect{writes: []jsonedit.Path{f.Field}, hides: true}
 	// A fixed value, or a part of the field's own, is how one redacts with append.
-	if f.Overwrite && (f.template == nil || readsAny(f.template.Reads(), e.writes)) {
+	if f.template == nil || readsAny(f.template.Reads(), e.writes) {
 		e.secrets = secretsOf(&f.common, true, f.Field)
 	}
 	return e

@@ -7,18 +7,11 @@ package filter
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
-)
-
-// Limits on what explode makes of one message. A message past either fails.
-const (
-	maxResults     = 10_000
-	maxResultBytes = 32 << 20
 )
 
 // Chain is a compiled list of filters. It is safe for concurrent use. The zero Chain is empty.
@@ -85,14 +78,6 @@ func (c *Chain) UnmarshalJSON(data []byte) error {
 
 // Len counts the filters, apart from those under withOnFailure.
 func (c *Chain) Len() int { return len(c.filters) }
-
-// Hides reports whether the chain can mask or remove a value, with mask, exclude, keep or an append
-// that overwrites. The message as it was read must then be kept from the engine.
-func (c *Chain) Hides() bool { return slices.ContainsFunc(c.filters, hidesAtAnyDepth) }
-
-func hidesAtAnyDepth(f filter) bool {
-	return f.effect().hides || slices.ContainsFunc(f.settings().onFailure, hidesAtAnyDepth)
-}
 
 // Apply filters a message and appends what it becomes to out: nothing if it is dropped, and several
 // results if it is exploded. If it fails, out is returned as it was, with an *Error.

@@ -129,4 +129,4 @@ func (f *convertFilter) apply(r *run) (err error) {
 	}
 }
 
-func (f *convertFilter) effect() effect { return effect{writes: []jsonedit.Path{f.Field}} }
+func (f *convertFilter) effect() effect { return inPlace(f.Field) }

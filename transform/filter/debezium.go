@@ -76,10 +76,13 @@ func rowOf(value string) string {
 }
 
 func (f *debeziumFilter) effect() effect {
-	return effect{writes: []jsonedit.Path{{}}, origins: func(s secret) (origins []secret) {
-		for _, row := range [][]string{{"before"}, {"after"}, {"payload", "before"}, {"payload", "after"}} {
-			source := jsonedit.NewPath(row...)
-			origins = slices.Concat(origins, s.movedFrom(source, jsonedit.Path{}), s.parsedFrom(source, jsonedit.Path{}))
+	var rows []move
+	for _, row := range [][]string{{"before"}, {"after"}, {"payload", "before"}, {"payload", "after"}} {
+		rows = append(rows, move{from: jsonedit.NewPath(row...)})
+	}
+	return effect{writes: []jsonedit.Path{{}}, moves: rows, origins: func(s secret) (origins []secret) {
+		for _, row := range rows {
+			origins = slices.Concat(origins, s.movedFrom(row.from, row.to), s.parsedFrom(row.from, row.to))
 		}
 		return origins
 	}}

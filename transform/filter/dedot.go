@@ -14,9 +14,6 @@ type dedotFilter struct {
 	common
 	Fields    fieldList `json:"fields"`
 	Separator string    `json:"separator"`
-
-	// hiddenLater are the fields that later filters hide, and would miss under a new name.
-	hiddenLater []secret
 }
 
 func (f *dedotFilter) prepare(_ expression.Scope, problems *conf.Problems) {
@@ -26,14 +23,19 @@ func (f *dedotFilter) prepare(_ expression.Scope, problems *conf.Problems) {
 }
 
 func (f *dedotFilter) apply(r *run) error {
-	counts := make([]int, len(f.hiddenLater))
-	for i, s := range f.hiddenLater {
+	// Under a new name, a field would be missed by a later filter, or by the check at the chain's end.
+	guarded := slices.Clip(r.link.hiddenLater)
+	for _, e := range r.exposures {
+		guarded = append(guarded, e.secret)
+	}
+	counts := make([]int, len(guarded))
+	for i, s := range guarded {
 		counts[i] = r.doc.Count(s.field)
 	}
 	if err := f.replaceDots(&r.doc); err != nil {
 		return err
 	}
-	for i, s := range f.hiddenLater {
+	for i, s := range guarded {
 		if r.doc.Count(s.field) < counts[i] {
 			return fmt.Errorf("field %q would get a name under which filter %q (%s) does not hide it; put that filter first", s.field, s.hider.Name, s.hider.path)
 		}
@@ -60,10 +62,11 @@ func (f *dedotFilter) replaceDots(doc *jsonedit.Object) (err error) {
 }
 
 func (f *dedotFilter) effect() effect {
-	e := effect{writes: f.Fields, origins: f.dottedSpellings}
+	e := inPlace(f.Fields...)
 	if len(f.Fields) == 0 {
-		e.writes = []jsonedit.Path{{}}
+		e = inPlace(jsonedit.Path{})
 	}
+	e.origins = f.dottedSpellings
 	return e
 }
 

@@ -59,7 +59,7 @@ func (d *derivation) deriveInPlace(doc *jsonedit.Object, compute func(string) (s
 
 func (d *derivation) effect() effect {
 	if d.Target.IsRoot() {
-		return effect{writes: []jsonedit.Path{d.Field}}
+		return inPlace(d.Field)
 	}
 	return effect{writes: []jsonedit.Path{d.Target}}
 }

@@ -8,6 +8,12 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
 )
 
+// Limits on what explode makes of one message. A message past either fails.
+const (
+	maxResults     = 10_000
+	maxResultBytes = 32 << 20
+)
+
 type explodeFilter struct {
 	common
 	optional
@@ -49,7 +55,7 @@ func (f *explodeFilter) apply(r *run) error {
 		return fmt.Errorf("field %q would make %d documents of one message, and the limit is %d", f.Source, documents, maxResults)
 	}
 	if size > maxResultBytes {
-		return fmt.Errorf("field %q would make more than %d MiB of documents of one message; exclude large fields first", f.Source, maxResultBytes>>20)
+		return tooLarge(f.Source)
 	}
 	r.exploded, r.explodedBytes = documents, size
 	r.explosion = &explosion{array: array, field: f.Source}
@@ -57,4 +63,8 @@ func (f *explodeFilter) apply(r *run) error {
 	return nil
 }
 
-func (f *explodeFilter) effect() effect { return effect{writes: []jsonedit.Path{f.Source}} }
+func tooLarge(field jsonedit.Path) error {
+	return fmt.Errorf("field %q would make more than %d MiB of documents of one message; exclude large fields first", field, maxResultBytes>>20)
+}
+
+func (f *explodeFilter) effect() effect { return inPlace(f.Source) }

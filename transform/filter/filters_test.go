@@ -3,6 +3,8 @@ package filter_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/filter"
 )
 
 func TestAppend(t *testing.T) {
@@ -113,6 +115,15 @@ func TestExplode(t *testing.T) {
 		{explode + `,{"type":"explode","source":"b"}`, `{"a":` + elements(101) + `,"b":` + elements(100) + `}`, `fails: the limit is 10000`},
 		{explode, `{"a":` + elements(5000) + `,"b":"` + strings.Repeat("x", 10_000) + `"}`, `fails: more than 32 MiB`},
 	})
+}
+
+func TestExplodeCountsWhatLaterFiltersAdd(t *testing.T) {
+	msg := message(t, `{"a":[`+strings.Repeat("1,", 999)+`1]}`)
+	msg.Key = []byte(strings.Repeat("k", 100_000))
+	chain := compile(t, `{"type":"explode","source":"a"},{"type":"append","field":"key","value":"{{ $key }}"}`)
+	if results, err := chain.Apply(msg, filter.Watcher{}, nil); err == nil || !strings.Contains(err.Error(), "more than 32 MiB") {
+		t.Errorf("got %d results and %v", len(results), err)
+	}
 }
 
 func TestDedot(t *testing.T) {

@@ -82,6 +82,36 @@ func TestFailureChainsDoNotExposeHiddenValues(t *testing.T) {
 	})
 }
 
+func TestLaterFiltersDoNotCarryAnExposedValueAway(t *testing.T) {
+	const (
+		exposure = `fails: may then hold a value that filter "mask"`
+		parse    = `{"type":"json","source":"text","ignoreFailure":true},`
+		move     = `{"type":"rename","field":"a","target":"ssn","ignoreFailure":true},`
+		maskSSN  = `,{"type":"mask","fields":"ssn","replacement":"*"}`
+		broken   = `{"text":"{\"ssn\":\"S3CRET"}`
+		blocked  = `{"a":"S3CRET,1","ssn":1}`
+	)
+	check(t, []example{
+		{parse + `{"type":"rename","field":"text","target":"data"},{"type":"mask","fields":"data.ssn"}`, broken, exposure},
+		{`{"type":"json","source":"text","merge":true,"withOnFailure":[{"type":"rename","field":"text","target":"raw"}]}` + maskSSN, broken, exposure},
+		{move + `{"type":"rename","field":"a","target":"b"},{"type":"rename","field":"b","target":"c"}` + maskSSN, blocked, exposure},
+		{move + `{"type":"rename","field":"a.b","target":"b"}` + maskSSN, `{"a":{"b":1,"c":"S3CRET"},"ssn":1}`, exposure},
+		{move + `{"type":"convert","field":"a","to":"array"}` + maskSSN, blocked, exposure},
+		{move + `{"type":"split","field":"a"}` + maskSSN, blocked, exposure},
+		{move + `{"type":"append","field":"a","value":2}` + maskSSN, blocked, exposure},
+		{move + `{"type":"explode","source":"a"}` + maskSSN, `{"a":["S3CRET"],"ssn":1}`, exposure},
+		{`{"type":"rename","field":"after.a","target":"after.ssn","ignoreFailure":true},{"type":"debezium"}` + maskSSN,
+			`{"op":"c","after":{"a":"S3CRET","ssn":1}}`, exposure},
+		{`{"type":"rename","field":"u.a","target":"ssn","ignoreFailure":true},{"type":"dedot"}` + maskSSN, `{"u.a":"S3CRET","ssn":1}`, `fails: does not hide it`},
+
+		// It may go where a filter does hide it, or be hidden where it went.
+		{parse + `{"type":"rename","field":"text","target":"data"},{"type":"mask","fields":"data.ssn"}`, `{"text":"plain"}`, `{"data":"plain"}`},
+		{move + `{"type":"rename","field":"a","target":"b"},{"type":"exclude","fields":"b"}` + maskSSN, blocked, `{"ssn":"*"}`},
+		{move + `{"type":"rename","field":"a","target":"ssn","overwrite":true},{"type":"mask","fields":"ssn","pattern":"x"}`, `{"a":"y","ssn":1}`, `{"ssn":"y"}`},
+		{move + `{"type":"mask","fields":"a","replacement":"*"},{"type":"rename","field":"a","target":"b"}` + maskSSN, blocked, `{"b":"*","ssn":"*"}`},
+	})
+}
+
 func TestHides(t *testing.T) {
 	for filters, want := range map[string]bool{
 		``: false, log4j: false,

@@ -32,8 +32,8 @@ func (f *jsonFilter) prepare(_ expression.Scope, problems *conf.Problems) {
 
 func (f *jsonFilter) apply(r *run) error {
 	if f.Target.Equal(f.Source) {
-		inPlace := derivation{optional: f.optional, Field: f.Source}
-		return inPlace.derive(&r.doc, f.parse)
+		own := derivation{optional: f.optional, Field: f.Source}
+		return own.derive(&r.doc, f.parse)
 	}
 	value, err := r.doc.Get(f.Source)
 	if err != nil {

@@ -17,6 +17,9 @@ type link struct {
 	ignoresFailure bool
 	// stranded is where hidden values are left, out of their filter's reach, if this filter fails.
 	stranded []secret
+	moves    []move
+	// hiddenLater are the fields whose values the filters after this one hide.
+	hiddenLater []secret
 
 	// late marks a hiding filter that runs after a withOnFailure chain ended the chain it is in.
 	late bool
@@ -24,13 +27,12 @@ type link struct {
 	unconditional bool
 }
 
+func (l *link) failure(cause error) *Error { return &Error{Filter: l.Name, Path: l.path, Err: cause} }
+
 // connect links filters, and puts tail after them.
 func connect(filters []filter, tail *link) *link {
 	for _, f := range slices.Backward(filters) {
-		l := &link{filter: f, common: f.settings(), next: tail}
-		if dedot, ok := f.(*dedotFilter); ok {
-			dedot.hiddenLater = slices.Concat(secretsFrom(tail))
-		}
+		l := &link{filter: f, common: f.settings(), next: tail, moves: f.effect().moves, hiddenLater: slices.Concat(secretsFrom(tail))}
 		switch {
 		case f.effect().mustSucceed:
 		case len(l.onFailure) > 0:

@@ -40,5 +40,6 @@ func (f *renameFilter) effect() effect {
 	return effect{
 		writes:  []jsonedit.Path{f.Field, f.Target},
 		origins: func(s secret) []secret { return s.movedFrom(f.Field, f.Target) },
+		moves:   []move{{f.Field, f.Target}},
 	}
 }

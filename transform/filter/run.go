@@ -21,13 +21,13 @@ type run struct {
 	// saved is doc as it was before a filter whose failure is not the end.
 	saved jsonedit.Object
 	progress
-	// late is set while a late link runs.
-	late bool
+	// link is the one whose filter is running.
+	link *link
 	// explosion is left by explode, for follow to carry out.
 	explosion *explosion
-	// exploded and explodedBytes count towards the limits.
-	exploded, explodedBytes int
-	results                 []Result
+	// exploded and explodedBytes are what explode foresaw, and resultBytes is what came of it.
+	exploded, explodedBytes, resultBytes int
+	results                              []Result
 }
 
 // progress is what a document has been through.
@@ -40,7 +40,7 @@ type progress struct {
 func (r *run) begin(msg *transform.Message, watch Watcher) {
 	clear(r.results)
 	r.message, r.watch, r.progress, r.results = *msg, watch, progress{}, r.results[:0]
-	r.explosion, r.exploded, r.explodedBytes = nil, 0, 0
+	r.explosion, r.exploded, r.explodedBytes, r.resultBytes = nil, 0, 0, 0
 	r.doc.Reset(msg.Body.Raw)
 }
 
@@ -68,7 +68,7 @@ func (r *run) follow(l *link) *Error {
 			r.report(l, step)
 			return nil
 		default:
-			step.Err = &Error{Filter: l.Name, Path: l.path, Err: err}
+			step.Err = l.failure(err)
 			r.report(l, step)
 			if !r.recovers(l) {
 				return step.Err
@@ -90,9 +90,14 @@ func (r *run) attempt(l *link) (applied bool, err error) {
 	if undoable {
 		r.saved.CopyFrom(&r.doc)
 	}
-	r.late = l.late
-	if err = l.filter.apply(r); err != nil && undoable {
+	if r.link = l; l.moves != nil {
+		r.exposures = dropHidden(r.exposures, &r.doc)
+	}
+	switch err = l.filter.apply(r); {
+	case err != nil && undoable:
 		r.doc.CopyFrom(&r.saved)
+	case err == nil && r.explosion == nil:
+		r.exposures = l.carry(r.exposures, &r.doc)
 	}
 	return true, err
 }
@@ -106,9 +111,7 @@ func (r *run) recovers(l *link) bool {
 // recover notes a failure, and returns the link to go on with.
 func (r *run) recover(l *link, failure *Error) *link {
 	for _, s := range l.stranded {
-		if e, found := s.exposedIn(&r.doc, failure); found {
-			r.exposures = append(r.exposures, e)
-		}
+		r.exposures = s.expose(r.exposures, &r.doc, failure)
 	}
 	if l.handler == nil {
 		if r.watch.Ignored != nil && l.IgnoreFailure {
@@ -133,9 +136,13 @@ func (r *run) followEach(l *link, step Step) *Error {
 		r.progress = reached
 		r.doc.CopyFrom(&e.rest)
 		r.doc.Update(e.field, func(string) string { return element })
+		r.exposures = l.carry(r.exposures, &r.doc)
 		r.report(l, step)
 		if err := r.follow(l.next); err != nil {
 			return err
+		}
+		if r.resultBytes > maxResultBytes {
+			return l.failure(tooLarge(e.field))
 		}
 	}
 	return nil
@@ -156,10 +163,11 @@ func (r *run) report(l *link, step Step) {
 
 func (r *run) emit() *Error {
 	for _, e := range r.exposures {
-		if err := e.check(&r.doc); err != nil {
-			return err
+		if e.remainsIn(&r.doc) {
+			return e.refusal()
 		}
 	}
+	r.resultBytes += len(r.doc.JSON())
 	r.results = append(r.results, Result{Body: r.doc.JSON(), Delete: r.deletes})
 	return nil
 }

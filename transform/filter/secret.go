@@ -3,7 +3,6 @@ package filter
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
 )
@@ -19,6 +18,19 @@ type effect struct {
 	mustSucceed bool
 	// origins says where a value was before the filter moved it. It is nil if the filter moves none.
 	origins func(secret) []secret
+	// moves are the values that the filter keeps, in another place or another shape.
+	moves []move
+}
+
+type move struct{ from, to jsonedit.Path }
+
+// inPlace is the effect of a filter that changes the shape of its fields' values.
+func inPlace(fields ...jsonedit.Path) effect {
+	e := effect{writes: fields}
+	for _, field := range fields {
+		e.moves = append(e.moves, move{field, field})
+	}
+	return e
 }
 
 // secret is a field that holds a value which a filter hides, or will once it has been moved.
@@ -53,6 +65,9 @@ func (s secret) movedFrom(from, to jsonedit.Path) []secret {
 	rest, _ := s.field.Below(to)
 	return []secret{s.at(from.Join(rest))}
 }
+
+// movedTo returns where s is after a move, if the move takes it.
+func (s secret) movedTo(m move) []secret { return s.movedFrom(m.to, m.from) }
 
 // secretsFrom returns the fields that the filters from l on hide: those that they name, and those
 // whose values are first moved to a named field.
@@ -100,52 +115,4 @@ func strandedByEnding(l *link) []secret {
 func strandedBySkipping(l *link) []secret {
 	e := l.filter.effect()
 	return slices.Concat(e.originsOf(slices.Concat(secretsFrom(l.next))), e.secrets)
-}
-
-// exposure is what a stranded field held when a filter failed. None of it may be there at the end.
-type exposure struct {
-	secret
-	values  map[string]bool
-	failure *Error
-}
-
-func (s secret) exposedIn(doc *jsonedit.Object, failure *Error) (exposure, bool) {
-	e := exposure{secret: s, failure: failure}
-	doc.UpdateTree(s.field, func(value string) string {
-		if value != "null" && mentions(value, s.mention) {
-			if e.values == nil {
-				e.values = make(map[string]bool)
-			}
-			e.values[value] = true
-		}
-		return value
-	})
-	return e, e.values != nil
-}
-
-// mentions reports whether broken or unparsed JSON may use a key.
-func mentions(value, key string) bool {
-	text := jsonedit.Text(value)
-	if key == "" || strings.Contains(text, `\u`) {
-		return true
-	}
-	return slices.ContainsFunc([]string{`"`, `\`, "'", ":", "=", "."}, func(after string) bool {
-		return strings.Contains(text, key+after)
-	})
-}
-
-func (e exposure) check(doc *jsonedit.Object) *Error {
-	remains := false
-	doc.UpdateTree(e.field, func(value string) string {
-		// Unparsed text may have been edited and still hold the key.
-		remains = remains || e.values[value] || e.mention != "" && mentions(value, e.mention)
-		return value
-	})
-	if !remains {
-		return nil
-	}
-	refusal := *e.failure
-	refusal.Err = fmt.Errorf("%w; field %q may then hold a value that filter %q (%s) must hide, so mask or exclude that field under withOnFailure",
-		refusal.Err, e.field, e.hider.Name, e.hider.path)
-	return &refusal
 }
