@@ -35,6 +35,7 @@ const (
 
 // Misfit is one member of an object that has to be moved aside.
 type Misfit struct {
+	// Path is cut short if it is very long.
 	Path string
 	Kind Kind
 	// start and end span the member, key and value, in the document.
@@ -63,7 +64,7 @@ type Findings struct {
 // document that would add jsonscan.ManyPaths fields or more also loses its widest parts.
 func Find(body string, mapping *Mapping, hints Hints, limitKeys bool) Findings {
 	w := walker{hints: hints}
-	root := &node{mapped: mapping, kind: object, dynamic: mapping.dynamic}
+	root := &node{mapped: mapping, kind: object, dynamic: mapping.dynamic, refused: hints.Refused}
 	if mapping.opaque {
 		root.dynamic = "false"
 	}
@@ -79,65 +80,6 @@ func Find(body string, mapping *Mapping, hints Hints, limitKeys bool) Findings {
 		}
 	}
 	return Findings{Misfits: outermost, NewFields: root.added}
-}
-
-// node is a field path of the document.
-type node struct {
-	parent   *node
-	name     string
-	depth    int
-	children map[string]*node
-	// mapped is nil for a new field, whose kind is then that of its first value.
-	mapped  *Mapping
-	kind    string
-	dynamic string
-	// added counts the new fields at and below this path.
-	added int
-	// members are where the path is written. owner is the last object that had it, under the key spelled so.
-	members  []span
-	owner    int
-	spelling string
-}
-
-type span struct{ start, end int }
-
-func (n *node) child(name string) *node {
-	c := n.children[name]
-	if c != nil {
-		return c
-	}
-	c = &node{parent: n, name: name, depth: n.depth + 1, dynamic: n.dynamic}
-	if n.mapped != nil {
-		if c.mapped = n.mapped.children[name]; c.mapped != nil {
-			c.kind, c.dynamic = c.mapped.kind, cmp.Or(c.mapped.dynamic, n.dynamic)
-		}
-	}
-	if n.children == nil {
-		n.children = make(map[string]*node)
-	}
-	n.children[name] = c
-	return c
-}
-
-func (n *node) path(key string) string {
-	for ; n.parent != nil; n = n.parent {
-		key = n.name + "." + key
-	}
-	return key
-}
-
-func (n *node) count(added int) {
-	for ; n != nil; n = n.parent {
-		n.added += added
-	}
-}
-
-// unchecked reports whether the engine takes any value at this path, or none that can be foreseen.
-func (n *node) unchecked() bool {
-	if n.mapped == nil {
-		return n.dynamic == "false" || n.dynamic == "runtime"
-	}
-	return n.mapped.opaque || !n.mapped.isObject() && !n.mapped.isScalar()
 }
 
 type walker struct {
@@ -165,7 +107,7 @@ func (w *walker) member(key string, value gjson.Result, parent *node, owner int,
 		return Reserved
 	case parent.parent == nil && isMetadata(key):
 		return BadName
-	case len(w.hints.Refused) > 0 && slices.Contains(w.hints.Refused, parent.path(key)):
+	case slices.Contains(parent.refused, key):
 		return Refused
 	}
 	n := parent
@@ -275,13 +217,6 @@ func (w *walker) narrow(n, root *node) {
 		}
 		c.count(-c.added)
 	}
-}
-
-func (n *node) widestChild() (widest int) {
-	for _, c := range n.children {
-		widest = max(widest, c.added)
-	}
-	return widest
 }
 
 // isMetadata reports whether a top-level key is one that the engine keeps for itself.

@@ -3,8 +3,10 @@ package misfit
 import (
 	"encoding/json"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -45,6 +47,28 @@ func TestOnlyWhatDoesNotFitIsCut(t *testing.T) {
 		if kept, _ := Cut(body, Find(body, mapping(), Hints{}, true).Misfits); kept != want {
 			t.Errorf("%.100s\n kept %.100s\n want %.100s", body, kept, want)
 		}
+	}
+}
+
+func TestALongKeyIsNotRepeatedForEachMisfitBelowIt(t *testing.T) {
+	body := `{"` + strings.Repeat("é", 50_000) + `":{` + strings.Repeat(`"":1,`, 2000) + `"ok":1}}`
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	found := Find(body, mapping(), Hints{Refused: []string{"who.name"}}, true).Misfits
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; len(found) != 2000 || used > 100*uint64(len(body)) {
+		t.Fatalf("%d misfits in %d bytes took %d bytes", len(found), len(body), used)
+	}
+	if path := found[0].Path; !strings.HasPrefix(path, "éé") || !utf8.ValidString(path) {
+		t.Errorf("the path is %q", path)
+	}
+}
+
+func TestRefusedPathsAreFoundInEverySpelling(t *testing.T) {
+	const body = `{"a":{"b":{"c":1,"d":2},"b.c":3},"a.b":{"c":4},"a.b.c":5,"c":6}`
+	found := Find(body, mapping(), Hints{Refused: []string{"a.b.c"}}, false).Misfits
+	if kept, _ := Cut(body, found); kept != `{"a":{"b":{"d":2}},"a.b":{},"c":6}` || found[0].Path != "a.b.c" {
+		t.Errorf("kept %s, without %+v", kept, found)
 	}
 }
 
