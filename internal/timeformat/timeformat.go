@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/decimal"
 )
@@ -86,7 +87,8 @@ func split(text string) ([]part, error) {
 		case c == '\'':
 			quoted = !quoted
 		case quoted || (c|0x20)-'a' >= 26 || c == 'T':
-			parts = append(parts, part{text: text[:1]})
+			_, width = utf8.DecodeRuneInString(text)
+			parts = append(parts, part{text: text[:width]})
 		default:
 			width = len(text) - len(strings.TrimLeft(text, text[:1]))
 			if c == 'Y' || c == 'u' {
