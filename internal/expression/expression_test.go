@@ -61,6 +61,24 @@ func TestConditions(t *testing.T) {
 	}
 }
 
+// Each reading of a number with a point allocates, so the allocations count the readings.
+func TestALongNumberIsReadOnceForAWholeList(t *testing.T) {
+	digits := strings.Repeat("7", 1000)
+	msg := &transform.Message{Body: gjson.Parse(`{"n":` + digits + `.5,"list":[` + strings.Repeat("1,", 1000) + digits + `.50]}`)}
+	condition, err := expression.Scope{}.Condition(`$.n in $.list`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	allocations := testing.AllocsPerRun(1, func() {
+		if found, err := condition.Match(msg); !found || err != nil {
+			t.Errorf("got %v, %v", found, err)
+		}
+	})
+	if allocations > 20 {
+		t.Errorf("%.0f allocations", allocations)
+	}
+}
+
 func TestARecordWithNothingMatchesNoComparison(t *testing.T) {
 	for _, text := range []string{`$.priority > 2`, `exists($)`, `$key == ''`, `$key.id == 1`, `$timestamp < 1`} {
 		condition, err := expression.Scope{}.Condition(text)

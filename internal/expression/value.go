@@ -96,10 +96,20 @@ func (v value) compare(other value) (order int, ordered bool) {
 	}
 }
 
+func (v value) isNumber(wanted decimal.Number) bool {
+	n, ok := decimal.Parse(v.text)
+	return v.kind == number && ok && n == wanted
+}
+
 // contains finds an element of a list, a key of an object or a part of a text.
 func (v value) contains(part value) bool {
+	matches := part.equals
+	if part.kind == number { // it may be long, so it is read only once
+		wanted, ok := decimal.Parse(part.text)
+		matches = func(element value) bool { return element == part || ok && element.isNumber(wanted) }
+	}
 	for element := range v.elements {
-		if element.equals(part) {
+		if matches(element) {
 			return true
 		}
 	}
