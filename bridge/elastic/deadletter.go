@@ -13,6 +13,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/misfit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -114,15 +115,14 @@ func (d *deadLetters) appendLetter(dst []byte, it *pipeline.Item, now time.Time)
 	member("reason", failure.Reason)
 	member("remedy", failure.Remedy)
 	member("index", it.Index)
-	if it.Index != "" && (it.ID == "" || it.Script != nil) {
-		dst = append(dst, `,"once":true`...) // a second write of it would not be harmless
+	if letter.Once(it) {
+		dst = append(dst, `,"once":true`...)
 	}
 	if it.Ordered && !hidden {
 		member("documentId", it.ID)
 	}
-	if failure.Err != nil && !hidden {
-		detail := failure.Err.Error()
-		member("detail", detail[:min(len(detail), room, maxDetailBytes)])
+	if !hidden {
+		member("detail", letter.Detail(failure, min(room, maxDetailBytes)))
 	}
 	dst = strconv.AppendInt(append(dst, `,"valueBytes":`...), int64(len(record.Value)), 10)
 	switch {

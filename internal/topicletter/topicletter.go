@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -49,15 +50,12 @@ func Headers(it *pipeline.Item, group string, shortened bool) []transform.Header
 	add(writerHeader, writer)
 	add(connect+"exception.class.name", "kebridge."+string(failure.Stage))
 	add(reasonHeader, failure.Error())
-	if failure.Err != nil {
-		detail := failure.Err.Error()
-		add(connect+"exception.stacktrace", detail[:min(len(detail), maxDetailBytes)])
-	}
+	add(connect+"exception.stacktrace", letter.Detail(failure, maxDetailBytes))
 	add(indexHeader, it.Index)
 	if it.Ordinal > 0 {
 		add(ordinalHeader, strconv.Itoa(int(it.Ordinal)))
 	}
-	if it.Index != "" && (it.ID == "" || it.Script != nil) {
+	if letter.Once(it) {
 		add(onceHeader, "true")
 	}
 	if !record.Timestamp.IsZero() {
@@ -109,14 +107,14 @@ func Parse(stored pipeline.Record) (Letter, bool) {
 	if err != nil || first < 0 || values[writerHeader] != writer {
 		return Letter{}, false
 	}
-	letter := Letter{
+	read := Letter{
 		Record:    pipeline.Record{Position: position, Key: stored.Key, Value: stored.Value, Headers: stored.Headers[:first]},
 		Shortened: values[omittedHeader] != "", Group: values[groupHeader], Reason: values[reasonHeader], Index: values[indexHeader],
 		Once: values[onceHeader] != "",
 	}
-	letter.Ordinal, _ = strconv.Atoi(values[ordinalHeader]) // 0 has no header
+	read.Ordinal, _ = strconv.Atoi(values[ordinalHeader]) // 0 has no header
 	if millis, err := strconv.ParseInt(values[timestampHeader], 10, 64); err == nil {
-		letter.Record.Timestamp = time.UnixMilli(millis)
+		read.Record.Timestamp = time.UnixMilli(millis)
 	}
-	return letter, true
+	return read, true
 }
