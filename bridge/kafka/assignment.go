@@ -6,49 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"sync/atomic"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/commitnote"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/events"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
-
-type partitionKey struct {
-	topic  string
-	number int32
-}
-
-func keyOf(at ck.TopicPartition) partitionKey { return partitionKey{*at.Topic, at.Partition} }
-
-func (k partitionKey) String() string { return fmt.Sprintf("%s/%d", k.topic, k.number) }
-
-// partition is one assignment of a partition.
-type partition struct {
-	partitionKey
-	stream *pipeline.Stream
-	// next is the offset that is expected next, or negative if that is not known yet.
-	next int64
-	note commitnote.Note
-	// released is set once nothing more will be settled.
-	released atomic.Bool
-	// committed and trail are the committer's own. trail is nil for a partition without logging events.
-	committed commit
-	trail     *events.Trail
-}
-
-func (s *session) assigned() []*partition { return slices.Collect(maps.Values(s.partitions)) }
-
-func listOf(partitions []*partition) []ck.TopicPartition {
-	list := make([]ck.TopicPartition, len(partitions))
-	for i, p := range partitions {
-		list[i] = ck.TopicPartition{Topic: &p.topic, Partition: p.number}
-	}
-	return list
-}
 
 // rebalance runs inside Poll and Close. It always assigns for itself: the client's own attempt hangs if it fails.
 func (s *session) rebalance(consumer *ck.Consumer, event ck.Event) error {
@@ -165,28 +128,20 @@ func (s *session) start(at ck.TopicPartition, topicID string) (*partition, error
 // pin turns a start at the beginning or the end into an offset, which is then committed. A restart
 // before the first record thus skips nothing, and notices what retention has removed.
 func (s *session) pin(partitions map[partitionKey]*partition) error {
-	specs := make(map[ck.TopicPartition]ck.OffsetSpec)
-	for _, p := range partitions {
-		if at := (ck.TopicPartition{Topic: &p.topic, Partition: p.number}); p.next == int64(ck.OffsetEnd) {
-			specs[at] = ck.LatestOffsetSpec
-		} else if p.next < 0 {
-			specs[at] = ck.EarliestOffsetSpec
-		}
-	}
-	if len(specs) == 0 {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(s.ctx, requestTimeout)
-	defer cancel()
-	// A partition without a leader must not hold up the others: its beginning needs no number.
-	listed, _ := s.admin.ListOffsets(ctx, specs, ck.SetAdminIsolationLevel(ck.IsolationLevelReadCommitted))
-	for at, info := range listed.ResultInfos {
-		if p := partitions[keyOf(at)]; info.Error.Code() == ck.ErrNoError && info.Offset >= 0 {
-			p.next, p.note.From = int64(info.Offset), int64(info.Offset)
-		}
-	}
+	wanted := make(map[kafkaread.ID]ck.OffsetSpec)
 	for _, p := range partitions {
 		if p.next == int64(ck.OffsetEnd) {
+			wanted[p.id()] = ck.LatestOffsetSpec
+		} else if p.next < 0 {
+			wanted[p.id()] = ck.EarliestOffsetSpec
+		}
+	}
+	// A partition without a leader must not hold up the others: its beginning needs no number.
+	answers, _ := kafkaread.ListOffsets(s.ctx, s.admin, wanted, ck.SetAdminIsolationLevel(ck.IsolationLevelReadCommitted))
+	for _, p := range partitions {
+		if answer := answers[p.id()]; answer.Found {
+			p.next, p.note.From = answer.Offset, answer.Offset
+		} else if p.next == int64(ck.OffsetEnd) {
 			return fmt.Errorf("%w: cannot find the end of %s", errRejoin, p)
 		}
 	}
@@ -234,18 +189,4 @@ func (s *session) release(partitions []*partition, owned bool) bool {
 	}
 	s.latest = nil
 	return answered
-}
-
-// describe lists partitions as orders[0 1 2].
-func describe(partitions []*partition) string {
-	numbers := make(map[string][]int32)
-	for _, p := range partitions {
-		numbers[p.topic] = append(numbers[p.topic], p.number)
-	}
-	var topics []string
-	for _, topic := range slices.Sorted(maps.Keys(numbers)) {
-		slices.Sort(numbers[topic])
-		topics = append(topics, fmt.Sprint(topic, numbers[topic]))
-	}
-	return strings.Join(topics, " ")
 }

@@ -7,6 +7,7 @@ import (
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/vitals"
 )
 
@@ -60,9 +61,9 @@ func (s *session) watchLag() {
 	}
 }
 
-type offsets map[partitionKey]int64
+type offsets = map[kafkaread.ID]kafkaread.Answer
 
-// askBounds leaves out the partitions for which it got no answer.
+// askBounds fails only if Kafka does not answer at all.
 func (s *session) askBounds(partitions []*partition) (starts, ends offsets, err error) {
 	ctx, cancel := context.WithTimeout(s.ctx, requestTimeout)
 	defer cancel()
@@ -70,25 +71,17 @@ func (s *session) askBounds(partitions []*partition) (starts, ends offsets, err 
 		_, err = s.admin.DescribeCluster(ctx)
 		return nil, nil, err
 	}
-	if starts, err = s.askOffsets(ctx, partitions, ck.EarliestOffsetSpec); err == nil {
-		ends, err = s.askOffsets(ctx, partitions, ck.LatestOffsetSpec)
+	ask := func(spec ck.OffsetSpec) (offsets, error) {
+		wanted := make(map[kafkaread.ID]ck.OffsetSpec, len(partitions))
+		for _, p := range partitions {
+			wanted[p.id()] = spec
+		}
+		return kafkaread.ListOffsets(ctx, s.admin, wanted, s.opts.Config.Properties.Isolation())
+	}
+	if starts, err = ask(ck.EarliestOffsetSpec); err == nil {
+		ends, err = ask(ck.LatestOffsetSpec)
 	}
 	return starts, ends, err
-}
-
-func (s *session) askOffsets(ctx context.Context, partitions []*partition, which ck.OffsetSpec) (offsets, error) {
-	wanted := make(map[ck.TopicPartition]ck.OffsetSpec, len(partitions))
-	for _, at := range listOf(partitions) {
-		wanted[at] = which
-	}
-	answer, err := s.admin.ListOffsets(ctx, wanted, s.opts.Config.Properties.Isolation())
-	found := make(offsets, len(partitions))
-	for at, info := range answer.ResultInfos {
-		if info.Error.Code() == ck.ErrNoError && info.Offset >= 0 {
-			found[keyOf(at)] = int64(info.Offset)
-		}
-	}
-	return found, err
 }
 
 // reportLag keeps the last known bounds of a partition that has no new ones.
@@ -106,9 +99,8 @@ func (s *session) reportLag(starts, ends offsets, trouble *vitals.Trouble) {
 		if !known || settled != p.Settled || p.Lag() == 0 {
 			p.Topic, p.Number, p.Settled, p.Since = key.topic, key.number, settled, time.Now()
 		}
-		start, hasStart := starts[key]
-		if end, hasEnd := ends[key]; hasStart && hasEnd {
-			p.Start, p.End, known = start, end, true
+		if start, end := starts[key.id()], ends[key.id()]; start.Found && end.Found {
+			p.Start, p.End, known = start.Offset, end.Offset, true
 		}
 		if known {
 			report = append(report, p)

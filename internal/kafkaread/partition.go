@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
@@ -108,42 +107,4 @@ func (r *Reader) Partitions(ctx context.Context, topics ...string) ([]Partition,
 		}
 	}
 	return partitions, nil
-}
-
-// OffsetsAt returns for each partition the first offset whose record is not older than t, or its End.
-func (r *Reader) OffsetsAt(ctx context.Context, partitions []Partition, t time.Time) (map[ID]int64, error) {
-	offsets, err := r.offsets(ctx, partitions, ck.NewOffsetSpecForTimestamp(max(t.UnixMilli(), 0)))
-	if err != nil {
-		return nil, err
-	}
-	for _, p := range partitions {
-		if offset := offsets[p.ID]; offset < 0 || offset > p.End {
-			offsets[p.ID] = p.End
-		}
-	}
-	return offsets, nil
-}
-
-func (r *Reader) offsets(ctx context.Context, partitions []Partition, spec ck.OffsetSpec) (map[ID]int64, error) {
-	offsets := make(map[ID]int64, len(partitions))
-	if len(partitions) == 0 {
-		return offsets, nil
-	}
-	request := make(map[ck.TopicPartition]ck.OffsetSpec, len(partitions))
-	for _, p := range partitions {
-		request[p.at(0)] = spec
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	result, err := r.client.Admin.ListOffsets(ctx, request, r.opts.Properties.Isolation())
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the partitions' offsets: %w", err)
-	}
-	for at, info := range result.ResultInfos {
-		if info.Error.Code() != ck.ErrNoError {
-			return nil, fmt.Errorf("cannot read the offsets of %s: %w", idOf(at), info.Error)
-		}
-		offsets[idOf(at)] = int64(info.Offset)
-	}
-	return offsets, nil
 }
