@@ -74,8 +74,8 @@ func (n Number) sign() int {
 	}
 }
 
-// IsWhole reports whether n has no fraction.
-func (n Number) IsWhole() bool { return n.point >= int64(len(n.digits)) }
+// isWhole reports whether n has no fraction.
+func (n Number) isWhole() bool { return n.point >= int64(len(n.digits)) }
 
 // Shift returns n × 10^places.
 func (n Number) Shift(places int) Number {
@@ -97,7 +97,7 @@ func (n Number) Text() (string, bool) {
 	switch point := int(n.point); {
 	case n.digits == "":
 		return "0", true
-	case n.IsWhole():
+	case n.isWhole():
 		return sign + n.digits + strings.Repeat("0", point-len(n.digits)), true
 	case point > 0:
 		return sign + n.digits[:point] + "." + n.digits[point:], true

@@ -7,8 +7,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 )
 
-// ErrKeysCollide means that two keys of one object would be the same.
-var ErrKeysCollide = errors.New("two keys of one object would be the same")
+// errKeysCollide means that two keys of one object would be the same.
+var errKeysCollide = errors.New("two keys of one object would be the same")
 
 // ReplaceDots replaces the dots in every key of a value, at any depth, in one pass.
 func ReplaceDots(value, separator string) (string, error) {
@@ -29,7 +29,7 @@ func ReplaceDots(value, separator string) (string, error) {
 		case c == '}' && len(open) > 0:
 			closed := open[len(open)-1]
 			if closed.renamed && hasRepeats(keys[closed.firstKey:]) {
-				return "", ErrKeysCollide
+				return "", errKeysCollide
 			}
 			open, keys = open[:len(open)-1], keys[:closed.firstKey]
 		case c == '"':

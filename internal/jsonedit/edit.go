@@ -3,14 +3,13 @@ package jsonedit
 import (
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // The reasons why a path does not lead to one place.
 var (
-	ErrRepeated = errors.New("occurs more than once")
-	ErrInArray  = errors.New("is inside an array; explode the array first")
-	ErrBlocked  = errors.New("cannot be set, because a field on the way to it is not an object")
+	errRepeated = errors.New("occurs more than once")
+	errInArray  = errors.New("is inside an array; explode the array first")
+	errBlocked  = errors.New("cannot be set, because a field on the way to it is not an object")
 )
 
 // place is one occurrence of a path.
@@ -87,9 +86,9 @@ func (o *Object) Get(p Path) (value string, err error) {
 		switch {
 		case at.below != "":
 		case at.inArray:
-			err = ErrInArray
+			err = errInArray
 		case value != "":
-			err = ErrRepeated
+			err = errRepeated
 		default:
 			value = at.value
 		}
@@ -112,7 +111,7 @@ func (o *Object) set(p Path, value string, wholeTree bool) (err error) {
 		case at.below != "" && !wholeTree:
 			return at.value
 		case at.inArray:
-			err = ErrInArray
+			err = errInArray
 			return at.value
 		case at.below != "" || found:
 			return ""
@@ -135,7 +134,7 @@ func (o *Object) create(keys, quoted []string, value string) error {
 			parent = o.members[i].value
 		}
 		if !IsObject(parent) {
-			return ErrBlocked
+			return errBlocked
 		}
 		inner := o.open(parent)
 		if err := inner.create(keys[1:], quoted[1:], value); err != nil {
@@ -151,57 +150,9 @@ func (o *Object) create(keys, quoted []string, value string) error {
 	return nil
 }
 
-func (o *Object) index(key string) int {
-	return slices.IndexFunc(o.members, func(m member) bool { return m.key == key })
-}
-
 func (p Path) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
 	return fmt.Errorf("field %q %w", p, err)
-}
-
-// Keep removes all but the given fields and the objects and arrays on the way to them.
-func (o *Object) Keep(paths []Path) {
-	wanted := make([][]string, 0, 16)
-	for _, p := range paths {
-		wanted = append(wanted, p.parts)
-	}
-	o.keep(wanted)
-}
-
-func (o *Object) keep(wanted [][]string) {
-	for i := range o.members {
-		o.replace(i, o.kept(o.members[i], wanted))
-	}
-	o.sweep()
-}
-
-func (o *Object) kept(m member, wanted [][]string) string {
-	var deeper [][]string
-	for _, parts := range wanted {
-		if matched, _ := matchKey(m.key, parts); matched == len(parts) {
-			return m.value
-		} else if matched > 0 {
-			deeper = append(deeper, parts[matched:])
-		}
-	}
-	if deeper == nil {
-		return ""
-	}
-	anything := false
-	value := MapLeaves(m.value, func(leaf string) string {
-		if !IsObject(leaf) {
-			return ""
-		}
-		inner := o.open(leaf)
-		inner.keep(deeper)
-		anything = anything || inner.Len() > 0
-		return inner.JSON()
-	})
-	if !anything {
-		return ""
-	}
-	return value
 }

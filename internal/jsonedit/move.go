@@ -89,7 +89,7 @@ func (o *Object) take(p Path) (value string, dotted []member, err error) {
 	}
 	o.walk(p.parts, false, func(at place) string {
 		if at.inArray {
-			err = p.wrap(ErrInArray)
+			err = p.wrap(errInArray)
 		} else if at.below != "" {
 			dotted = append(dotted, member{at.below, Quote(at.below), at.value})
 		}

@@ -60,12 +60,14 @@ func (o *Object) Len() int { return len(o.members) }
 
 // Member returns the first value under exactly this key.
 func (o *Object) Member(key string) string {
-	for i := range o.members {
-		if o.members[i].key == key {
-			return o.members[i].value
-		}
+	if i := o.index(key); i >= 0 {
+		return o.members[i].value
 	}
 	return ""
+}
+
+func (o *Object) index(key string) int {
+	return slices.IndexFunc(o.members, func(m member) bool { return m.key == key })
 }
 
 // JSON returns the object's text, which is the original if nothing has changed.

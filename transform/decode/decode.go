@@ -59,12 +59,9 @@ func (d *Decoder) read(ctx context.Context, p *part, data []byte, headers []tran
 	if d.registry == nil && p.local == nil && p.format != JSONSchema {
 		return reading{}, nil
 	}
-	f, framed, err := headerFrame(data, headers, header)
+	f, framed, err := findFrame(data, headers, header)
 	if err != nil {
 		return reading{}, err
-	}
-	if !framed {
-		f, framed = prefixFrame(data)
 	}
 	switch {
 	case p.local != nil && (d.registry == nil || !f.inHeader):

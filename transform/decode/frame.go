@@ -32,6 +32,14 @@ type frame struct {
 	exact bool
 }
 
+// findFrame looks for an id in the header of the given name, and then at the start of data.
+func findFrame(data []byte, headers []transform.Header, name string) (f frame, found bool, err error) {
+	if f, found, err = headerFrame(data, headers, name); !found && err == nil {
+		f, found = prefixFrame(data)
+	}
+	return f, found, err
+}
+
 // prefixFrame reads an id from the start of data.
 func prefixFrame(data []byte) (f frame, ok bool) {
 	switch {

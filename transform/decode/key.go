@@ -62,14 +62,14 @@ func validated(r reading) (_ reading, err error) {
 // guessKey decodes a key of unknown format. Binary keys often begin with a zero byte, so a prefix
 // counts only if the registry knows its id and the rest fits that schema exactly.
 func (d *Decoder) guessKey(ctx context.Context, key []byte, headers []transform.Header) (reading, error) {
-	f, framed, err := headerFrame(key, headers, keyHeader)
+	f, framed, err := findFrame(key, headers, keyHeader)
 	if err != nil {
 		return reading{}, err
 	}
-	if framed {
+	if f.inHeader {
 		return d.registry.decode(ctx, f)
 	}
-	if f, framed = prefixFrame(key); !framed || f.id.IsGUID() || f.id.Number >= maxGuessedID {
+	if !framed || f.id.IsGUID() || f.id.Number >= maxGuessedID {
 		return reading{}, nil
 	}
 	r, err := d.readExactly(ctx, f)

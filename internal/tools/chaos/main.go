@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/chaos"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
 )
 
 func main() {
@@ -20,7 +21,7 @@ func main() {
 	flag.IntVar(&options.Messages, "messages", 1_000_000, "messages in all")
 	flag.IntVar(&options.Rounds, "rounds", 2, "how often the versioned workload meets each fault")
 	flag.DurationVar(&options.Spell, "spell", 2*time.Second, "how long a fault lasts")
-	flag.StringVar(&options.Engine, "engine", "es8", "es7, es8, es9, os2 or os3")
+	flag.StringVar(&options.Engine, "engine", stack.DefaultEngine, "es7, es8, es9, os2 or os3")
 	flag.StringVar(&options.Binary, "binary", "bin/kebridge", "the kebridge to run")
 	timeout := flag.Duration("timeout", 20*time.Minute, "fail if the run takes longer")
 	flag.Parse()

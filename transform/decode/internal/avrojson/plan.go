@@ -8,7 +8,7 @@ import (
 
 	"github.com/twmb/avro"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/jsonout"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
 )
 
 type kind uint8
@@ -170,13 +170,13 @@ func (c *compiler) plan(node *avro.SchemaNode, namespace string) *Plan {
 	switch k {
 	case kindEnum:
 		for _, symbol := range node.Symbols {
-			p.symbols = append(p.symbols, jsonout.Quote(symbol))
+			p.symbols = append(p.symbols, jsonedit.Quote(symbol))
 		}
 	case kindRecord:
 		namespace = name[:strings.LastIndexByte(name, '.')+1]
 		for i := range node.Fields {
 			f := &node.Fields[i]
-			p.fields = append(p.fields, field{jsonout.Quote(f.Name) + ":", name + "." + f.Name, c.plan(&f.Type, namespace)})
+			p.fields = append(p.fields, field{jsonedit.Quote(f.Name) + ":", name + "." + f.Name, c.plan(&f.Type, namespace)})
 		}
 	case kindUnion:
 		for i := range node.Branches {

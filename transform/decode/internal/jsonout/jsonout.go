@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// MaxDepth is the deepest nesting of objects and arrays.
-	MaxDepth = 100
+	// maxDepth is the deepest nesting of objects and arrays.
+	maxDepth = 100
 	// The text may be baseLimit bytes, and maxGrowth more for each byte of the record.
 	baseLimit = 1 << 20
 	maxGrowth = 64
@@ -31,11 +31,11 @@ const (
 
 // The ways in which a record is refused, whatever its format.
 var (
-	ErrTooDeep   = fmt.Errorf("it is nested deeper than %d levels", MaxDepth)
-	ErrTooLarge  = fmt.Errorf("its JSON would be over 1 MiB plus %d times its size", maxGrowth)
+	errTooDeep   = fmt.Errorf("it is nested deeper than %d levels", maxDepth)
+	errTooLarge  = fmt.Errorf("its JSON would be over 1 MiB plus %d times its size", maxGrowth)
 	ErrTruncated = errors.New("it ends too soon")
-	ErrNotUTF8   = errors.New("a string is not valid UTF-8")
-	ErrDecimal   = fmt.Errorf("a decimal is over %d bytes long or has a scale beyond %d", maxDecimalBytes, maxScale)
+	errNotUTF8   = errors.New("a string is not valid UTF-8")
+	errDecimal   = fmt.Errorf("a decimal is over %d bytes long or has a scale beyond %d", maxDecimalBytes, maxScale)
 )
 
 // Writer builds one text. It keeps the first failure, so that callers need check only in their loops.
@@ -66,7 +66,7 @@ func (w *Writer) Finish() (text string, err error) {
 // OK reports whether to go on.
 func (w *Writer) OK() bool {
 	if len(w.Buf) > w.limit {
-		w.Fail(ErrTooLarge)
+		w.Fail(errTooLarge)
 	}
 	return w.err == nil
 }
@@ -90,8 +90,8 @@ func (w *Writer) Blame(field string) {
 
 // Open begins an object or an array, and reports whether to go on.
 func (w *Writer) Open(bracket byte) bool {
-	if w.depth++; w.depth > MaxDepth {
-		w.Fail(ErrTooDeep)
+	if w.depth++; w.depth > maxDepth {
+		w.Fail(errTooDeep)
 	}
 	w.Byte(bracket)
 	return w.OK()
@@ -105,9 +105,6 @@ func (w *Writer) Close(bracket byte) {
 	}
 	w.Byte(bracket)
 }
-
-// Quote returns text as a JSON string, for what a plan prepares once.
-func Quote(text string) string { return string(jsonscan.AppendString(nil, text)) }
 
 // Byte writes punctuation.
 func (w *Writer) Byte(b byte) { w.Buf = append(w.Buf, b) }
@@ -130,7 +127,7 @@ func (w *Writer) String(text []byte) {
 	w.Buf = jsonscan.AppendString(w.Buf, unsafe.String(unsafe.SliceData(text), len(text)))
 	// Replacing a bad byte makes the text longer, so most strings need no second look.
 	if len(w.Buf) != verbatim && !utf8.Valid(text) {
-		w.Fail(ErrNotUTF8)
+		w.Fail(errNotUTF8)
 	}
 }
 
@@ -162,7 +159,7 @@ func (w *Writer) Float(f float64, bits int) {
 // Decimal writes unscaled, a big-endian two's complement integer, divided by ten to the scale.
 func (w *Writer) Decimal(unscaled []byte, scale int64) {
 	if len(unscaled) > maxDecimalBytes || scale > maxScale || scale < -maxScale {
-		w.Fail(ErrDecimal)
+		w.Fail(errDecimal)
 		return
 	}
 	var room [20]byte

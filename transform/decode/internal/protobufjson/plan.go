@@ -5,7 +5,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/jsonout"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
 )
 
 // denseNumbers is the bound below which a field is found by its number in a slice, and not in a map.
@@ -122,7 +122,7 @@ func (f *File) field(d protoreflect.FieldDescriptor, index int32) field {
 		name = "[" + string(d.FullName()) + "]"
 	}
 	compiled := field{
-		key: jsonout.Quote(name) + ":", fullName: string(d.FullName()),
+		key: jsonedit.Quote(name) + ":", fullName: string(d.FullName()),
 		kind: d.Kind(), wire: wireType(d.Kind()),
 		index: index, slot: slot,
 		optional: d.HasPresence() || d.IsExtension(), list: d.IsList(), isMap: d.IsMap(),
@@ -146,7 +146,7 @@ func (f *File) symbols(enum protoreflect.EnumDescriptor) map[int32]string {
 		// Backwards, so that the first of two aliases wins.
 		for i := enum.Values().Len() - 1; i >= 0; i-- {
 			value := enum.Values().Get(i)
-			symbols[int32(value.Number())] = jsonout.Quote(string(value.Name()))
+			symbols[int32(value.Number())] = jsonedit.Quote(string(value.Name()))
 		}
 		f.enums[enum.FullName()] = symbols
 	}

@@ -1,0 +1,38 @@
+package decode
+
+// reading is the JSON text of a value or key. The zero reading says that no schema applies.
+type reading struct {
+	text   string
+	origin origin
+}
+
+type origin uint8
+
+const (
+	noSchema origin = iota
+	// sent is text as the producer sent it, which may be anything.
+	sent
+	// rendered is valid JSON, written here from Avro or Protobuf.
+	rendered
+)
+
+// codec turns what was written with one schema into JSON text.
+type codec interface {
+	framed(f frame) (reading, error)
+}
+
+// localCodec is a schema from a file, which also reads data that names no schema.
+type localCodec interface {
+	codec
+	bare(data []byte) (reading, error)
+}
+
+// jsonCodec reads what was written with a JSON Schema: plain JSON, which the producer has validated.
+type jsonCodec struct{}
+
+func (jsonCodec) framed(f frame) (reading, error) { return reading{view(f.body), sent}, nil }
+
+// unusable stands for a schema that does not compile, so that it is not fetched again.
+type unusable struct{ err error }
+
+func (u unusable) framed(frame) (reading, error) { return reading{}, u.err }
