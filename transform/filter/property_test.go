@@ -120,6 +120,10 @@ func TestAHiddenValueNeverSurvives(t *testing.T) {
 		if g.IntN(2) == 0 {
 			names[0] = "person"
 			filters = append(filters, `{"type":"rename","field":"person","target":"user"`+g.recovery(1)+"}")
+			filters = append(filters, g.several(2, func() string {
+				return `{"type":` + g.pick(`"rename","field":"person","target":"left"`, `"rename","field":"person.id","target":"left"`,
+					`"rename","field":"left","target":"gone"`, `"explode","source":"person"`, `"convert","field":"person","to":"array"`) + g.recovery(1) + "}"
+			})...)
 		}
 		filters = append(filters, g.pick(
 			`{"type":"mask","fields":"user.id.ssn"`, `{"type":"mask","fields":"user.*.ssn","key":"0123456789abcdef"`,
