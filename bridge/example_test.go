@@ -2,6 +2,7 @@ package bridge_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 
@@ -63,7 +64,11 @@ func ExampleConfigError() {
 		"sinkConfig": {"node": "http://localhost:9200", "defaultIndex": "m", "provenence": true}
 	}`))
 	_, err := bridge.New(config)
-	fmt.Println(err)
+	if mistakes, ok := errors.AsType[bridge.ConfigError](err); ok {
+		for _, mistake := range mistakes {
+			fmt.Printf("%s: %s\n", mistake.Path, mistake.Message)
+		}
+	}
 	// Output:
 	// sinkConfig.provenence: unknown setting; did you mean "provenance"?
 	// sourceConfig.topics[0]: "a b" is not a topic name, which has up to 249 letters, digits, dots, dashes and underscores; list each topic by itself, and begin a pattern with ^

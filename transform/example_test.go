@@ -35,6 +35,35 @@ func ExampleCustomEsIndexer() {
 	// refunds "o-1" {"type":"refund","topic":"orders"}
 }
 
+// accounts keeps one document for each account, in an index that it declares.
+type accounts struct{}
+
+func (accounts) Indices() []transform.Index {
+	return []transform.Index{{Name: "accounts", Mappings: []byte(`{"properties":{"balance":{"type":"long"}}}`)}}
+}
+
+func (accounts) Transform(_ context.Context, msg transform.Message) ([]transform.Document, error) {
+	action := transform.ActionUpsert
+	if msg.Body.Get("closed").Bool() {
+		action = transform.ActionDelete
+	}
+	return []transform.Document{{Index: "accounts", ID: string(msg.Key), Action: action, Body: msg.Body.Raw}}, nil
+}
+
+func ExampleIndexDeclarer() {
+	t := transform.NewKafkaToElasticTransform("messages", accounts{})
+	fmt.Println("created at start:", t.Indices()[0].Name)
+	for _, value := range []string{`{"balance":12}`, `{"closed":true}`} {
+		body, _ := transform.ParseBody([]byte(value))
+		docs, _ := t.Transform(context.Background(), transform.Message{Key: []byte("a-7"), Body: body})
+		fmt.Println(docs[0].Action, docs[0].ID)
+	}
+	// Output:
+	// created at start: accounts
+	// upsert a-7
+	// delete a-7
+}
+
 func ExampleKafkaToElasticTransform_PrepareForIndex() {
 	t := transform.NewKafkaToElasticTransform("Messages", nil)
 	payload, _ := t.PrepareForIndex([]byte("{\n  \"n\": 1.50\n}\n"))
@@ -54,7 +83,12 @@ func ExampleError() {
 	msg := transform.Message{Position: transform.Position{Topic: "orders", Partition: 3, Offset: 1842}}
 	_, err := transform.NewKafkaToElasticTransform("messages", broken).Transform(context.Background(), msg)
 	fmt.Println(err)
-	// Output: transform orders/3@1842: panic: no such customer
+	if failure, ok := errors.AsType[*transform.Error](err); ok {
+		fmt.Println("offset", failure.Position.Offset, "has a stack trace:", failure.Stack != "")
+	}
+	// Output:
+	// transform orders/3@1842: panic: no such customer
+	// offset 1842 has a stack trace: true
 }
 
 func ExampleRetryable() {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge"
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 func ExampleConfig_Reads() {
@@ -39,4 +41,21 @@ func ExampleKafkaSource() {
 	if err := b.Run(context.Background()); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// A pipeline that has this sink as its DeadLetters makes these calls itself. It needs a broker to run.
+func ExampleDeadLetterTopic() {
+	config := kafka.Config{Properties: map[string]json.RawMessage{"bootstrap.servers": []byte(`"localhost:9092"`), "group.id": []byte(`"search"`)}}
+	letters := kafka.NewDeadLetterTopic(config, "orders-failed", slog.Default())
+	defer letters.Close()
+	if err := letters.Open(context.Background()); err != nil {
+		fmt.Println(err)
+		return
+	}
+	failed := &pipeline.Item{
+		Record:  &pipeline.Record{Position: transform.Position{Topic: "orders", Offset: 1842}, Value: []byte("<order/>")},
+		Failure: &pipeline.Cause{Stage: pipeline.StageDecode, Reason: "the message is not JSON"},
+	}
+	letters.Write(context.Background(), []*pipeline.Item{failed})
+	fmt.Println("kept:", failed.Result.Verdict == pipeline.Stored)
 }

@@ -2,6 +2,7 @@ package pipeline_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"log/slog"
@@ -50,11 +51,15 @@ func (printer) Write(_ context.Context, items []*pipeline.Item) {
 	}
 }
 
-func ExamplePipeline() {
-	p := pipeline.New(pipeline.Options{
-		Source: list{"one", "", "three"}, Transformer: wrapper{}, Sink: printer{}, Logger: slog.Default(),
+func newPipeline(source pipeline.Source, sink pipeline.Sink) *pipeline.Pipeline {
+	return pipeline.New(pipeline.Options{
+		Source: source, Transformer: wrapper{}, Sink: sink, Logger: slog.New(slog.DiscardHandler),
 		BufferBytes: 1 << 20, RequestBytes: 1 << 20, Concurrency: 1, DrainTimeout: time.Second,
 	})
+}
+
+func ExamplePipeline() {
+	p := newPipeline(list{"one", "", "three"}, printer{})
 	if err := p.Run(context.Background()); err != nil {
 		log.Fatal(err)
 	}
@@ -65,4 +70,50 @@ func ExamplePipeline() {
 	// words/0@2 {"word":"three"}
 	// resume from 3
 	// 2 stored, 1 dropped
+}
+
+// judge is a Sink that asks a function for each item's result.
+type judge func(*pipeline.Item) pipeline.Result
+
+func (judge) Open(context.Context) error { return nil }
+
+func (j judge) Write(_ context.Context, items []*pipeline.Item) {
+	for _, item := range items {
+		item.Result = j(item)
+	}
+}
+
+// Without dead letters, a rejected item stops the pipeline, and the source resumes from its record.
+func ExampleHaltError() {
+	p := newPipeline(list{"one", "seventeen"}, judge(func(item *pipeline.Item) pipeline.Result {
+		if len(item.Record.Value) > 5 {
+			return pipeline.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "the word is too long"}}
+		}
+		return pipeline.Result{Verdict: pipeline.Stored}
+	}))
+	if halt, ok := errors.AsType[*pipeline.HaltError](p.Run(context.Background())); ok {
+		fmt.Printf("%s failed at the stage %s: %s\n", halt.Position, halt.Cause.Stage, halt.Cause.Reason)
+	}
+	// Output:
+	// resume from 1
+	// words/0@1 failed at the stage index: the word is too long
+}
+
+// A blocked item is sent again until it is stored. Meanwhile Stats say what waits, and why.
+func ExampleStats() {
+	var p *pipeline.Pipeline
+	p = newPipeline(list{"one"}, judge(func(*pipeline.Item) pipeline.Result {
+		stats := p.Stats()
+		if len(stats.Stalls) == 0 {
+			return pipeline.Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "the disk is full"}}
+		}
+		fmt.Println(stats.Oldest.Position, "waits because", stats.Stalls[0].Reason)
+		return pipeline.Result{Verdict: pipeline.Stored}
+	}))
+	if err := p.Run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// words/0@0 waits because the disk is full
+	// resume from 1
 }

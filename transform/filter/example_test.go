@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log"
 
 	"github.com/tidwall/gjson"
 
@@ -11,18 +12,21 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/filter"
 )
 
-func ExampleChain() {
+// chainOf compiles the value of transformConfig.filters.
+func chainOf(filters string) *filter.Chain {
 	var chain filter.Chain
-	if err := json.Unmarshal([]byte(`[
-		{"type": "mask", "fields": ["card"]},
-		{"type": "explode", "source": "items"}
-	]`), &chain); err != nil {
-		panic(err)
+	if err := json.Unmarshal([]byte(filters), &chain); err != nil {
+		log.Fatal(err)
 	}
+	return &chain
+}
+
+func ExampleChain() {
+	chain := chainOf(`[{"type": "mask", "fields": ["card"]}, {"type": "explode", "source": "items"}]`)
 	msg := transform.Message{Body: gjson.Parse(`{"card":"4111 1111","items":["tea","jam"]}`)}
 	results, err := chain.Apply(msg, filter.Watcher{}, nil)
 	if err != nil {
-		panic(err)
+		log.Fatal(err)
 	}
 	for _, result := range results {
 		fmt.Println(result.Body)
@@ -33,22 +37,16 @@ func ExampleChain() {
 }
 
 func ExampleWatcher() {
-	var chain filter.Chain
-	if err := json.Unmarshal([]byte(`[{"type": "rename", "field": "lvl", "target": "level"}]`), &chain); err != nil {
-		panic(err)
-	}
+	chain := chainOf(`[{"type": "rename", "field": "lvl", "target": "level"}]`)
 	watch := filter.Watcher{Step: func(step filter.Step) { fmt.Println(step.Filter, step.Before, step.After) }}
 	if _, err := chain.Apply(transform.Message{Body: gjson.Parse(`{"lvl":"WARN"}`)}, watch, nil); err != nil {
-		panic(err)
+		log.Fatal(err)
 	}
 	// Output: rename {"lvl":"WARN"} {"level":"WARN"}
 }
 
 func ExampleError() {
-	var chain filter.Chain
-	if err := json.Unmarshal([]byte(`[{"type": "convert", "name": "age", "field": "age", "to": "integer"}]`), &chain); err != nil {
-		panic(err)
-	}
+	chain := chainOf(`[{"type": "convert", "name": "age", "field": "age", "to": "integer"}]`)
 	_, err := chain.Apply(transform.Message{Body: gjson.Parse(`{"age":"old"}`)}, filter.Watcher{}, nil)
 	if failure, ok := errors.AsType[*filter.Error](err); ok {
 		fmt.Printf("%s: %v\n", failure.Filter, failure.Err)
