@@ -6,9 +6,12 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http"
+	"os"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -36,6 +39,7 @@ func TestEnginesReplayClearsWhatNowSucceeds(t *testing.T) {
 		s.topic.ProduceValues(`{"n":0}`, `{"bad":true}`, "not JSON", `{"bad":true,"noise":true}`, `{"bad":true,"mixed":[1,{"a":1}]}`)
 		s.drain()
 		s.tally(1, "failed=4", "replay")
+		answer(t, s.config(), []string{"replay"}, 1, "setting a message aside as a dead letter")
 		s.wantCounts(1, 4)
 
 		// The letters' ids change with a filter that hides values.
@@ -68,6 +72,9 @@ func TestReplayFromATopic(t *testing.T) {
 	s.transform = ""
 	s.tally(1, "stored=2 failed=1", "replay")
 	s.tally(1, "failed=1", "replay")
+	if _, logs, _ := stacktest.Output(t, s.config(), "replay"); strings.Contains(logs, "aside as a dead letter") || !strings.Contains(logs, "no new dead letter") {
+		t.Errorf("a replay that writes no letter logs:\n%s", logs)
+	}
 	if s.wantCounts(3, 0); len(letters.Records()) != 4 {
 		t.Errorf("the topic has %d records, want the 4 that it had", len(letters.Records()))
 	}
@@ -349,6 +356,12 @@ func TestReplayRescuedInADataStream(t *testing.T) {
 
 // Whichever writes were dead-lettered, a replay must leave what applying them all in order would have.
 func TestReplayAndRepairEqualAnInOrderModel(t *testing.T) {
+	t.Run("in one batch", func(t *testing.T) { wantInOrderModel(t, 0) })
+	t.Run("in several batches", func(t *testing.T) { wantInOrderModel(t, 40_000) })
+}
+
+// wantInOrderModel pads each message with white space.
+func wantInOrderModel(t *testing.T, padding int) {
 	s := newScene(t, 1)
 	s.transform, s.sink = failBad, `"documentId":"key","action":"upsert","tombstones":"delete"`
 	random, model := rand.New(rand.NewPCG(3, 4)), make(map[string]map[string]any)
@@ -361,7 +374,7 @@ func TestReplayAndRepairEqualAnInOrderModel(t *testing.T) {
 			continue
 		}
 		fields := map[string]any{"bad": random.IntN(3) == 0, fmt.Sprint("f", random.IntN(5)): n, fmt.Sprint("f", random.IntN(5)): n}
-		pairs = append(pairs, key+" "+fieldsJSON(t, fields))
+		pairs = append(pairs, key+" {"+strings.Repeat(" ", padding)+fieldsJSON(t, fields)[1:])
 		if model[key] == nil {
 			model[key] = make(map[string]any)
 		}
@@ -384,6 +397,74 @@ func TestReplayAndRepairEqualAnInOrderModel(t *testing.T) {
 		s.wantSources(want...)
 		s.wantCounts(len(want), 0)
 	}
+}
+
+func TestReplayHoldsLittleOfItsBacklog(t *testing.T) {
+	const messages, mostMegabytes = 4000, 80
+	for _, c := range []struct{ name, sink, flag string }{
+		{"letters", `"onReject":"deadLetter"`, "--json"},
+		{"letters with keys", `"onReject":"deadLetter","documentId":"key"`, "--json"},
+		{"rescued", "", "--rescued"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := newScene(t, 1)
+			s.sink = c.sink
+			s.index.Call(http.MethodPut, "", `{"mappings":{"dynamic":false,"properties":{"n":{"type":"long"}}}}`)
+			pairs := make([]string, messages)
+			for i := range pairs {
+				pairs[i] = fmt.Sprintf(`k%d {"n":"none","text":%q}`, i, strings.Repeat("x", 10_000))
+			}
+			s.produceKeyed(pairs...)
+			s.drain()
+			s.transform = `"filters":[{"type":"rename","field":"n","target":"name"}]`
+			if peak := s.peakMegabytes("replay", c.flag); peak > mostMegabytes {
+				t.Errorf("the replay took %d MB, want at most %d", peak, mostMegabytes)
+			}
+			s.tally(0, fmt.Sprint("indexed=", messages), "verify")
+		})
+	}
+}
+
+func TestReplayHeedsAScriptThatComesBetweenItsBatches(t *testing.T) {
+	s := newScene(t, 1)
+	s.transform, s.sink = failBad, `"documentId":"key","action":"upsert","script":"ctx._source.n = params.doc.n"`
+	var pairs []string
+	for i := range 200 {
+		pairs = append(pairs, fmt.Sprintf(`k%d {%s"bad":true,"n":1}`, i, strings.Repeat(" ", 40_000)))
+	}
+	s.produceKeyed(pairs...)
+	s.run()
+	s.topic.WaitCommitted(s.group)
+
+	release := make(chan struct{})
+	replay := s.startHeldReplay(release)
+	s.produceKeyed(`k199 {"n":2}`)
+	s.topic.WaitCommitted(s.group)
+	close(release)
+	replay.Wait()
+	if n := s.index.Documents()["k199"].Get("n").Int(); n != 2 || s.index.Count() != len(pairs) {
+		t.Errorf("%d documents, and the last has n = %d, want 2\n%s", s.index.Count(), n, replay.Logs())
+	}
+}
+
+// peakMegabytes runs a command that must succeed. The peak that its exit reports would include this process's.
+func (s *scene) peakMegabytes(args ...string) int {
+	s.t.Helper()
+	process := keepRunning(s.t, s.config(), args...)
+	var kilobytes int
+	for ; !process.Exited(); time.Sleep(10 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.PID())) // it is gone with the process
+		if _, peak, found := strings.Cut(string(status), "VmHWM:"); found {
+			kilobytes, _ = strconv.Atoi(strings.Fields(peak)[0])
+		}
+	}
+	if code := process.Wait(); code != 0 {
+		s.t.Fatalf("%v: exit code %d\n%s", args, code, process.Logs())
+	}
+	if kilobytes == 0 {
+		s.t.Skip("this system does not tell a process's peak memory")
+	}
+	return kilobytes >> 10
 }
 
 func fieldsJSON(t *testing.T, fields map[string]any) string {

@@ -14,7 +14,7 @@ import (
 )
 
 // pageEntries is about how many entries are held at a time.
-const pageEntries = 20_000
+const pageEntries = 8000
 
 // Entry is a dead letter or a rescued document.
 type Entry struct {
@@ -41,23 +41,33 @@ type Entry struct {
 }
 
 // IsOf tells the entry's record from one that has its position in a recreated topic.
-func (e Entry) IsOf(record *pipeline.Record) bool {
+func (e *Entry) IsOf(record *pipeline.Record) bool {
 	return e.Position == record.Position && e.Timestamp.Equal(record.Timestamp) && (e.positionID == "" ||
 		e.positionID == record.PositionID(e.Ordinal, false) || e.positionID == record.PositionID(e.Ordinal, true))
 }
 
 // Names reports whether a dead letter has the item's index and ordinal.
-func (e Entry) Names(it *pipeline.Item) bool {
+func (e *Entry) Names(it *pipeline.Item) bool {
 	return e.Index == it.Index && e.Ordinal == int(it.Ordinal)
 }
 
+// RecordBytes estimates the memory that a record takes.
+func RecordBytes(record *pipeline.Record) int {
+	const recordBytes, headerBytes = 200, 60
+	bytes := recordBytes + len(record.Key) + len(record.Value)
+	for _, header := range record.Headers {
+		bytes += headerBytes + len(header.Key) + len(header.Value)
+	}
+	return bytes
+}
+
 // Found holds dead letters by position.
-type Found map[transform.Position][]Entry
+type Found map[transform.Position][]*Entry
 
 // Covers reports whether a letter stands for one of a record's items. One for an index that the
 // record no longer goes to may stand for any.
 func (f Found) Covers(it *pipeline.Item, all []pipeline.Item) bool {
-	return slices.ContainsFunc(f[it.Record.Position], func(e Entry) bool {
+	return slices.ContainsFunc(f[it.Record.Position], func(e *Entry) bool {
 		return e.IsOf(it.Record) && (e.Names(it) || !slices.ContainsFunc(all, func(other pipeline.Item) bool { return e.Names(&other) }))
 	})
 }
@@ -73,11 +83,11 @@ type Copy struct {
 // Backlog is one place where entries are kept.
 type Backlog interface {
 	// Pages calls visit with the entries that are not cleared, a page at a time.
-	Pages(ctx context.Context, visit func([]Entry) error) error
+	Pages(ctx context.Context, visit func([]*Entry) error) error
 	// Copy returns false if the entry does not hold the whole record.
-	Copy(ctx context.Context, entry Entry) (Copy, bool, error)
+	Copy(ctx context.Context, entry *Entry) (Copy, bool, error)
 	// Clear removes entries, apart from any that was written again since it was read.
-	Clear(ctx context.Context, entries []Entry) error
+	Clear(ctx context.Context, entries []*Entry) error
 }
 
 // Letters is a Backlog of dead letters.

@@ -42,11 +42,11 @@ func RescuedIn(store *stored.Store, indices []string, group string, reads func(t
 
 // Pages goes by position, and keeps a record's entries together. Each page is a search of its own,
 // so visit may take any time, and sees nothing twice that it has rewritten.
-func (d *Documents) Pages(ctx context.Context, visit func([]Entry) error) error {
+func (d *Documents) Pages(ctx context.Context, visit func([]*Entry) error) error {
 	for rest, more := query.Exists(ownfield.Offset), true; more; {
-		var page []Entry
+		var page []*Entry
 		more = false
-		err := d.scan(ctx, rest, true, func(entry Entry) bool {
+		err := d.scan(ctx, rest, true, func(entry *Entry) bool {
 			if more = len(page) >= pageEntries && page[len(page)-1].Position != entry.Position; more {
 				rest = from(entry.Position)
 			} else {
@@ -82,7 +82,7 @@ func (d *Documents) At(ctx context.Context, records []*pipeline.Record) (Found, 
 	letters := make(Found)
 	for id, list := range offsets {
 		at := query.All(query.Term(ownfield.Topic, id.Topic), query.Term(ownfield.Partition, id.Partition), query.Clause{"terms": query.Clause{ownfield.Offset: list}})
-		err := d.scan(ctx, at, false, func(entry Entry) bool {
+		err := d.scan(ctx, at, false, func(entry *Entry) bool {
 			letters[entry.Position] = append(letters[entry.Position], entry)
 			return true
 		})
@@ -96,7 +96,7 @@ func (d *Documents) At(ctx context.Context, records []*pipeline.Record) (Found, 
 // Forget implements Letters.
 func (d *Documents) Forget() { d.store.Forget() }
 
-func (d *Documents) scan(ctx context.Context, filter query.Clause, inOrder bool, visit func(Entry) bool) error {
+func (d *Documents) scan(ctx context.Context, filter query.Clause, inOrder bool, visit func(*Entry) bool) error {
 	request := query.Request{Indices: d.indices, Query: query.All(d.query, filter), Source: []string{
 		"@timestamp", ownfield.Topic, ownfield.Partition, ownfield.Offset, ownfield.Timestamp,
 		ownfield.LetterReason, ownfield.LetterIndex, ownfield.LetterOnce, ownfield.RescuedReason, ownfield.RescuedGroup,
@@ -112,19 +112,20 @@ func (d *Documents) scan(ctx context.Context, filter query.Clause, inOrder bool,
 	})
 }
 
-func (d *Documents) entryOf(hit query.Hit) Entry {
-	entry := Entry{Rescued: d.reads != nil, Doc: hit}
-	entry.Doc.Source = gjson.Result{}
+func (d *Documents) entryOf(hit query.Hit) *Entry {
+	entry := &Entry{Rescued: d.reads != nil, Doc: stored.Detached(hit)}
 	entry.Position, entry.Timestamp, _ = ownfield.Origin(hit.Source.Get(ownfield.Kafka))
-	id := hit.ID
+	id := entry.Doc.ID
 	if entry.Rescued {
-		entry.Unclaimed = !hit.Source.Get(ownfield.RescuedGroup).Exists()
-		entry.Index, entry.Reason, entry.Since = hit.Index, hit.Source.Get(ownfield.RescuedReason).Str, entry.Timestamp
+		rescue := hit.Source.Get(ownfield.Rescued)
+		entry.Unclaimed = !rescue.Get("group").Exists()
+		entry.Index, entry.Reason, entry.Since = hit.Index, rescue.Get("reason").Str, entry.Timestamp
 	} else {
 		letter := hit.Source.Get(ownfield.Letter)
 		entry.Index, entry.Reason, entry.Since = letter.Get("index").Str, letter.Get("reason").Str, hit.Source.Get(`\@timestamp`).Time()
 		entry.Once, id = letter.Get("once").Bool(), id[:max(strings.LastIndexByte(id, '@'), 0)]
 	}
+	entry.Topic, entry.Index, entry.Reason = stored.Shared(entry.Topic), stored.Shared(entry.Index), stored.Shared(entry.Reason)
 	if origin, ok := docid.Parse(id); ok && origin.Position == entry.Position {
 		entry.positionID, entry.Ordinal = id, origin.Ordinal
 	} else if entry.Rescued {
@@ -134,7 +135,7 @@ func (d *Documents) entryOf(hit query.Hit) Entry {
 }
 
 // Copy implements Backlog.
-func (d *Documents) Copy(ctx context.Context, entry Entry) (Copy, bool, error) {
+func (d *Documents) Copy(ctx context.Context, entry *Entry) (Copy, bool, error) {
 	var field gjson.Result
 	request := query.Request{Indices: []string{entry.Doc.Index}, Query: query.IDs(entry.Doc.ID), Limit: 100}
 	err := d.store.Scan(ctx, request, func(hit query.Hit) bool {
@@ -170,7 +171,7 @@ func (d *Documents) Copy(ctx context.Context, entry Entry) (Copy, bool, error) {
 }
 
 // Clear implements Backlog.
-func (d *Documents) Clear(ctx context.Context, entries []Entry) error {
+func (d *Documents) Clear(ctx context.Context, entries []*Entry) error {
 	docs := make([]query.Hit, len(entries))
 	for i, entry := range entries {
 		docs[i] = entry.Doc

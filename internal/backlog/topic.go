@@ -12,8 +12,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-// pageBytes bounds the letters' values that are held at a time.
-const pageBytes = 16 << 20
+// pageBytes bounds the letters that are held at a time.
+const pageBytes = 6 << 20
 
 // Topic is a group's dead letters in a topic. Kafka cannot delete one record, so what is cleared is
 // kept in the commits of a group of its own, which no consumer joins.
@@ -41,7 +41,7 @@ func InTopic(reader *kafkaread.Reader, topic, group string, log *slog.Logger) *T
 func (t *Topic) markGroup() string { return t.group + "-replay" }
 
 // Pages goes in the order of the topic, up to where that ends now.
-func (t *Topic) Pages(ctx context.Context, visit func([]Entry) error) error {
+func (t *Topic) Pages(ctx context.Context, visit func([]*Entry) error) error {
 	partitions, err := t.reader.Partitions(ctx, t.topic)
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func (t *Topic) Pages(ctx context.Context, visit func([]Entry) error) error {
 		ranges = append(ranges, t.marks[p.ID].open(p)...)
 	}
 	var (
-		page  []Entry
+		page  []*Entry
 		bytes int
 	)
 	next := make(map[kafkaread.ID]int64)
@@ -68,7 +68,7 @@ func (t *Topic) Pages(ctx context.Context, visit func([]Entry) error) error {
 		if ok = ok && letter.Group == t.group; ok {
 			t.marks[id].clear(next[id], record.Offset)
 			next[id] = record.Offset + 1
-			page, bytes = append(page, entryOf(record, letter)), bytes+len(record.Value)
+			page, bytes = append(page, entryOf(record, letter)), bytes+RecordBytes(&record)
 		}
 		if len(page) < pageEntries && bytes < pageBytes {
 			return nil
@@ -83,8 +83,8 @@ func (t *Topic) Pages(ctx context.Context, visit func([]Entry) error) error {
 	return visit(page)
 }
 
-func entryOf(stored pipeline.Record, letter topicletter.Letter) Entry {
-	entry := Entry{Index: letter.Index, Once: letter.Once, Reason: letter.Reason, Since: stored.Timestamp, at: stored.Position}
+func entryOf(stored pipeline.Record, letter topicletter.Letter) *Entry {
+	entry := &Entry{Index: letter.Index, Once: letter.Once, Reason: letter.Reason, Since: stored.Timestamp, at: stored.Position}
 	entry.Position, entry.Timestamp, entry.Ordinal = letter.Record.Position, letter.Record.Timestamp, letter.Ordinal
 	if !letter.Shortened {
 		entry.record, entry.positionID = &letter.Record, letter.Record.PositionID(letter.Ordinal, false)
@@ -96,7 +96,7 @@ func entryOf(stored pipeline.Record, letter topicletter.Letter) Entry {
 func (t *Topic) At(ctx context.Context, records []*pipeline.Record) (Found, error) {
 	if t.known == nil && len(records) > 0 {
 		t.known = make(map[transform.Position][]brief)
-		err := t.Pages(ctx, func(page []Entry) error {
+		err := t.Pages(ctx, func(page []*Entry) error {
 			for _, e := range page {
 				t.known[e.Position] = append(t.known[e.Position], brief{e.Timestamp.UnixMilli(), e.Ordinal, unique.Make(e.Index)})
 			}
@@ -110,7 +110,7 @@ func (t *Topic) At(ctx context.Context, records []*pipeline.Record) (Found, erro
 	for _, record := range records {
 		for _, b := range t.known[record.Position] {
 			if b.millis == record.Timestamp.UnixMilli() {
-				entry := Entry{Index: b.index.Value()}
+				entry := &Entry{Index: b.index.Value()}
 				entry.Position, entry.Timestamp, entry.Ordinal = record.Position, record.Timestamp, b.ordinal
 				letters[record.Position] = append(letters[record.Position], entry)
 			}
@@ -123,7 +123,7 @@ func (t *Topic) At(ctx context.Context, records []*pipeline.Record) (Found, erro
 func (t *Topic) Forget() { t.known = nil }
 
 // Copy implements Backlog.
-func (*Topic) Copy(_ context.Context, entry Entry) (Copy, bool, error) {
+func (*Topic) Copy(_ context.Context, entry *Entry) (Copy, bool, error) {
 	if entry.record == nil {
 		return Copy{}, false, nil
 	}
@@ -131,7 +131,7 @@ func (*Topic) Copy(_ context.Context, entry Entry) (Copy, bool, error) {
 }
 
 // Clear commits the marks of the entries' partitions.
-func (t *Topic) Clear(ctx context.Context, entries []Entry) error {
+func (t *Topic) Clear(ctx context.Context, entries []*Entry) error {
 	commits := make(map[kafkaread.ID]kafkaread.Commit)
 	for _, entry := range entries {
 		id := kafkaread.IDAt(entry.at)

@@ -13,7 +13,7 @@ import (
 // A batch is the records whose dead letters are looked up together.
 const (
 	batchRecords = 5000
-	batchBytes   = 4 << 20
+	batchBytes   = 1 << 20
 )
 
 // errEnough ends a read that has nothing more to find.
@@ -31,10 +31,9 @@ func (k *Kit) LookAhead(ctx context.Context, watch *Watch, since time.Time) erro
 	if err != nil {
 		return err
 	}
-	watch.ends = make(map[kafkaread.ID]int64)
+	watch.reach(partitions)
 	var own []kafkaread.Range
 	for _, p := range partitions {
-		watch.ends[p.ID] = p.End
 		if first, watched := from[p.ID]; watched {
 			own = append(own, kafkaread.Range{ID: p.ID, From: max(first, p.Start), To: p.End})
 		}
@@ -56,6 +55,28 @@ func (k *Kit) LookAhead(ctx context.Context, watch *Watch, since time.Time) erro
 		others = append(others, kafkaread.Range{ID: p.ID, From: from[p.ID], To: p.End})
 	}
 	return k.show(ctx, watch, others, func(id kafkaread.ID) bool { return watch.Len() > watch.open[id] })
+}
+
+// CatchUp shows the watch what has been produced since it last looked.
+func (k *Kit) CatchUp(ctx context.Context, watch *Watch) error {
+	if watch.Len() == 0 {
+		return nil
+	}
+	partitions, err := k.partitions(ctx, watch.seen)
+	if err != nil {
+		return err
+	}
+	var news []kafkaread.Range
+	for _, p := range partitions {
+		if r := (kafkaread.Range{ID: p.ID, From: max(watch.seen[p.ID], p.Start), To: p.End}); r.Len() > 0 {
+			news = append(news, r)
+		}
+	}
+	if watch.reach(partitions); news == nil {
+		return nil
+	}
+	k.Store.Forget()
+	return k.show(ctx, watch, news, func(kafkaread.ID) bool { return watch.Len() > 0 })
 }
 
 // partitions lists the bridge's partitions, and those of any topic in needed that it no longer reads.
@@ -101,10 +122,10 @@ func (k *Kit) show(ctx context.Context, watch *Watch, ranges []kafkaread.Range, 
 			batch       [][]pipeline.Item
 			read, bytes int
 		)
-		err := k.Reader.Read(ctx, []kafkaread.Range{r}, func(record pipeline.Record) error {
+		err := k.Read(ctx, []kafkaread.Range{r}, func(record pipeline.Record) error {
 			items, err := k.Route(ctx, &record)
 			if slices.ContainsFunc(items, func(it pipeline.Item) bool { return watch.concern(&it) != nil }) {
-				batch, bytes = append(batch, items), bytes+len(record.Value)
+				batch, bytes = append(batch, items), bytes+Weight(&record, items)
 			}
 			bar.Add(1)
 			if read++; err != nil || read%batchRecords != 0 && bytes < batchBytes {

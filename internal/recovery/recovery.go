@@ -11,6 +11,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/progress"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
@@ -29,8 +30,9 @@ type Kit struct {
 	// Progress is standard error.
 	Progress io.Writer
 
-	opened bool
-	bar    *progress.Bar
+	opened   bool
+	failures *logfold.Logger
+	bar      *progress.Bar
 }
 
 // Begin shows the progress of a step, in place of the one that it is part of, until end is called.
@@ -55,6 +57,18 @@ func (k *Kit) Route(ctx context.Context, record *pipeline.Record) ([]pipeline.It
 		return nil, fmt.Errorf("cannot read %s: %w", record.Position, items[0].Result.Cause)
 	}
 	return items, ctx.Err()
+}
+
+// itemBytes is about what an item costs besides its body, with what is found out about it.
+const itemBytes = 1000
+
+// Weight estimates the memory that a record and its items take.
+func Weight(record *pipeline.Record, items []pipeline.Item) int {
+	weight := backlog.RecordBytes(record)
+	for i := range items {
+		weight += itemBytes + len(items[i].Body)
+	}
+	return weight
 }
 
 // CheckIndexer fails if the group's commits were made with another indexer than this program's.

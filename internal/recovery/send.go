@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync/atomic"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
 )
 
 // maxCatchUps bounds the race with a running bridge over ids that keep being written.
@@ -24,6 +26,7 @@ type Delivery struct {
 }
 
 // Send runs the pipeline until the source ends. It waits out refusals as a run does, but gives up on no record.
+// Searches see its writes only after Store.Forget.
 func (k *Kit) Send(ctx context.Context, d Delivery) error {
 	opts := k.Pipeline
 	if !k.opened {
@@ -35,36 +38,12 @@ func (k *Kit) Send(ctx context.Context, d Delivery) error {
 				return err
 			}
 		}
-		k.opened = true
+		k.opened, k.failures = true, logfold.New(opts.Logger)
 	}
 	opts.Source, opts.Transformer, opts.Skip, opts.StuckAfter = d.Source, d.Transformer, nil, 0
-	opts.Sink, opts.DeadLetters = openSink{opts.Sink}, failureSink{openSink{opts.DeadLetters}, d.OnFailure}
-	defer k.Store.Forget()
+	opts.Sink, opts.DeadLetters = openSink{opts.Sink}, failureSink{openSink{opts.DeadLetters}, d.OnFailure, k.failures}
+	opts.Logger = slog.New(withoutRejections{opts.Logger.Handler()})
 	return cmp.Or(pipeline.New(opts).Run(ctx), ctx.Err())
-}
-
-// openSink is a sink that outlives its pipelines.
-type openSink struct{ pipeline.Sink }
-
-func (openSink) Open(context.Context) error { return nil }
-
-type failureSink struct {
-	openSink
-	wanted func(*pipeline.Item) bool
-}
-
-func (s failureSink) Write(ctx context.Context, items []*pipeline.Item) {
-	var letters []*pipeline.Item
-	for _, it := range items {
-		if s.wanted(it) && s.Sink != nil {
-			letters = append(letters, it)
-		} else {
-			it.Result.Verdict = pipeline.Stored
-		}
-	}
-	if len(letters) > 0 {
-		s.Sink.Write(ctx, letters)
-	}
 }
 
 // Only returns today's router, less the items for which keep is false.
@@ -135,6 +114,7 @@ func (k *Kit) Restore(ctx context.Context, watch *Watch, sent []*Write) error {
 		if err := k.Send(ctx, Delivery{source, later, func(*pipeline.Item) bool { return false }}); err != nil {
 			return fmt.Errorf("cannot apply the later writes again: %w", err)
 		}
+		releaseFetched()
 	}
 	return nil
 }

@@ -43,6 +43,11 @@ type Write struct {
 // Superseded reports whether later records have left nothing of the write.
 func (w *Write) Superseded() bool { return w.superseded }
 
+// Targets reports whether an item writes to the same document.
+func (w *Write) Targets(it *pipeline.Item) bool {
+	return w.document.key == documentKey{it.Index, it.ID} && w.routing == it.Routing
+}
+
 // Followed reports whether a later record of its partition writes to the id.
 func (w *Write) Followed() bool { return w.document.followersIn(w.partition()).write.after(w) }
 
@@ -92,8 +97,18 @@ type Watch struct {
 	// open counts the writes of each partition.
 	open         map[kafkaread.ID]int
 	count, bytes int
-	// ends holds where each partition ended when LookAhead read it.
-	ends map[kafkaread.ID]int64
+	// ends holds where each partition ended at the first look, and seen at the latest.
+	ends, seen map[kafkaread.ID]int64
+}
+
+func (t *Watch) reach(partitions []kafkaread.Partition) {
+	if t.ends == nil {
+		t.ends, t.seen = make(map[kafkaread.ID]int64), make(map[kafkaread.ID]int64)
+	}
+	for _, p := range partitions {
+		lower(t.ends, p.ID, p.End)
+		t.seen[p.ID] = p.End
+	}
 }
 
 // Len counts the writes that are not superseded.
@@ -115,7 +130,7 @@ func (t *Watch) Add(it *pipeline.Item, w *Write) {
 	}
 	d := t.documents[documentKey{it.Index, it.ID}]
 	if d == nil {
-		d = &document{key: documentKey{strings.Clone(it.Index), strings.Clone(it.ID)}}
+		d = &document{key: documentKey{stored.Shared(it.Index), strings.Clone(it.ID)}}
 		t.documents[d.key] = d
 	}
 	w.position, w.time, w.routing, w.version, w.document = it.Record.Position, it.Record.Timestamp, strings.Clone(it.Routing), it.Version, d

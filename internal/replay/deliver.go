@@ -5,18 +5,10 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
-
-// clearPatience bounds the clearing of what was stored before an interruption.
-const clearPatience = 5 * time.Second
 
 // result is what became of a job: the highest outcome of its steps.
 type result struct {
@@ -43,17 +35,6 @@ func (j *job) foresee() {
 			j.conclude(placed, "")
 		}
 	}
-}
-
-func (r *replay) count(j *job) {
-	for _, e := range j.entries {
-		reason := j.reason
-		if j.outcome == rescued && e.Rescued {
-			reason = "it needs a rescue still; before: " + e.Reason
-		}
-		r.report.add(e, j.outcome, reason)
-	}
-	r.bar.Add(int64(len(j.entries)))
 }
 
 // shipment is the pipeline's Source and Transformer for a batch. Its items are made already, so the
@@ -113,101 +94,63 @@ func (s *shipment) onSettled(record *pipeline.Record, o pipeline.Outcome) {
 	}
 }
 
+// unload lets go of the jobs, since the sink's idle buffers may still lead to the shipment.
+func (s *shipment) unload() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.jobs, s.byRecord = nil, nil
+}
+
 // rewrites is false for a copy, since a new letter may hold less of the record than the old one.
 func (r *replay) rewrites(j *job) bool { return r.Rewrites && !j.gone }
 
-// deliver sends the jobs, and then clears those that are done: after an interruption too.
-func (r *replay) deliver(ctx context.Context, jobs []*job, watch *recovery.Watch) error {
-	load := &shipment{rewrites: r.rewrites, byRecord: make(map[*pipeline.Record]*job)}
-	var writes []*recovery.Write
+// deliver sends the jobs, and clears those that await no Restore: after an interruption too.
+func (r *replay) deliver(ctx context.Context, jobs []*job, later *outlook) error {
+	load := &shipment{rewrites: r.rewrites, byRecord: make(map[*pipeline.Record]*job, len(jobs))}
+	before := len(later.sent)
 	for _, j := range jobs {
 		if j.settled = !j.sends(); !j.settled {
 			load.jobs = append(load.jobs, j)
 		}
 		for _, s := range j.steps {
 			if s.send && s.write != nil {
-				writes = append(writes, s.write)
+				later.sent = append(later.sent, s.write)
 			}
 		}
 	}
 	var err error
 	if len(load.jobs) > 0 {
 		err = r.Kit.Send(ctx, recovery.Delivery{Source: load, Transformer: load, OnFailure: load.onFailure})
+		load.unload()
 	}
-	if err == nil {
-		err = r.Kit.Restore(ctx, watch, writes)
+	// Only under an id of the user's own does it matter to the next batch what this one has written.
+	if len(later.sent) > before {
+		r.Kit.Store.Forget()
 	}
-	if err != nil {
-		// The next replay restores the later writes only for an entry that it finds. A script must not run twice.
-		jobs = slices.DeleteFunc(jobs, func(j *job) bool {
-			return !j.settled || slices.ContainsFunc(j.steps, func(s step) bool { return s.send && s.write != nil && s.item.Script == nil })
-		})
-	}
-	clearing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	jobs = slices.DeleteFunc(jobs, func(j *job) bool { return err != nil && !j.settled })
+	clearing, stop := outlast(ctx)
 	defer stop()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(clearPatience, stop) })()
-	return cmp.Or(err, r.clear(clearing, jobs))
+	if failure := r.confirm(clearing, jobs); failure != nil {
+		return cmp.Or(err, failure)
+	}
+	var done []remains
+	for _, j := range jobs {
+		// The next replay restores the later writes only for an entry that it finds. A script must not run twice.
+		if slices.ContainsFunc(j.steps, func(s step) bool { return s.send && s.write != nil && s.item.Script == nil }) {
+			later.unrestored = append(later.unrestored, r.remainsOf(j))
+		} else {
+			done = append(done, r.remainsOf(j))
+		}
+	}
+	return cmp.Or(err, r.clear(clearing, done))
 }
 
-func (r *replay) clear(ctx context.Context, jobs []*job) error {
-	if err := r.confirm(ctx, jobs); err != nil {
+// restore applies again what came after the writes that were sent, and then clears their entries.
+func (r *replay) restore(ctx context.Context, later *outlook) error {
+	if err := r.Kit.Restore(ctx, &later.watch, later.sent); err != nil {
 		return err
 	}
-	var (
-		stale   []query.Hit
-		entries []backlog.Entry
-	)
-	for _, j := range jobs {
-		if j.outcome == held || j.outcome == failed && !r.rewrites(j) {
-			continue
-		}
-		for _, s := range j.steps {
-			if j.outcome != failed {
-				stale = append(stale, s.stale...)
-			}
-		}
-		for _, e := range j.entries {
-			// A rescued document under an item's id has been rewritten, is stale, or awaits a later write.
-			if !e.Rescued || !slices.ContainsFunc(j.steps, func(s step) bool { return s.holds(e) }) {
-				entries = append(entries, e)
-			}
-		}
-	}
-	if err := r.Kit.Store.Remove(ctx, stale); err != nil {
-		return err
-	}
-	if err := r.Backlog.Clear(ctx, entries); err != nil {
-		return err
-	}
-	for _, j := range jobs {
-		r.count(j)
-	}
-	return nil
-}
-
-// confirm checks that each item that was to replace a document was written. The engine answers
-// alike when it ignores one, as a data stream does for an id that it has.
-func (r *replay) confirm(ctx context.Context, jobs []*job) error {
-	var (
-		items  []*pipeline.Item
-		owners []*job
-		before [][]query.Hit
-	)
-	for _, j := range jobs {
-		for _, s := range j.steps {
-			if s.send && len(s.stale) > 0 && j.outcome < failed && s.item.Action != transform.ActionDelete {
-				items, owners, before = append(items, s.item), append(owners, j), append(before, s.found.Docs)
-			}
-		}
-	}
-	findings, err := r.Kit.Store.Find(ctx, items, stored.ByID)
-	for i, found := range findings {
-		isNew := func(doc query.Hit) bool {
-			return !slices.ContainsFunc(before[i], func(old query.Hit) bool { return stored.Unchanged(old, doc) })
-		}
-		if !slices.ContainsFunc(found.Docs, isNew) {
-			owners[i].conclude(held, reasonNotTaken)
-		}
-	}
-	return err
+	clearing, stop := outlast(ctx)
+	defer stop()
+	return r.clear(clearing, later.unrestored)
 }

@@ -2,10 +2,8 @@ package replay
 
 import (
 	"context"
+	"slices"
 	"strings"
-	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
@@ -32,7 +30,7 @@ const (
 // job is a record, and the entries that name it.
 type job struct {
 	record  pipeline.Record
-	entries []backlog.Entry
+	entries []*backlog.Entry
 	// gone is set when the record is an entry's copy. A rescued document's comes with its trace ids.
 	gone  bool
 	trace []string
@@ -56,48 +54,64 @@ type step struct {
 	stale []query.Hit
 }
 
-// plan decides what to send.
-func (r *replay) plan(ctx context.Context, jobs []*job) (*recovery.Watch, error) {
-	var items []*pipeline.Item
-	for _, j := range jobs {
-		var err error
-		if j.gone && r.opts.Rescued {
-			r.asRescued(j)
-		} else if j.items, err = r.Kit.Route(ctx, &j.record); err != nil {
-			return nil, err
-		}
-		for i := range j.items {
-			items = append(items, &j.items[i])
-		}
+// route makes a job's items.
+func (r *replay) route(ctx context.Context, j *job) (err error) {
+	if j.gone && r.opts.Rescued {
+		r.asRescued(j)
+	} else {
+		j.items, err = r.Kit.Route(ctx, &j.record)
 	}
-	r.Kit.Store.Forget()
-	findings, err := r.Kit.Store.Find(ctx, items, stored.ByContent)
+	j.steps = make([]step, len(j.items))
+	for i := range j.items {
+		j.steps[i].item = &j.items[i]
+	}
+	return err
+}
+
+// plan decides what to send, as far as the engine tells.
+func (r *replay) plan(ctx context.Context, jobs []*job, later *outlook) error {
+	if err := r.find(ctx, jobs, stored.CompareOwnIDs, func(*job, *step) bool { return true }); err != nil {
+		return err
+	}
+	// A document that is the entry itself is replaced whatever it holds, so it is not fetched.
+	err := r.find(ctx, jobs, stored.ComparePositionIDs, func(j *job, s *step) bool {
+		docs := len(s.found.Docs)
+		return !s.item.Ordered && (docs > 1 || docs == 1 && !(s.found.Rescued && slices.ContainsFunc(j.entries, s.holds)))
+	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	watch := new(recovery.Watch)
 	for _, j := range jobs {
-		for i := range j.items {
-			j.steps = append(j.steps, step{item: &j.items[i], found: findings[i]})
-		}
-		findings = findings[len(j.items):]
 		if err := r.match(ctx, j); err != nil {
-			return nil, err
+			return err
 		}
 		for i := range j.steps {
 			if s := &j.steps[i]; s.decide() {
-				s.write = writeOf(s.item, j.gone)
-				watch.Add(s.item, s.write)
+				s.write = later.writeOf(j, i)
 			}
 		}
 	}
-	if err := r.Kit.LookAhead(ctx, watch, time.Time{}); err != nil {
-		return nil, err
-	}
+	return nil
+}
+
+// find looks up the steps that are wanted.
+func (r *replay) find(ctx context.Context, jobs []*job, detail stored.Detail, wanted func(*job, *step) bool) error {
+	var (
+		steps []*step
+		items []*pipeline.Item
+	)
 	for _, j := range jobs {
-		r.order(j)
+		for i := range j.steps {
+			if s := &j.steps[i]; wanted(j, s) {
+				steps, items = append(steps, s), append(items, s.item)
+			}
+		}
 	}
-	return watch, nil
+	findings, err := r.Kit.Store.Find(ctx, items, detail)
+	for i, found := range findings {
+		steps[i].found = found
+	}
+	return err
 }
 
 // asRescued makes the item that rewrites a rescued document from its own copy, where it is.
@@ -143,14 +157,6 @@ func (s *step) decide() bool {
 		s.stale, it.Action, it.Script = s.found.Docs, transform.ActionIndex, nil // under a position id, all are the record's
 	}
 	return s.send && it.Ordered
-}
-
-func writeOf(it *pipeline.Item, gone bool) *recovery.Write {
-	w := &recovery.Write{Whole: !stored.Merges(it) || it.Script != nil, Gone: gone}
-	if !w.Whole {
-		w.Fields = stored.Lacking(gjson.Parse(it.Body), gjson.Result{})
-	}
-	return w
 }
 
 // order withdraws the writes that would undo later ones.

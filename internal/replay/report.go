@@ -47,7 +47,7 @@ const (
 )
 
 // add counts an entry. It has a reason if it stays.
-func (r *Report) add(e backlog.Entry, o outcome, reason string) {
+func (r *Report) add(e *backlog.Entry, o outcome, reason string) {
 	r.Selected++
 	*[...]*int64{&r.Dropped, &r.Superseded, &r.Stored, &r.Rescued, &r.Failed, &r.Held}[o]++
 	if reason == "" {

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
+	"unique"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
@@ -25,6 +27,15 @@ func Same(a, b query.Hit) bool { return a.Index == b.Index && a.ID == b.ID && a.
 func Unchanged(a, b query.Hit) bool {
 	return Same(a, b) && a.SeqNo == b.SeqNo && a.PrimaryTerm == b.PrimaryTerm
 }
+
+// Detached returns a hit without its source. The strings of a hit keep the engine's whole answer in memory, and these do not.
+func Detached(hit query.Hit) query.Hit {
+	hit.Index, hit.ID, hit.Routing, hit.Source = Shared(hit.Index), strings.Clone(hit.ID), strings.Clone(hit.Routing), gjson.Result{}
+	return hit
+}
+
+// Shared returns a copy of a text that recurs, such as a name.
+func Shared(text string) string { return unique.Make(text).Value() }
 
 // address names a document in the engine's multi-get and bulk APIs.
 type address struct {
@@ -86,7 +97,7 @@ func (s *Store) remove(ctx context.Context, docs []query.Hit) error {
 			return err
 		}
 	}
-	reply, err := s.client.Call(ctx, esapi.BulkRequest{Body: &body})
+	reply, err := s.client.Call(ctx, esapi.BulkRequest{Body: &body, FilterPath: []string{"items.*.status", "items.*.error"}})
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package stored
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -36,40 +37,43 @@ type Finding struct {
 	State State
 	// Docs has every document under the write's id: one for each backing index, routing or form of the id.
 	Docs []query.Hit
-	// Doc is the one that State is about, and Rescued says whether it was rescued.
-	Doc     query.Hit
+	// Doc is the one that State is about, and Rescued says whether it was rescued. No hit has its source.
+	Doc     *query.Hit
 	Rescued bool
 	// Signed is set when Doc has provenance, and Newer when that names a later record.
 	Signed, Newer bool
+	// Content is the body that Doc was made from, with KeepContent and if it Differs or is Opaque.
+	Content string
 }
 
-// Content returns the body that the document was made from.
-func (f Finding) Content() gjson.Result {
-	if f.Rescued {
-		return gjson.Parse(f.Doc.Source.Get(ownfield.RescuedOriginal).Str)
-	}
-	return f.Doc.Source
-}
+// Detail says what to find out besides which documents have a write's id.
+type Detail uint8
 
-// Depth says how far a document under a position id is compared. Only its own record writes to such an id.
-type Depth bool
-
-// The depths.
+// The details, which add up. A document that is not compared counts as InPlace.
 const (
-	ByID      Depth = false
-	ByContent Depth = true
+	CompareOwnIDs Detail = 1 << iota
+	// ComparePositionIDs shows a change of the config, as only its own record writes to such an id.
+	ComparePositionIDs
+	KeepContent
+
+	IDsOnly Detail = 0
 )
 
-// Find returns a finding for each item. It holds all their documents in memory.
-func (s *Store) Find(ctx context.Context, items []*pipeline.Item, depth Depth) ([]Finding, error) {
-	type lookup struct {
-		index string
-		whole bool
-	}
+// answerBytes is about how much of the documents' text is asked for at a time.
+const answerBytes = 512 << 10
+
+// lookup is what the items of one search have in common.
+type lookup struct {
+	index   string
+	compare bool
+}
+
+// Find returns a finding for each item.
+func (s *Store) Find(ctx context.Context, items []*pipeline.Item, detail Detail) ([]Finding, error) {
 	lookups := make(map[lookup][]int)
 	for i, it := range items {
 		if it.ID != "" && it.Result.Verdict != pipeline.Rejected {
-			key := lookup{it.Index, it.Ordered || depth == ByContent}
+			key := lookup{it.Index, it.Ordered && detail&CompareOwnIDs != 0 || !it.Ordered && detail&ComparePositionIDs != 0}
 			lookups[key] = append(lookups[key], i)
 		}
 	}
@@ -79,26 +83,55 @@ func (s *Store) Find(ctx context.Context, items []*pipeline.Item, depth Depth) (
 		if err != nil {
 			return nil, err
 		}
-		if t.ownIDs {
-			continue
-		}
-		var ids []string
-		for _, i := range members {
-			ids = append(ids, idsOf(items[i])...)
-		}
-		docs, err := s.search(ctx, key.index, ids, key.whole)
-		if err != nil {
-			return nil, err
-		}
-		for _, i := range members {
-			var found []query.Hit
-			for _, id := range idsOf(items[i]) {
-				found = append(found, docs[id]...)
+		for len(members) > 0 && !t.ownIDs {
+			ids := s.nextIDs(items, members, key.compare)
+			docs, err := s.search(ctx, key, ids)
+			if err != nil {
+				return nil, err
 			}
-			findings[i] = judge(items[i], found, t, key.whole)
+			for n, i := range members[:len(ids)] {
+				var found []query.Hit
+				for _, id := range ids[n] {
+					found = append(found, docs[id]...)
+				}
+				findings[i] = judge(items[i], found, t, key.compare)
+				findings[i].detach(detail&KeepContent != 0)
+			}
+			members = members[len(ids):]
 		}
 	}
 	return findings, s.weighVersions(ctx, items, findings)
+}
+
+// nextIDs returns the ids of as many of the first members as one answer has room for.
+func (s *Store) nextIDs(items []*pipeline.Item, members []int, whole bool) (ids [][]string) {
+	room := answerBytes
+	for _, i := range members[:min(len(members), documentsPerCall)] {
+		if ids = append(ids, idsOf(items[i])); whole {
+			room -= max(len(items[i].Body), s.sourceBytes)
+		}
+		if room <= 0 {
+			break
+		}
+	}
+	return ids
+}
+
+// detach lets go of the engine's answer.
+func (f *Finding) detach(keepContent bool) {
+	if keepContent && (f.State == Differs || f.State == Opaque) {
+		f.Content = strings.Clone(f.content().Raw)
+	}
+	for i := range f.Docs {
+		f.Docs[i] = Detached(f.Docs[i])
+	}
+}
+
+func (f *Finding) content() gjson.Result {
+	if f.Rescued {
+		return gjson.Parse(f.Doc.Source.Get(ownfield.RescuedOriginal).Str)
+	}
+	return f.Doc.Source
 }
 
 // idsOf lists the ids that a write may be stored under. A position id has one form for filters that
@@ -117,23 +150,28 @@ func idsOf(it *pipeline.Item) []string {
 }
 
 // search, unlike a multi-get, looks behind an alias or a data stream, and under any routing.
-func (s *Store) search(ctx context.Context, index string, ids []string, whole bool) (map[string][]query.Hit, error) {
-	slices.Sort(ids)
-	docs := make(map[string][]query.Hit)
-	for chunk := range slices.Chunk(slices.Compact(ids), 2*documentsPerCall) {
-		request := query.Request{Indices: []string{index}, Query: query.IDs(chunk...), PageSize: documentsPerCall}
-		if !whole {
-			request.Source = []string{ownfield.RescuedReason}
-		}
-		err := s.Scan(ctx, request, func(hit query.Hit) bool {
-			docs[hit.ID] = append(docs[hit.ID], hit)
-			return true
-		})
-		if err != nil {
-			return nil, err
-		}
+func (s *Store) search(ctx context.Context, key lookup, ids [][]string) (map[string][]query.Hit, error) {
+	// With room for one hit more than is likely, the engine need keep no scroll.
+	request := query.Request{Indices: []string{key.index}, Query: query.IDs(slices.Concat(ids...)...), PageSize: len(ids) + 1, Limit: len(ids) + 1}
+	if !key.compare {
+		request.Source = []string{ownfield.RescuedReason}
 	}
-	return docs, nil
+	docs := make(map[string][]query.Hit)
+	var hits, bytes int
+	keep := func(hit query.Hit) bool {
+		docs[hit.ID], hits, bytes = append(docs[hit.ID], hit), hits+1, bytes+len(hit.Source.Raw)
+		return true
+	}
+	err := s.Scan(ctx, request, keep)
+	if err == nil && hits == request.Limit {
+		clear(docs)
+		request.Limit, bytes = 0, 0
+		err = s.Scan(ctx, request, keep)
+	}
+	if key.compare {
+		s.sourceBytes = bytes / len(ids)
+	}
+	return docs, err
 }
 
 // judge goes by the document that speaks best for the write.
@@ -144,7 +182,7 @@ func judge(it *pipeline.Item, docs []query.Hit, t traits, compare bool) Finding 
 		docs = slices.DeleteFunc(docs, func(doc query.Hit) bool { return doc.Routing != it.Routing })
 	}
 	for i, doc := range docs {
-		f := Finding{State: InPlace, Doc: doc, Rescued: doc.Source.Get(ownfield.Rescued).Exists()}
+		f := Finding{State: InPlace, Doc: &docs[i], Rescued: doc.Source.Get(ownfield.Rescued).Exists()}
 		if compare {
 			f.compare(it, t)
 		}
@@ -180,7 +218,7 @@ func (f *Finding) compare(it *pipeline.Item, t traits) {
 }
 
 func (f *Finding) shows(it *pipeline.Item, t traits) bool {
-	body, content := gjson.Parse(it.Body), f.Content()
+	body, content := gjson.Parse(it.Body), f.content()
 	switch {
 	case content.Raw == it.Body:
 		return true
@@ -206,7 +244,7 @@ func (s *Store) weighVersions(ctx context.Context, items []*pipeline.Item, findi
 	)
 	for i, f := range findings {
 		if items[i].Version != nil && (f.State == Differs || f.State == Opaque) {
-			members, docs = append(members, i), append(docs, f.Doc)
+			members, docs = append(members, i), append(docs, *f.Doc)
 		}
 	}
 	versions, err := s.versions(ctx, docs)

@@ -25,6 +25,9 @@ const refreshWait = 1500 * time.Millisecond
 
 const maxAttempts = 8
 
+// firstSourceBytes keeps the first search small, since a delete or a merge tells nothing of its document's size.
+const firstSourceBytes = 16 << 10
+
 // Store reads an engine. It is for use by one goroutine.
 type Store struct {
 	client *engine.Client
@@ -32,6 +35,8 @@ type Store struct {
 	// fresh holds the names that were refreshed since the moment since.
 	fresh map[string]traits
 	since time.Time
+	// sourceBytes is the text that the latest search for whole documents brought for each write.
+	sourceBytes int
 
 	reached, warned bool
 }
@@ -46,7 +51,7 @@ type traits struct {
 
 // New returns a Store whose searches see all that was written before now.
 func New(client *engine.Client, log *slog.Logger) *Store {
-	return &Store{client: client, log: log, fresh: make(map[string]traits), since: time.Now()}
+	return &Store{client: client, log: log, fresh: make(map[string]traits), since: time.Now(), sourceBytes: firstSourceBytes}
 }
 
 // Forget has later searches see all that was written before now.

@@ -18,7 +18,7 @@ import (
 const (
 	// A batch is the records that are looked up together.
 	batchItems = 1000
-	batchBytes = 4 << 20
+	batchBytes = 6 << 20
 	// These bound the writes that await a later one, and the gaps that await repair.
 	maxWatchBytes = 48 << 20
 	maxGaps       = 50_000
@@ -87,7 +87,7 @@ func (a *audit) add(ctx context.Context, record *pipeline.Record, from int64) er
 	}
 	span := Span{ID: kafkaread.IDAt(record.Position), First: record.Offset, Last: record.Offset, Records: 1, from: from}
 	a.batch = append(a.batch, routed{items, &account{span: span, open: len(items)}})
-	a.items, a.bytes = a.items+len(items), a.bytes+len(record.Value)
+	a.items, a.bytes = a.items+len(items), a.bytes+recovery.Weight(record, items)
 	if a.items < batchItems && a.bytes < batchBytes {
 		return nil
 	}
@@ -105,7 +105,7 @@ func (a *audit) check(ctx context.Context) error {
 			items = append(items, &r.items[i])
 		}
 	}
-	findings, err := a.kit.Store.Find(ctx, items, stored.ByID)
+	findings, err := a.kit.Store.Find(ctx, items, stored.CompareOwnIDs|stored.KeepContent)
 	if err != nil {
 		return err
 	}
@@ -168,12 +168,12 @@ func (a *audit) suspect(account *account, it *pipeline.Item, found stored.Findin
 	s.write.Whole = found.State == stored.Absent && (!stored.Merges(it) || it.Script != nil) ||
 		it.Action == transform.ActionIndex && a.kit.Indexer == "" // only an indexer mixes these with merges
 	if !s.write.Whole {
-		s.write.Fields = stored.Lacking(gjson.Parse(it.Body), found.Content())
+		s.write.Fields = stored.Lacking(gjson.Parse(it.Body), gjson.Parse(found.Content))
 	}
 	if found.State == stored.Absent {
 		s.write.LostBefore = a.plan.read[account.span.ID].To
 	} else {
-		*s.write.Held = stored.DigestOf(found.Content())
+		*s.write.Held = stored.DigestOf(gjson.Parse(found.Content))
 		if a.kit.Indexer != "" && !found.Signed && it.Action != transform.ActionDelete {
 			s.verdict = unverifiable // an indexer need not give the same body twice
 		}
@@ -218,6 +218,7 @@ func (a *audit) settle(ctx context.Context) error {
 	if a.list(gaps); !a.opts.Repair || len(gaps) == 0 {
 		return nil
 	}
+	defer a.kit.Store.Forget()
 	if err := a.repair(ctx, gaps); err != nil {
 		return err
 	}
