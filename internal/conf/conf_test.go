@@ -68,6 +68,9 @@ on: is set twice, as "on" and as "ON"; keep one`
 func TestParseErrors(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n  \"name\": \"a\"\n  \"on\": true\n}": "line 3, column 3",
+		`{"name": "a"`:                     "line 1, column 13",
+		"{\r\n  \"name\": \"a\"\r\n\r\n":   "line 2, column 14",
+		"{\n  \"topics\": [ // none\n":     "line 2, column 22",
 		"\r\n":                             "the file is empty",
 		`{"name": hunter2}`:                "line 1, column 10: invalid value",
 		`{"name":"a","name":"b"}`:          "name: is set twice",

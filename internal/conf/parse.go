@@ -36,12 +36,12 @@ func Parse(data []byte) (File, error) {
 	if err != nil {
 		return File{}, Problems{{Message: err.Error() + "; save the file as UTF-8"}}
 	}
-	if len(bytes.TrimSpace(data)) == 0 {
+	if data = bytes.TrimRight(data, " \t\r\n"); len(bytes.TrimSpace(data)) == 0 {
 		return File{}, Problems{{Message: "the file is empty; start from config.json.example"}}
 	}
 	root, err := hujson.Parse(append(data, '\n')) // a comment on the last line needs its line break
 	if err != nil {
-		return File{}, Problems{{Message: syntaxMessage(err)}}
+		return File{}, Problems{{Message: syntaxMessage(err, data)}}
 	}
 	var f filler
 	f.fill("", &root)
@@ -55,8 +55,13 @@ func decodeText(data []byte) ([]byte, error) {
 }
 
 // syntaxMessage keeps the parser's line and column, but not the literal that it quotes, which may be a secret.
-func syntaxMessage(err error) string {
+func syntaxMessage(err error, data []byte) string {
 	message := strings.TrimPrefix(err.Error(), "hujson: ")
+	// The parser sees the end of the text on the line after the last.
+	lines, lastLine := bytes.Count(data, []byte("\n"))+1, data[bytes.LastIndexByte(data, '\n')+1:]
+	if cause, atEnd := strings.CutPrefix(message, fmt.Sprintf("line %d, column 1:", lines+1)); atEnd {
+		message = fmt.Sprintf("line %d, column %d:%s", lines, len(lastLine)+1, cause)
+	}
 	if where, _, found := strings.Cut(message, "invalid literal"); found {
 		return where + `invalid value; put text in double quotes, on one line, and write a backslash as \\`
 	}
