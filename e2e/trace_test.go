@@ -173,6 +173,18 @@ func TestTraceTellsARecordsFate(t *testing.T) {
 	}
 }
 
+func TestTraceSaysThatADeadLetterTopicWasNotSearched(t *testing.T) {
+	s := newScene(t, 1)
+	letters := stacktest.NewTopic(t, s.topic.Broker, 1)
+	s.transform, s.sink = failBad, `"trace":true,"deadLetter":{"topic":"`+letters.Name+`"}`
+	s.produceKeyed(`lost {"bad":true}`, `half {"bad":true}`, `half {"n":1}`)
+	s.drain()
+	s.index.WaitCount(1)
+	note := "the dead-letter topic " + letters.Name + " was not searched"
+	answer(t, s.config(), []string{"trace", "lost"}, 1, "No message in the engine has the id", note)
+	answer(t, s.config(), []string{"trace", "half"}, 0, "1 message", note)
+}
+
 func TestTraceFollowsThroughAnOutage(t *testing.T) {
 	s := newScene(t, 1)
 	s.sink = `"trace": {"fields": ["order.id"]}`

@@ -35,6 +35,9 @@ func (c traceCommand) Run(in *invocation) error {
 			return err
 		}
 		p := &timelinePrinter{in: in, json: c.JSON}
+		if bridge.DeadLetterTopic != "" {
+			p.scope = "in the engine "
+		}
 		if err := p.print(c.ID, timeline); err != nil {
 			return err
 		}
@@ -87,8 +90,10 @@ func (c traceCommand) follow(in *invocation, bridge *inspect.Bridge, p *timeline
 
 // timelinePrinter prints each message once, and again if its outcome changes.
 type timelinePrinter struct {
-	in      *invocation
-	json    bool
+	in   *invocation
+	json bool
+	// scope narrows "no message" where some were not searched.
+	scope   string
 	rows    *grid
 	printed map[string]inspect.Outcome
 	// previous is the time of the last row.
@@ -108,7 +113,7 @@ func (p *timelinePrinter) print(id string, timeline inspect.Timeline) error {
 	case fate != nil:
 		fmt.Fprintln(p.in.stdout, termtext.Line(inspect.Joined(fmt.Sprintf("%s: %s", fate.Position, fate.Outcome), fate.Why)))
 	case len(steps) == 0:
-		fmt.Fprintf(p.in.stderr, "No message has the id %s.\n", termtext.Line(id))
+		fmt.Fprintf(p.in.stderr, "No message %shas the id %s.\n", p.scope, termtext.Line(id))
 	case !p.json:
 		fmt.Fprintln(p.in.stdout, termtext.Line(id+": "+headline(steps)))
 	}

@@ -83,6 +83,10 @@ func (b *Bridge) Trace(ctx context.Context, id string, limit int) (Timeline, err
 	if len(docs) == 0 && b.KeyWithheld {
 		timeline.note("keys are not trace ids, since filters hide values; if keys hold none, set sinkConfig.trace.key to true")
 	}
+	if b.DeadLetterTopic != "" {
+		timeline.note("the dead-letter topic %s was not searched, so a message that is not shown may be there; "+
+			"kebridge replay --dry-run counts its letters", b.DeadLetterTopic)
+	}
 	if slices.ContainsFunc(timeline.Steps, func(step Step) bool { return step.Position == nil }) {
 		timeline.note("some documents do not tell their position; set sinkConfig.trace or sinkConfig.provenance to true")
 	}
