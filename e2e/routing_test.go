@@ -336,3 +336,21 @@ func TestInstancesCreateTheSameNamesAtOnce(t *testing.T) {
 		wantCodeMapped(t, engine, stem+name)
 	}
 }
+
+func TestEnginesValidateLooksForIngestPipelines(t *testing.T) {
+	stacktest.EachEngine(t, func(t *testing.T, _, engine string) {
+		s := newSceneOn(t, engine, 1)
+		name := stacktest.Name(t)
+		s.sink = fmt.Sprintf(`"pipeline":%q`, name)
+		wantFinding(t, s.config(), "pipeline "+name, "failed", "does not exist")
+
+		stacktest.Call(t, http.MethodPut, engine+"/_ingest/pipeline/"+name, `{"processors":[]}`)
+		t.Cleanup(func() { stacktest.Request(t, http.MethodDelete, engine+"/_ingest/pipeline/"+name, "") })
+		s.transform = fmt.Sprintf(`"%s-copy":{"if":"$.n > 0","pipeline":"%s*"}`, s.index.Name, name)
+		wantFinding(t, s.config(), "pipeline "+name, "ok")
+		wantFinding(t, s.config(), "pipeline "+name+"*", "failed", "does not exist")
+
+		s.transform, s.sink = fmt.Sprintf(`"%s-copy":{"if":"$.n > 0","pipeline":"_none"}`, s.index.Name), `"pipeline":"for-{{ $topic }}"`
+		answer(t, s.config(), []string{"validate", "--connect"}, 0)
+	})
+}

@@ -5,10 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
 )
 
 func (a *App) checkEngine(ctx context.Context) []Finding {
@@ -26,7 +30,9 @@ func (a *App) checkEngine(ctx context.Context) []Finding {
 	if working < 0 {
 		return findings
 	}
-	return append(findings, inParallel(a.indexNeeds(), func(need engine.Need) Finding { return checkIndex(ctx, nodes[working], need) })...)
+	return slices.Concat(findings,
+		inParallel(a.indexNeeds(), func(need engine.Need) Finding { return checkIndex(ctx, nodes[working], need) }),
+		inParallel(a.config.fixedPipelines(), func(name string) Finding { return checkPipeline(ctx, nodes[working], name) }))
 }
 
 func (a *App) checkNode(ctx context.Context, node *engine.Client) Finding {
@@ -75,4 +81,28 @@ func checkIndex(ctx context.Context, client *engine.Client, need engine.Need) Fi
 		well = "may be created; the right to write shows only once it exists"
 	}
 	return finding("index "+need.Index, well, err)
+}
+
+// fixedPipelines lists the ingest pipelines whose names do not depend on the message.
+func (c *Config) fixedPipelines() (names []string) {
+	for _, template := range c.pipelines() {
+		if name := template.String(); len(template.Literals()) == 1 && stored.IsPipeline(name) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func checkPipeline(ctx context.Context, client *engine.Client, name string) Finding {
+	subject := "pipeline " + name
+	found, err := client.Call(ctx, engine.Raw{Method: http.MethodGet, Path: "/_ingest/pipeline/" + url.PathEscape(name)})
+	switch status := engine.StatusOf(err); {
+	case status == http.StatusForbidden: // writing through a pipeline needs no right to read it
+		return Finding{subject, StatusWarning, "this login may not look it up; make sure that it exists, or grant the cluster's read_pipeline"}
+	// The engine takes the name for a pattern here, but not in a write.
+	case status == http.StatusNotFound, err == nil && !found.Get(gjson.Escape(name)).Exists():
+		err = errors.New("does not exist, so writes would wait for it; create it, or correct the pipeline setting")
+	}
+	return finding(subject, "exists", err)
 }

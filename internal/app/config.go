@@ -18,6 +18,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/events"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filestatus"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/registry"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -122,11 +123,19 @@ func defaults() sections {
 
 // LoadConfig reads a config file; see ParseConfig.
 func LoadConfig(path string) (Config, error) {
-	data, err := os.ReadFile(path)
+	data, err := readConfig(path)
 	if err != nil {
-		return Config{}, conf.Problems{{Message: fmt.Sprintf("%v; copy config.json.example, or name the file with --config", err)}}
+		return Config{}, err
 	}
 	return ParseConfig(data)
+}
+
+func readConfig(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, conf.Problems{{Message: fmt.Sprintf("%v; copy config.json.example, or name the file with --config", err)}}
+	}
+	return data, nil
 }
 
 // ParseConfig reads the text of a config. It fails only on a syntax error, with a conf.Problems:
@@ -160,6 +169,15 @@ func (c *Config) deadLetterIndex() string {
 		return ""
 	}
 	return cmp.Or(strings.ToLower(c.file.Sink.DeadLetter.Index), elastic.DeadLetterIndex(cmp.Or(c.group(), "default")))
+}
+
+// pipelines lists each setting that names an ingest pipeline.
+func (c *Config) pipelines() []*expression.Template {
+	templates := []*expression.Template{c.file.Sink.Pipeline}
+	for _, extra := range c.file.Transform.Extra {
+		templates = append(templates, extra.Pipeline)
+	}
+	return slices.DeleteFunc(templates, func(t *expression.Template) bool { return t == nil })
 }
 
 // mentions lists each place where the config or the indexer names an index.

@@ -21,10 +21,7 @@ func (a *App) Replay(ctx context.Context, opts replay.Options, more []string, pr
 	}
 	parts := replay.Parts{
 		Deletes:   file.Sink.Tombstones == "delete" || file.Transform.Filters.Len() > 0 || a.opts.Indexer != nil,
-		Pipelines: file.Sink.Pipeline != nil,
-	}
-	for _, extra := range file.Transform.Extra {
-		parts.Pipelines = parts.Pipelines || extra.Pipeline != nil
+		Pipelines: len(a.config.pipelines()) > 0,
 	}
 	for _, index := range a.indices {
 		name, err := indexname.Parse(index.Name)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/monitor"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/reload"
 )
@@ -25,7 +24,10 @@ type Service struct {
 // Run is App.Run, begun anew on each reload and whenever a file of credentials changes.
 func (s Service) Run(ctx context.Context) error {
 	opts := collect(s.Options)
-	loop := reload.Options{Read: s.readConfig, Signals: s.Reloads, Done: func(bool) {}, Logger: opts.Logger}
+	loop := reload.Options{
+		Read:    func() ([]byte, error) { return readConfig(s.ConfigPath) },
+		Signals: s.Reloads, Done: func(_, _ bool) {}, Logger: opts.Logger,
+	}
 	var watcher *monitor.Monitor
 	if s.Listen != "" || opts.Registry != nil {
 		var err error
@@ -43,14 +45,6 @@ func (s Service) Run(ctx context.Context) error {
 	}
 	loop.Build = func(text []byte) (reload.Job, error) { return s.build(text, watcher) }
 	return reload.Run(ctx, loop)
-}
-
-func (s Service) readConfig() ([]byte, error) {
-	text, err := os.ReadFile(s.ConfigPath)
-	if err != nil {
-		return nil, conf.Problems{{Message: fmt.Sprintf("%v; copy config.json.example, or name the file with --config", err)}}
-	}
-	return text, nil
 }
 
 func (s Service) build(text []byte, watcher *monitor.Monitor) (reload.Job, error) {

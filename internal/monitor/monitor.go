@@ -93,11 +93,11 @@ func withCounts(stats pipeline.Stats, others ...pipeline.Stats) pipeline.Stats {
 	return stats
 }
 
-// Reloaded notes the end of a reload.
-func (m *Monitor) Reloaded(ok bool) {
+// Reloaded notes whether a reload took effect, and whether the latest config is in use.
+func (m *Monitor) Reloaded(applied, current bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.reloadFailed = !ok; ok {
+	if m.reloadFailed = !current; applied {
 		m.reloads++
 	}
 }

@@ -2,10 +2,12 @@
 package reload
 
 import (
+	"bytes"
 	"context"
 	"log/slog"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -25,8 +27,9 @@ type Options struct {
 	Build func(text []byte) (Job, error)
 	// Signals asks for the config to be read again.
 	Signals <-chan os.Signal
-	// Done is told the end of each reload.
-	Done   func(ok bool)
+	// Done is told whether each reload took effect, and whether the config as it was last read is then in use.
+	// A rotation takes effect without that, if the config was refused before.
+	Done   func(applied, current bool)
 	Logger *slog.Logger
 }
 
@@ -41,6 +44,8 @@ type loop struct {
 	Options
 	// proven is the latest job that started.
 	proven *loaded
+	// latest is the text that was last read. It is empty if that failed.
+	latest atomic.Pointer[[]byte]
 }
 
 // Run returns when ctx is done or a job ends by itself. Only the first config can make it fail:
@@ -78,7 +83,7 @@ func (l *loop) run(ctx context.Context, job *loaded, reloaded bool) (*loaded, er
 	err := job.Run(running, func() {
 		if l.proven = job; reloaded {
 			l.Logger.Info("reloaded")
-			l.Done(true)
+			l.Done(true, bytes.Equal(*l.latest.Load(), job.text))
 		}
 	})
 	stop()
@@ -118,7 +123,7 @@ func (l *loop) awaitSuccessor(ctx context.Context, job *loaded) *loaded {
 
 func (l *loop) read() (*loaded, error) {
 	text, err := l.Read()
-	if err != nil {
+	if l.latest.Store(&text); err != nil {
 		return nil, err
 	}
 	return l.build(text)
@@ -135,5 +140,5 @@ func (l *loop) build(text []byte) (*loaded, error) {
 
 func (l *loop) refuse(err error) {
 	l.Logger.Error("cannot reload; the config from before stays in use", "reason", err.Error())
-	l.Done(false)
+	l.Done(false, false)
 }

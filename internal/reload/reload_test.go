@@ -36,7 +36,7 @@ func newRig(t *testing.T, config string) *rig {
 	go func() {
 		r.ended <- Run(ctx, Options{
 			Read: r.read, Build: r.build, Signals: r.signals, Logger: slog.New(slog.DiscardHandler),
-			Done: func(ok bool) { r.note(map[bool]string{true: "ok", false: "failed"}[ok]) },
+			Done: r.done,
 		})
 	}()
 	return r
@@ -79,6 +79,17 @@ func (r *rig) build(text []byte) (Job, error) {
 		r.note("drained")
 		return nil
 	}}, err
+}
+
+func (r *rig) done(applied, current bool) {
+	switch {
+	case current:
+		r.note("ok")
+	case applied:
+		r.note("outdated")
+	default:
+		r.note("failed")
+	}
 }
 
 func (r *rig) note(event string) {
@@ -147,6 +158,23 @@ func TestRotationKeepsTheConfigInUse(t *testing.T) {
 		r.must(os.Remove(r.password()))
 		r.want("failed")
 		r.must(os.WriteFile(r.password(), []byte("three"), 0o600))
+		r.want("drained", "run a three", "ok")
+	})
+}
+
+func TestRotationDoesNotHideAConfigThatWasRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, "a")
+		r.want("run a one")
+		r.reload("invalid")
+		r.want("failed")
+		r.mount("two")
+		r.want("drained", "run a two", "outdated")
+		r.reload("refused")
+		r.want("drained", "run refused two", "failed", "run a two")
+		r.mount("three")
+		r.want("drained", "run a three", "outdated")
+		r.reload("a")
 		r.want("drained", "run a three", "ok")
 	})
 }

@@ -200,7 +200,7 @@ func (f *Finding) compare(it *pipeline.Item, t traits) {
 	inPartition := position.Topic == record.Topic && position.Partition == record.Partition
 	// The times tell a recreated topic's offsets from today's.
 	f.Signed, f.Newer = signed, signed && !at.Before(record.Timestamp) && (!inPartition || position.Offset > record.Offset)
-	reworked := !f.Rescued && (t.reworks || isPipeline(it.Pipeline))
+	reworked := !f.Rescued && (t.reworks || IsPipeline(it.Pipeline))
 	switch {
 	case it.Action == transform.ActionDelete:
 		f.State = Differs

@@ -120,7 +120,7 @@ func (s *Store) prepare(ctx context.Context, name string) (traits, error) {
 		t.ownIDs = t.ownIDs || mode == "time_series"
 		t.appendOnly = t.appendOnly || index.Get("data_stream").Exists()
 		t.reworks = t.reworks || mode == "logsdb" || index.Get("mappings._source").Exists() || settings.Get("mapping.source").Exists() ||
-			isPipeline(settings.Get("default_pipeline").Str) || isPipeline(settings.Get("final_pipeline").Str)
+			IsPipeline(settings.Get("default_pipeline").Str) || IsPipeline(settings.Get("final_pipeline").Str)
 	}
 	s.fresh[name], s.reached = t, true
 	return t, nil
@@ -142,7 +142,8 @@ func (s *Store) refresh(ctx context.Context, name string) (gjson.Result, error) 
 	return indices, err
 }
 
-func isPipeline(name string) bool { return name != "" && name != "_none" }
+// IsPipeline is false for the names that stand for no ingest pipeline.
+func IsPipeline(name string) bool { return name != "" && name != "_none" }
 
 func (s *Store) awaitRefresh(ctx context.Context) error {
 	if !s.warned {
