@@ -114,7 +114,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 // report prints a command's error, and returns its exit code.
 func (in *invocation) report(err error) int {
 	if mistakes, ok := errors.AsType[bridge.ConfigError](err); ok {
-		fmt.Fprintf(in.stderr, "%s is not valid:\n  %s\n", in.configPath, strings.ReplaceAll(mistakes.Error(), "\n", "\n  "))
+		fmt.Fprintf(in.stderr, "%s is not valid:%s\n", in.configPath, indented(mistakes))
 		return exitUsage
 	}
 	if err == nil {
@@ -127,6 +127,11 @@ func (in *invocation) report(err error) int {
 		return exitUsage
 	}
 	return exitFailure
+}
+
+// indented puts each mistake on a new line.
+func indented(mistakes bridge.ConfigError) string {
+	return strings.ReplaceAll("\n"+mistakes.Error(), "\n", "\n  ")
 }
 
 func (in *invocation) newApp(more ...bridge.Option) (*app.App, error) {

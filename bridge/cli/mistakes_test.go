@@ -49,6 +49,34 @@ func TestAConfigForImportsPreviewsButDoesNotRun(t *testing.T) {
 	}
 }
 
+func TestValidateAcceptsAConfigForImportsOnlyIfAsked(t *testing.T) {
+	const (
+		sink      = `"sinkConfig":{"node":"http://localhost:9200","defaultIndex":"archive"}`
+		noKafka   = `{` + sink + `}`
+		noGroup   = `{"sourceConfig":{"bootstrap.servers":"localhost:9092","topics":["t"]},` + sink + `}`
+		noIndex   = `{"sinkConfig":{"node":"http://localhost:9200"}}`
+		forImport = "is valid for import, but not for run:\n  sourceConfig"
+	)
+	for _, c := range []struct {
+		config, flags string
+		code          int
+		want          string
+	}{
+		{noKafka, "", exitUsage, forImport},
+		{noKafka, "", exitUsage, "validate --import"},
+		{noKafka, "--json", exitUsage, `"ok":false`},
+		{noKafka, "--import", 0, forImport},
+		{noKafka, "--import --json", 0, `"ok":true,"runNeeds":[`},
+		{noGroup, "", exitUsage, "is not valid:"},
+		{noIndex, "", exitUsage, "is not valid:"},
+		{noIndex, "--import", exitUsage, "is not valid:\n  sinkConfig.defaultIndex"},
+	} {
+		if output, code := runWith(t, c.config, "", strings.Fields("validate "+c.flags)...); code != c.code || !strings.Contains(output, c.want) {
+			t.Errorf("%s with %q: exit code %d, %s", c.config, c.flags, code, output)
+		}
+	}
+}
+
 func TestFirstContact(t *testing.T) {
 	for line, want := range map[string]string{"": "Commands:", "help run": "--listen", "--version": "librdkafka", "validate my.json": "--config"} {
 		if output, _ := runWith(t, "", "", strings.Fields(line)...); !strings.Contains(output, want) {

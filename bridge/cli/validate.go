@@ -11,7 +11,8 @@ import (
 )
 
 type validateCommand struct {
-	Connect bool `help:"Also check the servers, the logins, the topics and the indices. Changes nothing."`
+	Connect bool `help:"Also check the servers, the logins, the topics, the indices and the ingest pipelines. Changes nothing."`
+	Import  bool `help:"Judge the config for import, which needs no Kafka, and not for run."`
 	JSON    bool `name:"json" help:"Print the result as JSON."`
 }
 
@@ -19,19 +20,32 @@ type validateCommand struct {
 type validation struct {
 	OK       bool               `json:"ok"`
 	Mistakes bridge.ConfigError `json:"mistakes,omitempty"`
+	// RunNeeds is set for a config that is valid for import alone.
+	RunNeeds bridge.ConfigError `json:"runNeeds,omitempty"`
 	Notices  []string           `json:"notices,omitempty"`
 	Checks   []app.Finding      `json:"checks,omitempty"`
 }
 
 func (c validateCommand) Run(in *invocation) error {
+	var result validation
 	a, err := in.newApp()
-	if mistakes, ok := errors.AsType[bridge.ConfigError](err); ok && c.JSON {
-		return errors.Join(err, in.printJSON(validation{Mistakes: mistakes}))
+	if forRun, ok := errors.AsType[bridge.ConfigError](err); ok || c.Import {
+		purpose := app.KafkaOptional // a config that names topics is meant for run
+		if c.Import {
+			purpose = app.FromFiles
+		}
+		forImport, failure := in.newApp(purpose)
+		if failure == nil {
+			result.RunNeeds = forRun
+		}
+		if c.Import {
+			a, err = forImport, failure
+		}
 	}
 	if err != nil {
-		return err
+		return c.refuse(in, result, err)
 	}
-	result := validation{Notices: a.Notices()}
+	result.Notices = a.Notices()
 	if c.Connect {
 		result.Checks = a.Check(in.ctx)
 	}
@@ -50,11 +64,28 @@ func (c validateCommand) Run(in *invocation) error {
 	return err
 }
 
+// refuse fails even for a config that is valid for import, since a script that deploys it for run must stop.
+func (c validateCommand) refuse(in *invocation, result validation, err error) error {
+	result.Mistakes, _ = errors.AsType[bridge.ConfigError](err)
+	if result.RunNeeds != nil {
+		err = usageError{fmt.Errorf("%s is valid for import, but not for run:%s\nIf it is only for import, check it with kebridge validate --import",
+			in.configPath, indented(result.RunNeeds))}
+	}
+	if c.JSON && result.Mistakes != nil {
+		return errors.Join(err, in.printJSON(result))
+	}
+	return err
+}
+
 func (v validation) print(in *invocation) error {
 	for _, notice := range v.Notices {
 		fmt.Fprintln(in.stdout, "note:", notice)
 	}
-	fmt.Fprintln(in.stdout, in.configPath, "is valid")
+	if v.RunNeeds != nil {
+		fmt.Fprintf(in.stdout, "%s is valid for import, but not for run:%s\n", in.configPath, indented(v.RunNeeds))
+	} else {
+		fmt.Fprintln(in.stdout, in.configPath, "is valid")
+	}
 	rows := newGrid(in.stdout, "", "", "")
 	rows.heading = nil
 	for _, check := range v.Checks {
