@@ -52,11 +52,11 @@ func Object(text string) (string, Shape, error) {
 // Value is Object for a JSON value of any type.
 func Value(text string) (string, Shape, error) {
 	text = trimSpace(strings.TrimPrefix(text, "\ufeff"))
-	if !utf8.ValidString(text) {
-		return "", Shape{}, ErrNotUTF8
-	}
 	shape, err := scan(text, nil)
 	if err != nil {
+		if !utf8.ValidString(text) {
+			err = ErrNotUTF8
+		}
 		return "", Shape{}, err
 	}
 	if shape.multiline {
@@ -79,7 +79,7 @@ func IsReserved(key string) bool {
 
 // AppendString appends text as a JSON string. Invalid UTF-8 becomes the replacement character.
 func AppendString(dst []byte, text string) []byte {
-	if isPlainASCII(text) || plainRun(text, 0) == len(text) && utf8.ValidString(text) {
+	if isPlainASCII(text) || needsNoEscape(text) {
 		return append(append(append(dst, '"'), text...), '"')
 	}
 	return gjson.AppendJSONString(dst, text)
@@ -95,12 +95,17 @@ func isPlainASCII(text string) bool {
 		}
 		return true
 	}
-	for i := 0; i < len(text); i += 8 {
-		if w := word(text, min(i, len(text)-8)); stops(w)|w&highBits != 0 {
+	for i, n := uint(0), uint(len(text)); i < n; i += 8 {
+		if stops(word(text, min(i, n-8))) != 0 {
 			return false
 		}
 	}
 	return true
+}
+
+func needsNoEscape(text string) bool {
+	end, _ := textRun(text, 0)
+	return end == uint(len(text)) && utf8.ValidString(text)
 }
 
 func trimSpace(text string) string {

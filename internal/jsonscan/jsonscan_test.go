@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -54,10 +55,26 @@ func TestPathsCountsDistinctPaths(t *testing.T) {
 	}
 }
 
+func TestAPathHashesAlikeWhereverItStands(t *testing.T) {
+	padding := `"padding":"` + strings.Repeat("x", 2000) + `"`
+	hashes := func(text string) (all []uint64) {
+		EachPath(text, func(hash uint64) { all = append(all, hash) })
+		slices.Sort(all)
+		return all
+	}
+	for _, key := range []string{"", "a", "seven..", "eight...", "more than sixteen bytes", "größe"} {
+		first, last := hashes(`{"`+key+`":1,`+padding+`}`), hashes(`{`+padding+`,"`+key+`":1}`)
+		if len(first) != 2 || first[0] == first[1] || !slices.Equal(first, last) {
+			t.Errorf("%q: %x at the start, %x at the end", key, first, last)
+		}
+	}
+}
+
 func FuzzValue(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":[1,-0.5e+3,true,false,null,"x\n\u00e9"],"long key of many bytes!":{}}`, "[\n1 ,\t2 ]", `01`, `1.`, `-`, `"\x"`, `{"a":1,}`,
 		`[1,]`, `{"a" 1}`, `[}`, "\"0123456\x01789\"", `"é0123456789\"#!"`, `nul`, `{"a":1}}`, `"\u12g4"`,
+		"{\"clé \\n\xff\":1,\"padding\":0}", "[\"plain for a while, then \xc3\",\"padding\"]", "1\x00",
 	} {
 		f.Add(seed)
 	}

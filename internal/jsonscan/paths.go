@@ -7,45 +7,35 @@ type pathSet struct {
 	// prefix is the hash of the path to each open level, and latest that of its latest key.
 	prefix, latest [32]uint64
 	seen           [8192 / 64]uint64
-	visit          func(uint64)
 }
 
-func (p *pathSet) enter(depth int) {
-	if depth < len(p.prefix) {
+func (p *pathSet) enter(depth uint) {
+	if depth < uint(len(p.prefix)) {
 		p.prefix[depth], p.latest[depth] = p.latest[depth-1], p.latest[depth-1]
 	}
 }
 
-// add takes the key s[start:end], and returns 1 if its path is new and otherwise 0. It hashes whole
-// words of s in place, since a call to maphash for each key costs a third as much as the scan.
-func (p *pathSet) add(depth int, s string, start, end int) int32 {
-	level := uint(min(depth, len(p.prefix)-1))
-	hash := p.prefix[level]
-	for ; end-start >= 8; start += 8 {
-		hash = mix(hash ^ word(s, start))
+// add takes the hash of a key, and returns that of its path. It adds 1 to count if the path is new.
+func (p *pathSet) add(depth uint, key uint64, count *int32) uint64 {
+	level := min(depth, uint(len(p.prefix)-1))
+	path := mix(p.prefix[level], key)
+	p.latest[level] = path
+	if slot, bit := &p.seen[path>>57], uint64(1)<<(path>>51%64); *slot&bit == 0 {
+		*slot |= bit
+		*count++
 	}
-	var rest uint64
-	if end >= 8 {
-		rest = word(s, end-8) >> (8 * uint(8-(end-start)))
-	} else {
-		for i := end - 1; i >= start; i-- {
-			rest = rest<<8 | uint64(s[i])
-		}
-	}
-	hash = mix(hash ^ rest)
-	p.latest[level] = hash
-	if p.visit != nil {
-		p.visit(hash)
-	}
-	slot, bit := &p.seen[hash>>57], hash>>51%64
-	if *slot>>bit&1 != 0 {
-		return 0
-	}
-	*slot |= 1 << bit
-	return 1
+	return path
 }
 
-func mix(x uint64) uint64 {
-	high, low := bits.Mul64(x^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15)
-	return high ^ low
+// mix adds a word to a hash, whose high bits are its best.
+func mix(hash, w uint64) uint64 { return (bits.RotateLeft64(hash, 29) ^ w) * 0x9e3779b97f4a7c15 }
+
+// hashOf returns for a key and its closing quote what scan works out while it reads a plain key.
+func hashOf(key string) (hash uint64) {
+	for key != "" {
+		var padded [8]byte
+		key = key[copy(padded[:], key):]
+		hash = mix(hash, word(string(padded[:]), 0))
+	}
+	return hash
 }
