@@ -7,32 +7,48 @@ import (
 	"runtime/metrics"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/malloc"
 )
 
 const (
-	// heapShare is the part of a container's memory limit that Go keeps within. The rest is for librdkafka.
-	heapShare = 0.7
+	// containerShare is the part of a container's memory limit that Go keeps within. The rest is for librdkafka.
+	containerShare = 0.7
 	// Every message is garbage within milliseconds, so a small heap is collected dozens of times a
-	// second. It may grow to heapFloor between collections, and a large one by leastGrowth percent.
-	heapFloor   = 30 << 20
-	leastGrowth = 50
+	// second. Go may fill usualMemory between collections, or more when its live heap needs that.
+	usualMemory = 35 << 20
+	// laxGrowth is a GOGC so high that the memory limit decides, and that still collects an idle heap.
+	laxGrowth = 1000
 )
 
-// tuneRuntime sets the garbage collector's pace and limit, unless the user has.
+// tuneRuntime sets the garbage collector's limit and pace, unless the user has.
 func tuneRuntime() {
+	malloc.KeepFreed()
+	_, _ = memlimit.Set(memlimit.WithRatio(containerShare)) // It fails where there is no cgroup, and so no limit.
 	if os.Getenv("GOGC") == "" {
-		paceCollector(0)
+		paceCollector(debug.SetMemoryLimit(-1))
+		debug.SetGCPercent(laxGrowth)
 	}
-	_, _ = memlimit.Set(memlimit.WithRatio(heapShare)) // It fails where there is no cgroup, and so no limit.
 }
 
-// paceCollector sets the growth that the live heap is allowed, and runs again after the next collection.
-// The runtime applies that share to the next live heap before this runs again, so it goes by the
-// recent peak: by a dip, a heap that fills up again would overshoot.
-func paceCollector(peak int) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	peak = max(int(live[0].Value.Uint64()), peak-peak/16, heapFloor/4)
-	debug.SetGCPercent(max(100*heapFloor/peak-100, leastGrowth))
-	runtime.AddCleanup(new(*int), paceCollector, peak)
+// paceCollector leaves the live heap room to grow by half, within ceiling, and runs again after the next
+// collection. It goes by a limit because a goal that followed each dip of the live heap would have
+// pages given back and faulted in again all the time.
+func paceCollector(ceiling int64) {
+	samples := []metrics.Sample{
+		{Name: "/gc/gomemlimit:bytes"},
+		{Name: "/gc/heap/live:bytes"},
+		{Name: "/memory/classes/total:bytes"},
+		{Name: "/memory/classes/heap/objects:bytes"},
+		{Name: "/memory/classes/heap/unused:bytes"},
+		{Name: "/memory/classes/heap/free:bytes"},
+		{Name: "/memory/classes/heap/released:bytes"},
+	}
+	metrics.Read(samples)
+	bytes := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
+	current, live, notHeap := bytes(0), bytes(1), bytes(2)-bytes(3)-bytes(4)-bytes(5)-bytes(6)
+	if limit := min(max(notHeap+live*3/2, usualMemory), ceiling); limit != current { // setting it stops the world
+		debug.SetMemoryLimit(limit)
+	}
+	runtime.AddCleanup(new(*int), paceCollector, ceiling)
 }
