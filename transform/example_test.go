@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tidwall/sjson"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -14,7 +12,7 @@ import (
 type tagger struct{}
 
 func (tagger) Transform(_ context.Context, msg transform.Message) ([]transform.Document, error) {
-	body, err := sjson.Set(msg.Body.Raw, "topic", msg.Topic)
+	body, err := transform.SetField(msg.Body.Raw, "topic", msg.Topic)
 	docs := []transform.Document{{Body: body}}
 	if msg.Body.Get("type").String() == "refund" {
 		docs = append(docs, transform.Document{Index: "refunds", ID: string(msg.Key), Body: body})
@@ -95,6 +93,12 @@ func ExampleRetryable() {
 	err := fmt.Errorf("look up the customer: %w", transform.Retryable(errors.New("connection refused")))
 	fmt.Println(transform.IsRetryable(err), err)
 	// Output: true look up the customer: connection refused
+}
+
+func ExampleSetField() {
+	body, _ := transform.SetField(`{"price":1.50}`, "currency", "EUR")
+	fmt.Println(transform.SetField(body, "shop.open", true))
+	// Output: {"price":1.50,"currency":"EUR","shop":{"open":true}} <nil>
 }
 
 func ExampleParsePosition() {

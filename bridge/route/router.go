@@ -166,7 +166,7 @@ func (w *routing) setBody(body string) error {
 	if body != "" && body == w.msg.Body.Raw {
 		return nil
 	}
-	body, shape, err := jsonscan.Object(body)
+	body, shape, err := jsonscan.Edited(body, w.msg.Body.Raw, w.shape)
 	if err != nil {
 		return err
 	}

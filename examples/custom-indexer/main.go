@@ -8,8 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/tidwall/sjson"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge"
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/cli"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -30,7 +28,7 @@ func (orders) Transform(_ context.Context, msg transform.Message) ([]transform.D
 	for _, line := range msg.Body.Get("lines").Array() {
 		total += line.Get("quantity").Int() * line.Get("cents").Int()
 	}
-	body, err := sjson.Set(msg.Body.Raw, "totalCents", total)
+	body, err := transform.SetField(msg.Body.Raw, "totalCents", total)
 	if err != nil {
 		return nil, fmt.Errorf("add the total: %w", err)
 	}

@@ -24,19 +24,21 @@ func (t *trial) command(binary string, args ...string) (*exec.Cmd, error) {
 	return exec.Command(binary, append(args, "--config", path)...), os.WriteFile(path, []byte(t.config.JSON()), 0o600)
 }
 
-// indexer returns the two ways to run a main package with a CustomEsIndexer, which is built on first use.
-func indexer() (throughCLI, throughAPI program) {
+// indexer returns the ways to run a main package with a CustomEsIndexer, which is built on first use.
+func indexer() (throughCLI, throughAPI, withSJSON program) {
 	build := sync.OnceValues(func() (string, error) { return stack.Build("internal/tools/bench/indexer") })
-	with := func(command string) program {
+	with := func(command string, env ...string) program {
 		return func(_ context.Context, t *trial) (*exec.Cmd, error) {
 			binary, err := build()
 			if err != nil {
 				return nil, err
 			}
-			return t.command(binary, command)
+			cmd, err := t.command(binary, command)
+			cmd.Env = append(cmd.Environ(), env...)
+			return cmd, err
 		}
 	}
-	return with("run"), with("api")
+	return with("run"), with("api"), with("run", "EDIT_WITH=sjson")
 }
 
 // rsyslogConfig gives rsyslog its fast path: the message copied unparsed, large bulks and two workers.

@@ -48,10 +48,11 @@ func topicScenarios() []Scenario {
 
 // indexerScenarios run a CustomEsIndexer that reads two fields and adds one.
 func indexerScenarios(small, medium *input) []Scenario {
-	throughCLI, throughAPI := indexer()
+	throughCLI, throughAPI, withSJSON := indexer()
 	return []Scenario{
 		{name: "indexer/200B", baseline: plainSmall + peerSuffix, input: small, program: throughCLI},
 		{name: "indexer/1KB", baseline: plainMedium + peerSuffix, input: medium, program: throughCLI},
 		{name: "indexer/api-1KB", baseline: plainMedium + peerSuffix, input: medium, program: throughAPI},
+		{name: "indexer/sjson-1KB", baseline: plainMedium + peerSuffix, input: medium, program: withSJSON},
 	}
 }

@@ -94,6 +94,42 @@ func FuzzValue(f *testing.F) {
 	})
 }
 
+func FuzzEdited(f *testing.F) {
+	for _, tail := range []string{`,"b":[1]}`, `,"kebridge":1}`, ",\n\"b\":1}", `,}`, `,"b":1}}`, `,"b":1} `, `,"b":{}`, ",\"b\":\"\xff\"}", `}`} {
+		for _, base := range []string{`{"a":1}`, `{}`, `{ }`, `{"kebridge":{"a":1} }`} {
+			f.Add(base, tail)
+		}
+	}
+	f.Fuzz(func(t *testing.T, base, tail string) {
+		base, shape, err := Object(base)
+		if err != nil {
+			return
+		}
+		text := base[:len(base)-1] + tail
+		got, gotShape, gotErr := Edited(text, base, shape)
+		want, wantShape, wantErr := Object(text)
+		if got != want || gotShape.Reserved != wantShape.Reserved || gotShape.Paths < wantShape.Paths || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
+			t.Fatalf("%q: got %q, %+v, %v; a whole scan gives %q, %+v, %v", text, got, gotShape, gotErr, want, wantShape, wantErr)
+		}
+	})
+}
+
+func TestEditedCountsThePathsOfBothParts(t *testing.T) {
+	members := func(from, to int) string {
+		var list []string
+		for i := from; i < to; i++ {
+			list = append(list, fmt.Sprintf(`"key%d":0`, i))
+		}
+		return strings.Join(list, ",")
+	}
+	for _, inBase := range []int{100, 200} { // too short to be counted, and long enough
+		base, shape, _ := Object("{" + members(0, inBase) + "}")
+		if _, shape, err := Edited("{"+members(0, 300)+"}", base, shape); err != nil || shape.Paths < 280 || shape.Paths > 300 {
+			t.Errorf("after %d paths: got %d, want about 300 (%v)", inBase, shape.Paths, err)
+		}
+	}
+}
+
 func FuzzAppendString(f *testing.F) {
 	for _, seed := range []string{"plain words here", "quote\" and \\ and \n\x00", "caf\xe9"} {
 		f.Add(seed)

@@ -2,6 +2,9 @@ package jsonscan
 
 import "math/bits"
 
+// countsPaths reports whether a text is long enough to have ManyPaths.
+func countsPaths(text string) bool { return len(text) >= ManyPaths*len(`"a":0,`) }
+
 // pathSet counts distinct field paths by their hashes. Levels past the last share its hash.
 type pathSet struct {
 	// prefix is the hash of the path to each open level, and latest that of its latest key.

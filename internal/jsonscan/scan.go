@@ -7,11 +7,12 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// scan validates a text that has no space around it. It is a state machine in one function because
-// it reads every byte of every message. Strings of plain ASCII are read here, eight bytes at a time.
+// scan validates a text that has no space around it, from its start or, if from is not 0, from a
+// top-level key on. It is a state machine in one function because it reads every byte of every
+// message. Strings of plain ASCII are read here, eight bytes at a time.
 //
 //nolint:gocognit // see above
-func scan(s string, visit func(uint64)) (Shape, error) {
+func scan(s string, from uint, visit func(uint64)) (Shape, error) {
 	var (
 		shape Shape
 		// closer ends the innermost object or array, and outer holds those of the levels around it.
@@ -27,8 +28,12 @@ func scan(s string, visit func(uint64)) (Shape, error) {
 		hash  uint64
 		paths *pathSet
 	)
-	if len(s) >= ManyPaths*len(`"a":0,`) {
+	if countsPaths(s) {
 		paths = new(pathSet)
+	}
+	if from > 0 {
+		i, depth, closer = from, 1, '}'
+		goto key
 	}
 
 value:

@@ -1,5 +1,6 @@
 // Command indexer is kebridge with the benchmark's CustomEsIndexer. Besides every kebridge command
 // it has "api --config FILE", which runs the bridge as a program with a main of its own does.
+// With EDIT_WITH=sjson in its environment, the indexer adds its field with that library.
 package main
 
 import (
@@ -16,30 +17,36 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-// summarizer reads two fields and adds one, in the way that the manual shows.
-type summarizer struct{}
+// summarizer reads two fields and adds one.
+type summarizer struct {
+	set func(body, path string, value any) (string, error)
+}
 
-func (summarizer) Transform(_ context.Context, msg transform.Message) ([]transform.Document, error) {
-	body, err := sjson.Set(msg.Body.Raw, "summary", msg.Body.Get("user.role").Str+" "+msg.Body.Get("action").Str)
+func (s summarizer) Transform(_ context.Context, msg transform.Message) ([]transform.Document, error) {
+	body, err := s.set(msg.Body.Raw, "summary", msg.Body.Get("user.role").Str+" "+msg.Body.Get("action").Str)
 	return []transform.Document{{Body: body}}, err
 }
 
 func main() {
+	indexer := summarizer{transform.SetField}
+	if os.Getenv("EDIT_WITH") == "sjson" {
+		indexer.set = sjson.Set
+	}
 	if len(os.Args) != 4 || os.Args[1] != "api" {
-		cli.Main(bridge.WithIndexer(summarizer{}))
+		cli.Main(bridge.WithIndexer(indexer))
 		return
 	}
-	if err := runThroughAPI(os.Args[3]); err != nil {
+	if err := runThroughAPI(os.Args[3], indexer); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func runThroughAPI(path string) error {
+func runThroughAPI(path string, indexer summarizer) error {
 	config, err := bridge.LoadConfig(path)
 	if err != nil {
 		return err
 	}
-	b, err := bridge.New(config, bridge.WithIndexer(summarizer{}))
+	b, err := bridge.New(config, bridge.WithIndexer(indexer))
 	if err != nil {
 		return err
 	}
