@@ -3,11 +3,12 @@ package pipeline
 import (
 	"context"
 	"math"
+	"runtime"
 	"sync"
 )
 
 // flushBytes is how much a busy source gathers before the transformers get it.
-const flushBytes = 256 << 10
+const flushBytes = 512 << 10
 
 // Intake is a Source's way into the pipeline. It is for use by one goroutine.
 type Intake struct {
@@ -46,6 +47,8 @@ func (in *Intake) Add(s *Stream, record Record) {
 	b.bytes += cost
 	if in.bytes += cost; in.bytes >= flushBytes {
 		in.Flush()
+		// The workers get these while they are in the processor's cache, and fewer records pile up.
+		runtime.Gosched()
 	}
 }
 
