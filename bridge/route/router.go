@@ -81,8 +81,13 @@ type routing struct {
 	first int
 	// ordinals counts the record's items by index, once it has more than a few.
 	ordinals map[string]int32
-	// deadline outlasts the record.
-	deadline *deadline
+	*lasting
+}
+
+// lasting is the part of a routing that outlasts its record.
+type lasting struct {
+	deadline deadline
+	scanner  jsonscan.Scanner
 }
 
 // AppendItems appends the record's writes to items. A failure before the documents are known gives a
@@ -90,10 +95,10 @@ type routing struct {
 func (r *Router) AppendItems(ctx context.Context, items []pipeline.Item, record *pipeline.Record) []pipeline.Item {
 	work, reused := r.routings.Get().(*routing)
 	if !reused {
-		work = &routing{deadline: new(deadline)}
+		work = &routing{lasting: new(lasting)}
 	}
 	defer r.routings.Put(work)
-	*work = routing{Router: r, record: record, items: items, first: len(items), deadline: work.deadline}
+	*work = routing{Router: r, record: record, items: items, first: len(items), lasting: work.lasting}
 	work.msg = transform.Message{Position: record.Position, Timestamp: record.Timestamp, Key: record.Key, Headers: record.Headers}
 	if cause := work.run(ctx); cause != nil {
 		verdict := pipeline.Rejected
@@ -166,7 +171,7 @@ func (w *routing) setBody(body string) error {
 	if body != "" && body == w.msg.Body.Raw {
 		return nil
 	}
-	body, shape, err := jsonscan.Edited(body, w.msg.Body.Raw, w.shape)
+	body, shape, err := w.scanner.Object(body, w.msg.Body.Raw, w.shape)
 	if err != nil {
 		return err
 	}

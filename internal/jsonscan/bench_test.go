@@ -15,9 +15,10 @@ func BenchmarkObject(b *testing.B) {
 			events[i] = string(sample.Event(1, i, size))
 		}
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			var sc Scanner
 			b.SetBytes(int64(size))
 			for i := 0; b.Loop(); i++ {
-				if _, _, err := Object(events[i%len(events)]); err != nil {
+				if _, _, err := sc.Object(events[i%len(events)], "", Shape{}); err != nil {
 					b.Fatal(err)
 				}
 			}

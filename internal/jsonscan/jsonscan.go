@@ -41,31 +41,21 @@ type Shape struct {
 
 // Object checks that text is one JSON object. It returns the object on a single line, without a
 // byte order mark or surrounding space, and copies it only when it spans lines.
-func Object(text string) (string, Shape, error) {
-	text, shape, err := Value(text)
+func Object(text string) (string, Shape, error) { return onlyObject(Value(text)) }
+
+func onlyObject(text string, shape Shape, err error) (string, Shape, error) {
 	if err == nil && text[0] != '{' {
 		return "", Shape{}, ErrNotObject
 	}
 	return text, shape, err
 }
 
-// Edited is Object for a text that may be base, which Object returned with the given shape, with members
-// added at its end. It then reads only those, and counts their paths as new.
-func Edited(text, base string, shape Shape) (string, Shape, error) {
-	end := len(base) - 1
-	if end > 0 && len(text) > end && text[end] == ',' && text[len(text)-1] == '}' && text[:end] == base[:end] &&
-		base[1] == '"' && countsPaths(text) == countsPaths(base) {
-		if added, err := scan(text, uint(end+1), nil); err == nil && !added.multiline {
-			return text, Shape{Paths: shape.Paths + added.Paths, Reserved: shape.Reserved || added.Reserved}, nil
-		}
-	}
-	return Object(text)
-}
-
 // Value is Object for a JSON value of any type.
-func Value(text string) (string, Shape, error) {
+func Value(text string) (string, Shape, error) { return (*Scanner)(nil).value(text) }
+
+func (sc *Scanner) value(text string) (string, Shape, error) {
 	text = trimSpace(strings.TrimPrefix(text, "\ufeff"))
-	shape, err := scan(text, 0, nil)
+	shape, err := sc.scan(text, 0, nil)
 	if err != nil {
 		if !utf8.ValidString(text) {
 			err = ErrNotUTF8
@@ -81,7 +71,7 @@ func Value(text string) (string, Shape, error) {
 // EachPath calls visit with a hash of each distinct or repeated field path in a valid text that is
 // long enough to have ManyPaths.
 func EachPath(text string, visit func(hash uint64)) {
-	_, _ = scan(text, 0, visit) // the text is valid
+	_, _ = (*Scanner)(nil).scan(text, 0, visit) // the text is valid
 }
 
 // IsReserved reports whether a decoded top-level key would land in ReservedField.

@@ -94,7 +94,31 @@ func FuzzValue(f *testing.F) {
 	})
 }
 
-func FuzzEdited(f *testing.F) {
+func FuzzScannerAgreesAfterAnyText(f *testing.F) {
+	const padding = `,"padding":"long enough for the keys before it to be remembered"}`
+	for _, pair := range [][2]string{
+		{`{"a":1,"twenty-one-bytes-long":2`, `{"a":1,"twenty-one-bytes-lone":2`},
+		{`{"twenty-two-bytes-long!":2`, `{"twenty-two-bytes-long!"2`},
+		{`{"a":{"a":1,"kebridge":1}`, `{"a":1,"kebridge":1`},
+		{`{"a" :1`, `{"a" 1`},
+		{`{"a":1`, `{"a"1`},
+		{`{"":1`, `{"":1,"":[{"":"` + strings.Repeat("x", 2000) + `"}]`},
+	} {
+		f.Add(pair[0]+padding, pair[1]+padding)
+	}
+	f.Fuzz(func(t *testing.T, earlier, text string) {
+		var sc Scanner
+		_, _, _ = sc.Object(earlier, "", Shape{})
+		want := fmt.Sprint(Object(text))
+		for range 2 {
+			if got := fmt.Sprint(sc.Object(text, "", Shape{})); got != want {
+				t.Fatalf("%q after %q: got %s, want %s", text, earlier, got, want)
+			}
+		}
+	})
+}
+
+func FuzzAddedMembers(f *testing.F) {
 	for _, tail := range []string{`,"b":[1]}`, `,"kebridge":1}`, ",\n\"b\":1}", `,}`, `,"b":1}}`, `,"b":1} `, `,"b":{}`, ",\"b\":\"\xff\"}", `}`} {
 		for _, base := range []string{`{"a":1}`, `{}`, `{ }`, `{"kebridge":{"a":1} }`} {
 			f.Add(base, tail)
@@ -106,7 +130,7 @@ func FuzzEdited(f *testing.F) {
 			return
 		}
 		text := base[:len(base)-1] + tail
-		got, gotShape, gotErr := Edited(text, base, shape)
+		got, gotShape, gotErr := new(Scanner).Object(text, base, shape)
 		want, wantShape, wantErr := Object(text)
 		if got != want || gotShape.Reserved != wantShape.Reserved || gotShape.Paths < wantShape.Paths || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
 			t.Fatalf("%q: got %q, %+v, %v; a whole scan gives %q, %+v, %v", text, got, gotShape, gotErr, want, wantShape, wantErr)
@@ -114,7 +138,7 @@ func FuzzEdited(f *testing.F) {
 	})
 }
 
-func TestEditedCountsThePathsOfBothParts(t *testing.T) {
+func TestAddedMembersAddPaths(t *testing.T) {
 	members := func(from, to int) string {
 		var list []string
 		for i := from; i < to; i++ {
@@ -124,7 +148,7 @@ func TestEditedCountsThePathsOfBothParts(t *testing.T) {
 	}
 	for _, inBase := range []int{100, 200} { // too short to be counted, and long enough
 		base, shape, _ := Object("{" + members(0, inBase) + "}")
-		if _, shape, err := Edited("{"+members(0, 300)+"}", base, shape); err != nil || shape.Paths < 280 || shape.Paths > 300 {
+		if _, shape, err := new(Scanner).Object("{"+members(0, 300)+"}", base, shape); err != nil || shape.Paths < 280 || shape.Paths > 300 {
 			t.Errorf("after %d paths: got %d, want about 300 (%v)", inBase, shape.Paths, err)
 		}
 	}

@@ -9,10 +9,10 @@ import (
 
 // scan validates a text that has no space around it, from its start or, if from is not 0, from a
 // top-level key on. It is a state machine in one function because it reads every byte of every
-// message. Strings of plain ASCII are read here, eight bytes at a time.
+// message. Strings of plain ASCII are read here, eight bytes at a time. sc may be nil.
 //
 //nolint:gocognit // see above
-func scan(s string, from uint, visit func(uint64)) (Shape, error) {
+func (sc *Scanner) scan(s string, from uint, visit func(uint64)) (Shape, error) {
 	var (
 		shape Shape
 		// closer ends the innermost object or array, and outer holds those of the levels around it.
@@ -23,9 +23,10 @@ func scan(s string, from uint, visit func(uint64)) (Shape, error) {
 		n      = uint(len(s))
 		c      byte
 		ok     bool
-		// start and hash describe a key.
-		start uint
-		hash  uint64
+		// start and hash describe the latest key, and foreseen the one that followed it the last time.
+		start    uint
+		hash     uint64
+		foreseen *knownKey
 		paths *pathSet
 	)
 	if countsPaths(s) {
@@ -129,6 +130,16 @@ key:
 			goto invalid
 		}
 	}
+	if foreseen = nil; sc != nil && i+knownBytes <= n {
+		foreseen = &sc.after[hash>>56]
+		ahead, text, mask := s[i:i+knownBytes], &foreseen.text, &foreseen.mask
+		if (word(ahead, 0)^text[0])&mask[0]|(word(ahead, 8)^text[1])&mask[1]|(word(ahead, 16)^text[2])&mask[2] == 0 && foreseen.length > 0 {
+			if i, hash = i+foreseen.length, foreseen.hash; paths != nil {
+				paths.add(depth, hash, &shape.Paths)
+			}
+			goto value
+		}
+	}
 	i++
 	for start, hash = i, 0; i+8 <= n; i += 8 {
 		w := word(s, i)
@@ -136,15 +147,13 @@ key:
 		if hash = mix(hash, w&(found^(found-1))); found == 0 {
 			continue
 		}
-		// Keys recur, so the processor foresees these branches, and need not wait for a count of bits.
-		for ; found&0x80 == 0; found >>= 8 {
-			i++
-		}
-		if i >= n || s[i] != '"' {
+		if i += uint(bits.TrailingZeros64(found)) / 8; i >= n || s[i] != '"' {
 			break
 		}
-		if depth == 1 && i-start >= uint(len(ReservedField)) && (s[start] == ReservedField[0] || s[start] == '.') {
-			shape.Reserved = shape.Reserved || IsReserved(s[start:i])
+		if (s[start] == ReservedField[0] || s[start] == '.') && IsReserved(s[start:i]) {
+			shape.Reserved = shape.Reserved || depth == 1
+		} else if length := i - start + uint(len(`"":`)); foreseen != nil && length <= knownBytes && s[i+1] == ':' {
+			foreseen.remember(s[start-1:], length, hash)
 		}
 		i++
 		goto path
@@ -159,8 +168,8 @@ key:
 
 path:
 	if paths != nil {
-		if hash = paths.add(depth, hash, &shape.Paths); visit != nil {
-			visit(hash)
+		if path := paths.add(depth, hash, &shape.Paths); visit != nil {
+			visit(path)
 		}
 	}
 	if i >= n || s[i] != ':' {
