@@ -38,18 +38,9 @@ func FromHeader(name string, value []byte) string {
 
 // hexID refuses all zeros, which stands for no trace.
 func hexID(text string) string {
-	if len(text) > 32 || strings.TrimLeft(text, "0") == "" {
+	text = strings.ToLower(text)
+	if len(text) > 32 || strings.TrimLeft(text, "0") == "" || strings.TrimLeft(text, "0123456789abcdef") != "" {
 		return ""
-	}
-	upper := false
-	for _, c := range []byte(text) {
-		if lower := c | 0x20; (c < '0' || c > '9') && (lower < 'a' || lower > 'f') {
-			return ""
-		}
-		upper = upper || 'A' <= c && c <= 'F'
-	}
-	if upper {
-		return strings.ToLower(text)
 	}
 	return text
 }
