@@ -34,7 +34,7 @@ type Options struct {
 	// ShortReplies filters every bulk reply, asked or not. No engine does that: it shows how much
 	// of a shipper's CPU goes on reading full replies.
 	ShortReplies bool
-	// PerfDir, if set, gets a `perf record` profile for each scenario.
+	// PerfDir, if set, gets a `perf record` profile of the whole machine for each scenario.
 	PerfDir string
 	// Progress gets a line for each run.
 	Progress io.Writer

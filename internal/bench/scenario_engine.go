@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	engineMessages = 40_000
+	// engineMessages take the engine several seconds, so that a run spans its refreshes and collections.
+	engineMessages = 160_000
 	// engineWarmUp is the number of documents that the engine takes before a rate counts.
 	engineWarmUp = 400_000
 	// Prebuilt bodies are posted this many at a time, which keeps a small engine busy even when it is far away.

@@ -14,7 +14,7 @@ import (
 
 // recoveryScenarios run verify and replay on what the bridge has left in a real engine.
 func recoveryScenarios(clean *input) []Scenario {
-	misfits := &input{messages: engineMessages / 4, record: withMisfits(1)}
+	misfits := &input{messages: engineMessages / 8, record: withMisfits(1)}
 	toLetters := func(c *client.Config) {
 		mapEvents(c)
 		c.Sink += `, "onReject": "deadLetter"`

@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -136,7 +135,8 @@ func (t *trial) profile() error {
 		return err
 	}
 	output := filepath.Join(t.PerfDir, strings.ReplaceAll(t.name, "/", "-")+".data")
-	cmd := exec.Command(perf, "record", "--quiet", "-g", "--pid", strconv.Itoa(t.process.PID()), "--output", output)
+	// Following one process would miss the threads that it is just starting, and make each of its switches dearer.
+	cmd := exec.Command(perf, "record", "--quiet", "-g", "--all-cpus", "--output", output)
 	cmd.Stderr = os.Stderr
 	recorder, err := proc.Start(cmd, filepath.Join(t.dir, "perf.log"))
 	if err == nil {

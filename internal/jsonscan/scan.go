@@ -27,7 +27,7 @@ func (sc *Scanner) scan(s string, from uint, visit func(uint64)) (Shape, error) 
 		start    uint
 		hash     uint64
 		foreseen *knownKey
-		paths *pathSet
+		paths    *pathSet
 	)
 	if countsPaths(s) {
 		paths = new(pathSet)
