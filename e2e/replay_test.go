@@ -464,6 +464,7 @@ func (s *scene) peakMegabytes(args ...string) int {
 	if kilobytes == 0 {
 		s.t.Skip("this system does not tell a process's peak memory")
 	}
+	s.t.Logf("%v: %d MB", args, kilobytes>>10)
 	return kilobytes >> 10
 }
 

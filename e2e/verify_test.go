@@ -316,3 +316,19 @@ func TestRepairAndReplayNeedTheGroupsIndexer(t *testing.T) {
 		t.Errorf("the repaired document has the total %d", got)
 	}
 }
+
+func TestVerifyHoldsLittleOfWhatIsOverwritten(t *testing.T) {
+	const keys, mostMegabytes = 60_000, 80
+	s := newScene(t, 1)
+	s.sink = `"documentId":"key"`
+	var pairs []string
+	for n := range 2 * keys {
+		pairs = append(pairs, fmt.Sprintf(`k%d {%300s"n":%d}`, n%keys, "", n))
+	}
+	s.produceKeyed(pairs...)
+	s.drain()
+	s.tally(0, fmt.Sprintf("indexed=%d superseded=%[1]d", keys), "verify")
+	if peak := s.peakMegabytes("verify"); peak > mostMegabytes {
+		t.Errorf("verify took %d MB, want at most %d", peak, mostMegabytes)
+	}
+}

@@ -4,7 +4,12 @@ package recovery
 #include <stdlib.h>
 #ifdef __GLIBC__
 #include <malloc.h>
-static void release_freed(void) { malloc_trim(0); }
+// malloc_trim leaves the free end of each pool, which glibc lets grow unless the thresholds are set.
+static void release_freed(void) {
+	mallopt(M_TRIM_THRESHOLD, 128 << 10);
+	mallopt(M_MMAP_THRESHOLD, 4 << 20);
+	malloc_trim(0);
+}
 #else
 static void release_freed(void) {}
 #endif

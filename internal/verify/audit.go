@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -20,9 +21,12 @@ const (
 	batchItems = 1000
 	batchBytes = 6 << 20
 	// These bound the writes that await a later one, and the gaps that await repair.
-	maxWatchBytes = 48 << 20
+	maxWatchBytes = 10 << 20
 	maxGaps       = 50_000
 )
+
+// errFull ends a read so that settle can make room. That reads Kafka too, and two reads at once take twice the memory.
+var errFull = errors.New("the audit holds all that it may")
 
 // audit is one pass over a plan.
 type audit struct {
@@ -94,7 +98,7 @@ func (a *audit) add(ctx context.Context, record *pipeline.Record, from int64) er
 	if err := a.check(ctx); err != nil || a.watch.Bytes() < maxWatchBytes && len(a.gaps) < maxGaps {
 		return err
 	}
-	return a.settle(ctx)
+	return errFull
 }
 
 // check looks up the batch.

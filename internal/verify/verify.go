@@ -126,7 +126,7 @@ func (a *audit) run(ctx context.Context) (Report, error) {
 	bar, end := a.kit.Begin(label, kafkaread.Total(a.plan.ranges))
 	defer end()
 	next := make(map[kafkaread.ID]int64)
-	err := a.kit.Reader.Read(ctx, a.plan.ranges, func(record pipeline.Record) error {
+	visit := func(record pipeline.Record) error {
 		id := kafkaread.IDAt(record.Position)
 		from := next[id]
 		if from != record.Offset {
@@ -139,12 +139,27 @@ func (a *audit) run(ctx context.Context) (Report, error) {
 			return nil
 		}
 		return a.add(ctx, &record, from)
-	})
-	if err == nil {
-		err = a.check(ctx)
 	}
-	if err == nil {
-		err = a.settle(ctx)
+	for full := true; full; {
+		err := a.kit.Read(ctx, a.plan.from(next), visit)
+		if full = errors.Is(err, errFull); full || err == nil {
+			err = a.check(ctx)
+		}
+		if err == nil {
+			err = a.settle(ctx)
+		}
+		if err != nil {
+			return a.report, err
+		}
 	}
-	return a.report, err
+	return a.report, nil
+}
+
+// from returns the ranges, without the offsets before next.
+func (p plan) from(next map[kafkaread.ID]int64) []kafkaread.Range {
+	ranges := slices.Clone(p.ranges)
+	for i, r := range ranges {
+		ranges[i].From = max(r.From, next[r.ID])
+	}
+	return ranges
 }
