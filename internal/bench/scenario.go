@@ -37,6 +37,8 @@ type Scenario struct {
 
 	// engine writes to the real engine in place of the endpoint.
 	engine bool
+	// apart keeps the engine to half of the cores, so that the bridge and the broker take none of its time.
+	apart bool
 	// delay holds back each request.
 	delay time.Duration
 	// misfits says that some documents hold the text misfit, for which they are refused.

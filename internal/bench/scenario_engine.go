@@ -30,6 +30,8 @@ func engineScenarios(clean *input) []Scenario {
 	return []Scenario{
 		{name: "engine/prebuilt", input: clean, engine: true, measure: postPrebuilt},
 		{name: "engine/1KB", baseline: "engine/prebuilt", input: clean, engine: true, configure: mapEvents},
+		{name: "engine/apart-prebuilt", input: clean, engine: true, apart: true, measure: postPrebuilt},
+		{name: "engine/apart-1KB", baseline: "engine/apart-prebuilt", input: clean, engine: true, apart: true, configure: mapEvents},
 		{name: "engine/far-prebuilt", baseline: "engine/prebuilt", input: clean, engine: true, delay: farAway, measure: postPrebuilt},
 		{name: "engine/far-1KB", baseline: "engine/1KB", input: clean, engine: true, configure: mapEvents, delay: farAway},
 		{name: "engine/rescued-1%", baseline: "engine/1KB", input: someMisfits, engine: true, misfits: true, configure: mapEvents},

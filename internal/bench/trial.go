@@ -92,6 +92,11 @@ func (t *trial) prepare(ctx context.Context, topic string) (err error) {
 		t.cleanups = append(t.cleanups, func() error { return t.clearEngine(ctx) })
 		t.link.next, t.config.Index = relay, t.config.Group
 		t.indexed += t.messages
+		if t.apart {
+			if err := t.setEngineApart(ctx); err != nil {
+				return err
+			}
+		}
 	case t.ShortReplies:
 		t.link.next = withShortReplies(t.link.next)
 	}
