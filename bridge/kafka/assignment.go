@@ -67,13 +67,13 @@ func (s *session) take(list []ck.TopicPartition) error {
 		return fmt.Errorf("%w: cannot look up the topics: %w", errRejoin, err)
 	}
 
-	taken := make(map[partitionKey]*partition, len(commits))
+	taken := make(map[kafkaread.ID]*partition, len(commits))
 	for _, at := range commits {
 		id, exists := ids[*at.Topic]
 		if !exists || at.Error != nil {
-			return fmt.Errorf("%w: %s is not available yet", errRejoin, keyOf(at))
+			return fmt.Errorf("%w: %s is not available yet", errRejoin, idOf(at))
 		}
-		if taken[keyOf(at)], err = s.start(at, id); err != nil {
+		if taken[idOf(at)], err = s.start(at, id); err != nil {
 			return err
 		}
 	}
@@ -83,12 +83,12 @@ func (s *session) take(list []ck.TopicPartition) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, at := range list {
-		if p := taken[keyOf(at)]; p != nil {
+		if p := taken[idOf(at)]; p != nil {
 			if list[i].Offset, p.stream = ck.Offset(p.next), s.intake.Open(); p.next >= 0 {
 				s.intake.Advance(p.stream, p.next)
 			}
 			s.followTrail(p)
-			s.partitions[p.partitionKey] = p
+			s.partitions[p.ID] = p
 		}
 	}
 	s.opts.Logger.Info("reading partitions", "partitions", describe(slices.Collect(maps.Values(taken))))
@@ -97,25 +97,25 @@ func (s *session) take(list []ck.TopicPartition) error {
 
 // start decides where to begin a partition, given its commit.
 func (s *session) start(at ck.TopicPartition, topicID string) (*partition, error) {
-	p := &partition{partitionKey: keyOf(at), next: int64(at.Offset)}
+	p := &partition{ID: idOf(at), next: int64(at.Offset)}
 	p.note = commitnote.Note{TopicID: topicID, From: max(p.next, 0), Indexer: s.opts.Indexer}
 	earlier, ours := commitnote.Parse(at.Metadata)
 	if !ours && p.next < 0 {
-		earlier.TopicID = s.topicIDs[p.topic] // Kafka deletes a topic's commits with it
+		earlier.TopicID = s.topicIDs[p.Topic] // Kafka deletes a topic's commits with it
 	}
-	if _, known := s.topicIDs[p.topic]; !known {
-		s.topicIDs[p.topic] = topicID
+	if _, known := s.topicIDs[p.Topic]; !known {
+		s.topicIDs[p.Topic] = topicID
 	}
 	switch {
 	case earlier.TopicID != "" && topicID != "" && earlier.TopicID != topicID:
-		s.log.Warn("a topic was recreated, and is read from its beginning", p.topic, "topic", p.topic)
+		s.log.Warn("a topic was recreated, and is read from its beginning", p.Topic, "topic", p.Topic)
 		p.next, p.note.From = int64(ck.OffsetBeginning), 0
 	case p.next >= 0:
 		if ours {
 			p.note.From, p.note.FailedUntil = min(earlier.From, p.next), earlier.FailedUntil
 			p.committed = commit{p.next, *at.Metadata}
 		}
-	case s.backlogs[p.partitionKey]:
+	case s.backlogs[p.ID]:
 		p.next = int64(ck.OffsetEnd)
 	case s.opts.Config.offsetReset() == "error":
 		return nil, errors.New(p.String() + ` has no committed offset, and sourceConfig.auto.offset.reset is "error"; commit one, or remove the setting`)
@@ -127,19 +127,19 @@ func (s *session) start(at ck.TopicPartition, topicID string) (*partition, error
 
 // pin turns a start at the beginning or the end into an offset, which is then committed. A restart
 // before the first record thus skips nothing, and notices what retention has removed.
-func (s *session) pin(partitions map[partitionKey]*partition) error {
+func (s *session) pin(partitions map[kafkaread.ID]*partition) error {
 	wanted := make(map[kafkaread.ID]ck.OffsetSpec)
 	for _, p := range partitions {
 		if p.next == int64(ck.OffsetEnd) {
-			wanted[p.id()] = ck.LatestOffsetSpec
+			wanted[p.ID] = ck.LatestOffsetSpec
 		} else if p.next < 0 {
-			wanted[p.id()] = ck.EarliestOffsetSpec
+			wanted[p.ID] = ck.EarliestOffsetSpec
 		}
 	}
 	// A partition without a leader must not hold up the others: its beginning needs no number.
 	answers, _ := kafkaread.ListOffsets(s.ctx, s.admin, wanted, ck.SetAdminIsolationLevel(ck.IsolationLevelReadCommitted))
 	for _, p := range partitions {
-		if answer := answers[p.id()]; answer.Found {
+		if answer := answers[p.ID]; answer.Found {
 			p.next, p.note.From = answer.Offset, answer.Offset
 		} else if p.next == int64(ck.OffsetEnd) {
 			return fmt.Errorf("%w: cannot find the end of %s", errRejoin, p)
@@ -151,7 +151,7 @@ func (s *session) pin(partitions map[partitionKey]*partition) error {
 func (s *session) revoke(list []ck.TopicPartition, lost bool) {
 	var revoked []*partition
 	for _, at := range list {
-		if p := s.partitions[keyOf(at)]; p != nil {
+		if p := s.partitions[idOf(at)]; p != nil {
 			revoked = append(revoked, p)
 		}
 	}
@@ -185,7 +185,7 @@ func (s *session) release(partitions []*partition, owned bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range partitions {
-		delete(s.partitions, p.partitionKey)
+		delete(s.partitions, p.ID)
 	}
 	s.latest = nil
 	return answered

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
 
 // findBacklogs notes, once, the partitions whose records auto.offset.reset "latest" skips: those that
@@ -31,9 +32,9 @@ func (s *session) findBacklogs() error {
 	for _, at := range list {
 		read[*at.Topic] = read[*at.Topic] || at.Offset >= 0
 	}
-	s.backlogs = make(map[partitionKey]bool)
+	s.backlogs = make(map[kafkaread.ID]bool)
 	for _, at := range list {
-		s.backlogs[keyOf(at)] = !read[*at.Topic]
+		s.backlogs[idOf(at)] = !read[*at.Topic]
 	}
 	return nil
 }

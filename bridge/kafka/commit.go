@@ -6,6 +6,7 @@ import (
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/commitnote"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
 
 const (
@@ -64,14 +65,14 @@ func (s *session) commit() {
 	}
 
 	var list []ck.TopicPartition
-	due := make(map[partitionKey]*partition)
-	wanted := make(map[partitionKey]commit)
+	due := make(map[kafkaread.ID]*partition)
+	wanted := make(map[kafkaread.ID]commit)
 	s.mu.Lock()
 	for _, p := range partitions {
 		// A partition may have been revoked while its event was on its way.
-		if key, next := p.partitionKey, p.progress(); s.partitions[key] == p && next.offset >= 0 && next != p.committed {
+		if key, next := p.ID, p.progress(); s.partitions[key] == p && next.offset >= 0 && next != p.committed {
 			due[key], wanted[key] = p, next
-			list = append(list, ck.TopicPartition{Topic: &p.topic, Partition: p.number, Offset: ck.Offset(next.offset), Metadata: &next.metadata})
+			list = append(list, ck.TopicPartition{Topic: &p.Topic, Partition: p.Partition, Offset: ck.Offset(next.offset), Metadata: &next.metadata})
 		}
 	}
 	s.mu.Unlock()
@@ -80,7 +81,7 @@ func (s *session) commit() {
 	}
 	results, err := s.consumer.CommitOffsets(list)
 	for _, at := range results {
-		if key := keyOf(at); at.Error != nil {
+		if key := idOf(at); at.Error != nil {
 			err = at.Error
 		} else {
 			due[key].committed = wanted[key]

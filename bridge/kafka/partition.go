@@ -15,20 +15,13 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
 
-type partitionKey struct {
-	topic  string
-	number int32
+func idOf(at ck.TopicPartition) kafkaread.ID {
+	return kafkaread.ID{Topic: *at.Topic, Partition: at.Partition}
 }
-
-func keyOf(at ck.TopicPartition) partitionKey { return partitionKey{*at.Topic, at.Partition} }
-
-func (k partitionKey) id() kafkaread.ID { return kafkaread.ID{Topic: k.topic, Partition: k.number} }
-
-func (k partitionKey) String() string { return k.id().String() }
 
 // partition is one assignment of a partition.
 type partition struct {
-	partitionKey
+	kafkaread.ID
 	stream *pipeline.Stream
 	// next is the offset that is expected next, or negative if that is not known yet.
 	next int64
@@ -45,7 +38,7 @@ func (s *session) assigned() []*partition { return slices.Collect(maps.Values(s.
 func listOf(partitions []*partition) []ck.TopicPartition {
 	list := make([]ck.TopicPartition, len(partitions))
 	for i, p := range partitions {
-		list[i] = ck.TopicPartition{Topic: &p.topic, Partition: p.number}
+		list[i] = ck.TopicPartition{Topic: &p.Topic, Partition: p.Partition}
 	}
 	return list
 }
@@ -54,7 +47,7 @@ func listOf(partitions []*partition) []ck.TopicPartition {
 func describe(partitions []*partition) string {
 	numbers := make(map[string][]int32)
 	for _, p := range partitions {
-		numbers[p.topic] = append(numbers[p.topic], p.number)
+		numbers[p.Topic] = append(numbers[p.Topic], p.Partition)
 	}
 	var topics []string
 	for _, topic := range slices.Sorted(maps.Keys(numbers)) {

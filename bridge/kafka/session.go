@@ -45,7 +45,7 @@ type session struct {
 
 	// mu guards changes to partitions and their notes, and reads from other goroutines.
 	mu         sync.Mutex
-	partitions map[partitionKey]*partition
+	partitions map[kafkaread.ID]*partition
 
 	latest   *partition
 	paused   bool
@@ -60,7 +60,7 @@ func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, a
 	}
 	ss := &session{
 		KafkaSource: s, consumer: consumer, admin: admin, intake: intake, board: vitals.BoardOf(ctx),
-		commits: make(chan chan struct{}), partitions: make(map[partitionKey]*partition),
+		commits: make(chan chan struct{}), partitions: make(map[kafkaread.ID]*partition),
 	}
 	ss.ctx, ss.end = context.WithCancelCause(ctx)
 	defer ss.end(nil)
@@ -145,8 +145,8 @@ func (s *session) read() bool {
 
 func (s *session) add(message *ck.Message) {
 	at, p := &message.TopicPartition, s.latest
-	if p == nil || p.number != at.Partition || p.topic != *at.Topic {
-		if p = s.partitions[partitionKey{*at.Topic, at.Partition}]; p == nil {
+	if p == nil || p.Partition != at.Partition || p.Topic != *at.Topic {
+		if p = s.partitions[idOf(*at)]; p == nil {
 			return // an excluded topic
 		}
 		s.latest = p

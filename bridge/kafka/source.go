@@ -15,6 +15,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/events"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
 )
 
@@ -41,7 +42,7 @@ type KafkaSource struct { //nolint:revive // the name that users know from other
 	// atStart is the cluster as it was first seen.
 	atStart *ck.Metadata
 	// backlogs holds the partitions that start at their end while they have no commit.
-	backlogs map[partitionKey]bool
+	backlogs map[kafkaread.ID]bool
 	// reporter is nil without logging events.
 	reporter *reporter
 }

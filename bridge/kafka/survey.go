@@ -24,8 +24,8 @@ func (s *session) survey(drained bool) {
 		return // the next survey will do
 	}
 	for _, at := range positions {
-		p, position := s.partitions[keyOf(at)], int64(at.Offset)
-		if low, high, err := s.consumer.GetWatermarkOffsets(p.topic, p.number); err == nil && drained && low == high && p.next >= 0 {
+		p, position := s.partitions[idOf(at)], int64(at.Offset)
+		if low, high, err := s.consumer.GetWatermarkOffsets(p.Topic, p.Partition); err == nil && drained && low == high && p.next >= 0 {
 			position = max(position, low) // retention has emptied it
 		}
 		if position > max(p.next, 0) {
@@ -45,7 +45,7 @@ func (s *session) explainGap(p *partition, offset int64) {
 		s.opts.Logger.Warn("a partition's log was cut back or replaced, and is read again", "partition", p.String(), "expected", p.next, "from", offset)
 		return
 	}
-	if low, _, err := s.consumer.GetWatermarkOffsets(p.topic, p.number); err == nil && low > p.next {
+	if low, _, err := s.consumer.GetWatermarkOffsets(p.Topic, p.Partition); err == nil && low > p.next {
 		s.board.Update(func(state *vitals.State) { state.Expired += min(low, offset) - p.next })
 		s.opts.Logger.Error("records were deleted from Kafka before they were read",
 			"partition", p.String(), "first", p.next, "last", min(low, offset)-1,
@@ -66,7 +66,7 @@ func (s *session) watchTopics() {
 		reading := make(map[string]string)
 		s.mu.Lock()
 		for _, p := range s.partitions {
-			reading[p.topic] = p.note.TopicID
+			reading[p.Topic] = p.note.TopicID
 		}
 		s.mu.Unlock()
 		current, _ := kafkaread.TopicIDs(s.ctx, s.admin, slices.Collect(maps.Keys(reading))) // the consumer reports an outage

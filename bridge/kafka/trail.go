@@ -8,6 +8,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/events"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
 
 // errHalted stands for a halt, which the pipeline reports by itself.
@@ -48,8 +49,8 @@ func (r *reporter) failure() error {
 
 // followTrail gives a partition its trail, before its first record.
 func (s *session) followTrail(p *partition) {
-	if s.opts.Events.Covers(p.topic) {
-		p.trail = events.NewTrail(p.topic, p.number, max(p.next, 0), p.note.FailedUntil)
+	if s.opts.Events.Covers(p.Topic) {
+		p.trail = events.NewTrail(p.Topic, p.Partition, max(p.next, 0), p.note.FailedUntil)
 		p.stream.OnSettled = func(record *pipeline.Record, _ pipeline.Outcome) { p.trail.Count(record.Offset) }
 	}
 }
@@ -105,7 +106,7 @@ func (s *session) progressOf(p *partition, halt *pipeline.HaltError) events.Prog
 		progress.Failure, progress.FailedAt = stall.Reason, stall.Position.Offset
 	}
 	// Records before the one that halted may still be in hand, and belong to the range before it.
-	if halt != nil && p.partitionKey == (partitionKey{halt.Position.Topic, halt.Position.Partition}) &&
+	if halt != nil && p.ID == kafkaread.IDAt(halt.Position) &&
 		(p.released.Load() || progress.Settled == halt.Position.Offset) {
 		progress.Failure, progress.FailedAt = halt.Cause.Reason, halt.Position.Offset
 	}

@@ -29,7 +29,7 @@ func (s *session) reportRebalance() {
 	s.board.Update(func(state *vitals.State) {
 		state.Rebalances++
 		state.Partitions = slices.DeleteFunc(slices.Clone(state.Partitions), func(p vitals.Partition) bool {
-			return s.partitions[partitionKey{p.Topic, p.Number}] == nil
+			return s.partitions[kafkaread.ID{Topic: p.Topic, Partition: p.Number}] == nil
 		})
 	})
 }
@@ -74,7 +74,7 @@ func (s *session) askBounds(partitions []*partition) (starts, ends offsets, err 
 	ask := func(spec ck.OffsetSpec) (offsets, error) {
 		wanted := make(map[kafkaread.ID]ck.OffsetSpec, len(partitions))
 		for _, p := range partitions {
-			wanted[p.id()] = spec
+			wanted[p.ID] = spec
 		}
 		return kafkaread.ListOffsets(ctx, s.admin, wanted, s.opts.Config.Properties.Isolation())
 	}
@@ -86,9 +86,9 @@ func (s *session) askBounds(partitions []*partition) (starts, ends offsets, err 
 
 // reportLag keeps the last known bounds of a partition that has no new ones.
 func (s *session) reportLag(starts, ends offsets, trouble *vitals.Trouble) {
-	earlier := make(map[partitionKey]vitals.Partition)
+	earlier := make(map[kafkaread.ID]vitals.Partition)
 	for _, p := range s.board.Read().Partitions {
-		earlier[partitionKey{p.Topic, p.Number}] = p
+		earlier[kafkaread.ID{Topic: p.Topic, Partition: p.Number}] = p
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -97,9 +97,9 @@ func (s *session) reportLag(starts, ends offsets, trouble *vitals.Trouble) {
 		p, known := earlier[key]
 		settled := assigned.stream.Settled()
 		if !known || settled != p.Settled || p.Lag() == 0 {
-			p.Topic, p.Number, p.Settled, p.Since = key.topic, key.number, settled, time.Now()
+			p.Topic, p.Number, p.Settled, p.Since = key.Topic, key.Partition, settled, time.Now()
 		}
-		if start, end := starts[key.id()], ends[key.id()]; start.Found && end.Found {
+		if start, end := starts[key], ends[key]; start.Found && end.Found {
 			p.Start, p.End, known = start.Offset, end.Offset, true
 		}
 		if known {
