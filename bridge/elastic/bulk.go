@@ -14,7 +14,6 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 const (
@@ -170,7 +169,7 @@ func setAll(writes []write, result pipeline.Result) {
 
 // refuse sets an item's result by the meaning of its refusal.
 func refuse(it *pipeline.Item, r refusal) {
-	if r.meaning == conflict && !isUpdate(it) {
+	if r.meaning == conflict && (it.Failure != nil || !it.Action.Merges()) {
 		it.Result = pipeline.Result{Verdict: pipeline.Stored} // an earlier delivery, or a later version
 		return
 	}
@@ -193,10 +192,6 @@ func refuse(it *pipeline.Item, r refusal) {
 		}
 	case unmappable, hopeless:
 	}
-}
-
-func isUpdate(it *pipeline.Item) bool {
-	return it.Failure == nil && (it.Action == transform.ActionUpdate || it.Action == transform.ActionUpsert)
 }
 
 func (b *bulk) sizeLimit() int {

@@ -24,7 +24,7 @@ func (s *ElasticSink) appendItem(dst []byte, it *pipeline.Item, v view) []byte {
 	switch {
 	case it.Action == transform.ActionDelete:
 		return dst
-	case !isUpdate(it):
+	case !it.Action.Merges():
 		return append(s.appendSource(dst, it, v), '\n')
 	case it.Script == nil:
 		dst = s.appendSource(append(dst, `{"doc":`...), it, v)

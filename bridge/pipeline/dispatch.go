@@ -223,8 +223,10 @@ func (p *Pipeline) reject(it *Item) {
 		s.finishItem(it, outcomeAbandoned)
 		return
 	}
-	p.log.Warn("setting a message aside as a dead letter", cause.Reason,
-		"position", position.String(), "index", it.Index, "stage", cause.Stage, "reason", cause.Error())
+	if !p.opts.FailuresLogged {
+		p.log.Warn("setting a message aside as a dead letter", cause.Reason,
+			"position", position.String(), "index", it.Index, "stage", cause.Stage, "reason", cause.Error())
+	}
 	if s.stalled == it {
 		s.stalled = nil
 	}

@@ -46,7 +46,9 @@ type Options struct {
 	// DeadLetters stores the items that failed, each with its Failure. If it is nil, the first
 	// failure stops the pipeline.
 	DeadLetters Sink
-	Logger      *slog.Logger
+	// FailuresLogged, which is optional, says that DeadLetters logs each failure itself.
+	FailuresLogged bool
+	Logger         *slog.Logger
 
 	// BufferBytes is the budget for records that are read and not yet settled.
 	BufferBytes int
@@ -81,7 +83,7 @@ type Pipeline struct {
 	documents   *dispatcher
 	deadLetters *dispatcher
 	// derived is the size of the bodies in hand that are not their record's own bytes.
-	// counted is how much of that is in held.
+	// counted is how much of that is in held, which the source reads too often to have it changed for each item.
 	derived, counted int
 	stats            Stats
 	halted           error

@@ -63,10 +63,10 @@ func (e ExtraIndex) Validate(sink Config, hasIndexer bool) error {
 func (r Rules) validate(hasIndexer bool) error {
 	var problems conf.Problems
 	const needsID = `needs an id that later messages share; set documentId to "key" or to a template such as "{{ $.id }}"`
-	if isUpdate(r.Action) && !hasIndexer && !r.ownIDs() {
+	if r.Action.Merges() && !hasIndexer && !r.ownIDs() {
 		problems.Add("action", "%q %s", r.Action, needsID)
 	}
-	if r.Script != nil && !isUpdate(r.Action) && !hasIndexer {
+	if r.Script != nil && !r.Action.Merges() && !hasIndexer {
 		problems.Add("script", `runs on updates only; set action to "update" or "upsert"`)
 	}
 	if r.Routing != nil && len(r.Routing.Literals()) == 1 {
@@ -108,8 +108,4 @@ func (r Rules) over(base Rules) Rules {
 
 func (r Rules) ownIDs() bool {
 	return r.DocumentID != nil && (r.DocumentID.word == idFromKey || r.DocumentID.template != nil)
-}
-
-func isUpdate(action transform.Action) bool {
-	return action == transform.ActionUpdate || action == transform.ActionUpsert
 }

@@ -56,7 +56,7 @@ func (c *targetCheck) target(path, namePath, index string, rules Rules) {
 		return
 	}
 	deletes := c.tombstones || c.debezium
-	if slices.Contains(c.dataStreams, name.String()) && (deletes || isUpdate(rules.Action) || rules.Version != nil) {
+	if slices.Contains(c.dataStreams, name.String()) && (deletes || rules.Action.Merges() || rules.Version != nil) {
 		c.Add(namePath, `is a data stream, which takes no delete, version, %q or %q; use a plain index, or set documentId to "position"`, transform.ActionUpdate, transform.ActionUpsert)
 	}
 	if template := name.Template(); template != nil && deletes && template.Uses("$timestamp") {

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"slices"
 	"sync/atomic"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/malloc"
 )
 
 // maxCatchUps bounds the race with a running bridge over ids that keep being written.
@@ -42,7 +42,7 @@ func (k *Kit) Send(ctx context.Context, d Delivery) error {
 	}
 	opts.Source, opts.Transformer, opts.Skip, opts.StuckAfter = d.Source, d.Transformer, nil, 0
 	opts.Sink, opts.DeadLetters = openSink{opts.Sink}, failureSink{openSink{opts.DeadLetters}, d.OnFailure, k.failures}
-	opts.Logger = slog.New(withoutRejections{opts.Logger.Handler()})
+	opts.FailuresLogged = true
 	return cmp.Or(pipeline.New(opts).Run(ctx), ctx.Err())
 }
 
@@ -114,7 +114,7 @@ func (k *Kit) Restore(ctx context.Context, watch *Watch, sent []*Write) error {
 		if err := k.Send(ctx, Delivery{source, later, func(*pipeline.Item) bool { return false }}); err != nil {
 			return fmt.Errorf("cannot apply the later writes again: %w", err)
 		}
-		releaseFetched()
+		malloc.ReleaseFreed()
 	}
 	return nil
 }

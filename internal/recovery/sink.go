@@ -2,14 +2,10 @@ package recovery
 
 import (
 	"context"
-	"log/slog"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
 )
-
-// settingAside is what a pipeline logs for each item that fails.
-const settingAside = "setting a message aside as a dead letter"
 
 // openSink is a sink that outlives its pipelines.
 type openSink struct{ pipeline.Sink }
@@ -26,7 +22,7 @@ type failureSink struct {
 func (s failureSink) Write(ctx context.Context, items []*pipeline.Item) {
 	var letters []*pipeline.Item
 	for _, it := range items {
-		message := settingAside
+		message := "setting a message aside as a dead letter"
 		if s.wanted(it) && s.Sink != nil {
 			letters = append(letters, it)
 		} else {
@@ -38,14 +34,4 @@ func (s failureSink) Write(ctx context.Context, items []*pipeline.Item) {
 	if len(letters) > 0 {
 		s.Sink.Write(ctx, letters)
 	}
-}
-
-// withoutRejections drops the line that a pipeline logs before failureSink has decided.
-type withoutRejections struct{ slog.Handler }
-
-func (h withoutRejections) Handle(ctx context.Context, record slog.Record) error {
-	if record.Message == settingAside {
-		return nil
-	}
-	return h.Handler.Handle(ctx, record)
 }

@@ -208,7 +208,7 @@ func (w *Write) endedBy(it *pipeline.Item) bool {
 	if replaces(it) || it.Script != nil {
 		return true
 	}
-	if stored.Merges(it) {
+	if it.Action.Merges() {
 		body := gjson.Parse(it.Body)
 		w.Fields = slices.DeleteFunc(w.Fields, func(field stored.Field) bool { return field.SetBy(body) })
 	}
@@ -230,7 +230,7 @@ func (w *Write) precedes(it *pipeline.Item) bool {
 		return false
 	case it.Action == transform.ActionDelete:
 		return *w.Held == 0
-	case stored.Merges(it):
+	case it.Action.Merges():
 		return *w.Held != 0
 	default:
 		return *w.Held == stored.DigestOf(gjson.Parse(it.Body))

@@ -31,7 +31,7 @@ type writeKey struct {
 // writeOf watches the write of a job's step, unless it does so already. An indexer need not give the same write twice.
 func (o *outlook) writeOf(j *job, step int) *recovery.Write {
 	key, it := writeKey{j.entries[0], step}, j.steps[step].item
-	whole := !stored.Merges(it) || it.Script != nil
+	whole := !it.Action.Merges() || it.Script != nil
 	if w := o.writes[key]; w != nil && w.Whole == whole && w.Targets(it) {
 		return w
 	}

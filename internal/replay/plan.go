@@ -168,7 +168,7 @@ func (r *replay) order(j *job) {
 		}
 		state := s.found.State
 		switch {
-		case s.write.Superseded(), state == stored.Differs && s.found.Newer && !s.write.Followed() && !stored.Merges(s.item):
+		case s.write.Superseded(), state == stored.Differs && s.found.Newer && !s.write.Followed() && !s.item.Action.Merges():
 			s.send, s.superseded, s.stale = false, true, nil
 		case r.opts.OutOfOrder:
 		case s.write.Scripted():

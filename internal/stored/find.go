@@ -208,7 +208,7 @@ func (f *Finding) compare(it *pipeline.Item, t traits) {
 		f.State = InPlace
 	case it.Script == nil && f.shows(it, t):
 		f.State = InPlace
-	case it.Script != nil || reworked && (!signed || !it.Ordered || Merges(it)):
+	case it.Script != nil || reworked && (!signed || !it.Ordered || it.Action.Merges()):
 		f.State = Opaque
 	case it.Ordered && (it.Action == transform.ActionCreate || t.appendOnly):
 		f.State = Outranked
@@ -222,18 +222,13 @@ func (f *Finding) shows(it *pipeline.Item, t traits) bool {
 	switch {
 	case content.Raw == it.Body:
 		return true
-	case Merges(it):
+	case it.Action.Merges():
 		return len(Lacking(body, content)) == 0
 	case t.appendOnly && !body.Get(`\@timestamp`).Exists():
 		return DigestOf(body) == DigestOf(content, "@timestamp")
 	default:
 		return DigestOf(body) == DigestOf(content)
 	}
-}
-
-// Merges reports whether a write changes only part of its document.
-func Merges(it *pipeline.Item) bool {
-	return it.Action == transform.ActionUpdate || it.Action == transform.ActionUpsert
 }
 
 // weighVersions settles by version the writes that have one, and are not in place.

@@ -151,7 +151,7 @@ func (a *audit) judge(account *account, it *pipeline.Item, found stored.Finding)
 		v = rescued
 	case found.State == stored.InPlace:
 		v = indexed
-	case found.State == stored.Outranked, found.State == stored.Differs && (found.Doc.Routing != it.Routing || found.Newer && !stored.Merges(it)):
+	case found.State == stored.Outranked, found.State == stored.Differs && (found.Doc.Routing != it.Routing || found.Newer && !it.Action.Merges()):
 		v = superseded
 	case it.Record.Offset < a.plan.read[account.span.ID].From:
 		v, doubt = unverifiable, BeforeTakeover
@@ -169,7 +169,7 @@ func (a *audit) judge(account *account, it *pipeline.Item, found stored.Finding)
 func (a *audit) suspect(account *account, it *pipeline.Item, found stored.Finding) {
 	s := suspect{write: &recovery.Write{Held: new(stored.Digest)}, account: account, target: targetOf(it), verdict: missing}
 	// With no document, a later merge would not bring back what a script or a whole document gave.
-	s.write.Whole = found.State == stored.Absent && (!stored.Merges(it) || it.Script != nil) ||
+	s.write.Whole = found.State == stored.Absent && (!it.Action.Merges() || it.Script != nil) ||
 		it.Action == transform.ActionIndex && a.kit.Indexer == "" // only an indexer mixes these with merges
 	if !s.write.Whole {
 		s.write.Fields = stored.Lacking(gjson.Parse(it.Body), gjson.Parse(found.Content))
