@@ -30,6 +30,7 @@ func engineScenarios(clean *input) []Scenario {
 	return []Scenario{
 		{name: "engine/prebuilt", input: clean, engine: true, measure: postPrebuilt},
 		{name: "engine/1KB", baseline: "engine/prebuilt", input: clean, engine: true, configure: mapEvents},
+		{name: "engine/1KB" + peerSuffix, baseline: "engine/1KB", input: clean, engine: true, program: rsyslog, measure: drainIntoMappedIndex},
 		{name: "engine/apart-prebuilt", input: clean, engine: true, apart: true, measure: postPrebuilt},
 		{name: "engine/apart-1KB", baseline: "engine/apart-prebuilt", input: clean, engine: true, apart: true, configure: mapEvents},
 		{name: "engine/far-prebuilt", baseline: "engine/prebuilt", input: clean, engine: true, delay: farAway, measure: postPrebuilt},
@@ -50,10 +51,23 @@ func (b *bench) warmUp(ctx context.Context, next Scenario) error {
 	return nil
 }
 
+// drainIntoMappedIndex is drain for a program that creates no index.
+func drainIntoMappedIndex(ctx context.Context, t *trial) (figures, error) {
+	if err := t.createMappedIndex(ctx); err != nil {
+		return figures{}, err
+	}
+	return drain(ctx, t)
+}
+
+func (t *trial) createMappedIndex(ctx context.Context) error {
+	_, err := call(ctx, http.MethodPut, t.config.Engine+"/"+t.config.Index, `{"mappings": `+eventMappings()+`}`)
+	return err
+}
+
 // postPrebuilt posts the documents that the bridge would, from bodies that are ready before the clock starts.
 func postPrebuilt(ctx context.Context, t *trial) (figures, error) {
 	bodies := t.bulkBodies()
-	if _, err := call(ctx, http.MethodPut, t.config.Engine+"/"+t.config.Index, `{"mappings": `+eventMappings()+`}`); err != nil {
+	if err := t.createMappedIndex(ctx); err != nil {
 		return figures{}, err
 	}
 	var posts errgroup.Group
