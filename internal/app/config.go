@@ -114,7 +114,7 @@ func defaults() sections {
 	return sections{Sink: sinkConfig{
 		OnReject: onRejectRescue,
 		Bulk: bulkConfig{
-			MaxBytes: 512 << 10, Concurrency: 12, BufferBytes: 8 << 20, MaxMessageBytes: 16 << 20,
+			MaxBytes: 768 << 10, Concurrency: 8, BufferBytes: 8 << 20, MaxMessageBytes: 16 << 20,
 			// With the last commit, a stop then fits in the ten seconds that Docker allows.
 			DrainTimeout: conf.Duration(7 * time.Second),
 		},
