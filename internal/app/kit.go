@@ -33,13 +33,10 @@ func (a *App) withKit(progress io.Writer, use func(*recovery.Kit) error) error {
 	kit := &recovery.Kit{
 		Reader: reader, Store: stored.New(client, a.opts.Logger), Pipeline: opts, Indexer: indexerName(a.opts.Indexer), Progress: progress,
 	}
-	kit.Letters = a.deadLetters(kit)
-	return use(kit)
-}
-
-func (a *App) deadLetters(kit *recovery.Kit) backlog.Letters {
 	if topic := a.config.file.Sink.DeadLetter.Topic; topic != "" {
-		return backlog.InTopic(kit.Reader, topic, a.config.group(), a.opts.Logger)
+		kit.Letters = backlog.InTopic(reader, topic, a.config.group(), a.opts.Logger)
+	} else {
+		kit.Letters = backlog.InIndex(kit.Store, a.config.deadLetterIndex(), a.config.group())
 	}
-	return backlog.InIndex(kit.Store, a.config.deadLetterIndex(), a.config.group())
+	return use(kit)
 }

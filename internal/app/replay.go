@@ -34,7 +34,7 @@ func (a *App) Replay(ctx context.Context, opts replay.Options, more []string, pr
 		if parts.Kit = kit; opts.Rescued {
 			parts.Backlog = backlog.RescuedIn(kit.Store, indices, a.config.group(), file.Source.Reads)
 		} else {
-			parts.Backlog, parts.Rewrites = a.deadLetters(kit), file.Sink.DeadLetter.Topic == "" && kit.Pipeline.DeadLetters != nil
+			parts.Backlog, parts.Rewrites = kit.Letters, file.Sink.DeadLetter.Topic == "" && kit.Pipeline.DeadLetters != nil
 		}
 		report, err = replay.Run(ctx, parts, opts)
 		return err

@@ -93,7 +93,7 @@ type Backlog interface {
 // Letters is a Backlog of dead letters.
 type Letters interface {
 	Backlog
-	// At returns the letters at the records' positions. It may answer from memory until Forget.
+	// At returns the letters at the records' positions. Until Forget, it may miss what others change.
 	At(ctx context.Context, records []*pipeline.Record) (Found, error)
 	Forget()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"unique"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
@@ -22,7 +23,7 @@ type Topic struct {
 	topic, group string
 	log          *slog.Logger
 	marks        map[kafkaread.ID]*mark
-	// known is filled by the first call of At.
+	// known is filled by the first call of At, and loses what Clear removes.
 	known map[transform.Position][]brief
 }
 
@@ -32,6 +33,8 @@ type brief struct {
 	ordinal int
 	index   unique.Handle[string]
 }
+
+func briefOf(e *Entry) brief { return brief{e.Timestamp.UnixMilli(), e.Ordinal, unique.Make(e.Index)} }
 
 // InTopic returns a group's dead letters. Other groups, and Kafka Connect, may share the topic.
 func InTopic(reader *kafkaread.Reader, topic, group string, log *slog.Logger) *Topic {
@@ -96,9 +99,10 @@ func entryOf(stored pipeline.Record, letter topicletter.Letter) *Entry {
 func (t *Topic) At(ctx context.Context, records []*pipeline.Record) (Found, error) {
 	if t.known == nil && len(records) > 0 {
 		t.known = make(map[transform.Position][]brief)
-		err := t.Pages(ctx, func(page []*Entry) error {
+		// With marks of its own, since a replay asks from within Pages.
+		err := InTopic(t.reader, t.topic, t.group, t.log).Pages(ctx, func(page []*Entry) error {
 			for _, e := range page {
-				t.known[e.Position] = append(t.known[e.Position], brief{e.Timestamp.UnixMilli(), e.Ordinal, unique.Make(e.Index)})
+				t.known[e.Position] = append(t.known[e.Position], briefOf(e))
 			}
 			return nil
 		})
@@ -137,6 +141,9 @@ func (t *Topic) Clear(ctx context.Context, entries []*Entry) error {
 		id := kafkaread.IDAt(entry.at)
 		t.marks[id].clear(entry.at.Offset, entry.at.Offset+1)
 		commits[id] = kafkaread.Commit{}
+		if letters, ok := t.known[entry.Position]; ok {
+			t.known[entry.Position] = slices.DeleteFunc(letters, func(b brief) bool { return b == briefOf(entry) })
+		}
 	}
 	for id := range commits {
 		var whole bool

@@ -21,7 +21,7 @@ import (
 type Kit struct {
 	Reader *kafkaread.Reader
 	Store  *stored.Store
-	// Letters says which records are dead letters. A replay pages through a Backlog of its own.
+	// Letters says which records are dead letters.
 	Letters backlog.Letters
 	// Pipeline is as for a run, without a Source.
 	Pipeline pipeline.Options
