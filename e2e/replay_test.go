@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -445,6 +446,38 @@ func TestReplayHeedsAScriptThatComesBetweenItsBatches(t *testing.T) {
 	if n := s.index.Documents()["k199"].Get("n").Int(); n != 2 || s.index.Count() != len(pairs) {
 		t.Errorf("%d documents, and the last has n = %d, want 2\n%s", s.index.Count(), n, replay.Logs())
 	}
+}
+
+// A topic of several partitions gives its letters in any order.
+func TestReplayHoldsAScriptThatAnEarlierPageHasOvertaken(t *testing.T) {
+	s := newScene(t, 1)
+	const sink = `"documentId":"key","action":"upsert","script":"ctx._source.n = params.doc.n","deadLetter":{"topic":%q}`
+	letters, reversed := stacktest.NewTopic(t, s.topic.Broker, 1), stacktest.NewTopic(t, s.topic.Broker, 1)
+	s.transform, s.sink = failBad, fmt.Sprintf(sink, letters.Name)
+	for n := range 10 {
+		s.produceKeyed(fmt.Sprintf(`a {%s"bad":true,"n":%d}`, strings.Repeat(" ", 800_000), n))
+	}
+	s.drain()
+	for _, letter := range slices.Backward(letters.Records()) {
+		reversed.Produce(&kgo.Record{Key: letter.Key, Value: letter.Value, Headers: letter.Headers})
+	}
+	s.transform, s.sink = "", fmt.Sprintf(sink, reversed.Name)
+	s.tally(1, "stored=8 held=2", "replay")
+	s.wantSources(`a {"bad":true,"n":9}`)
+}
+
+func TestReplayOfCopiesIsNotHeldBackByItsOwnEarlierBatch(t *testing.T) {
+	s := newScene(t, 1)
+	s.transform, s.sink = failBad, `"documentId":"key"`
+	const letters = 20
+	for n := range letters {
+		s.produceKeyed(fmt.Sprintf(`a {%s"bad":true,"n":%d}`, strings.Repeat(" ", 200_000), n))
+	}
+	s.drain()
+	s.expireBefore(letters)
+	s.transform = ""
+	s.tally(0, "stored=20", "replay")
+	s.wantSources(`a {"bad":true,"n":19}`)
 }
 
 // peakMegabytes runs a command that must succeed. The peak that its exit reports would include this process's.

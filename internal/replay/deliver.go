@@ -114,7 +114,7 @@ func (r *replay) deliver(ctx context.Context, jobs []*job, later *outlook) error
 		}
 		for _, s := range j.steps {
 			if s.send && s.write != nil {
-				later.sent = append(later.sent, s.write)
+				later.sent = append(later.sent, &s.write.Write)
 			}
 		}
 	}

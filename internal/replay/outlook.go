@@ -14,12 +14,20 @@ import (
 // outlook is what later records did to the writes of several batches. Its zero value is empty.
 type outlook struct {
 	watch  recovery.Watch
-	writes map[writeKey]*recovery.Write
+	writes map[writeKey]*write
 	// stale is set while some writes have not been looked into.
 	stale bool
 	// sent lists the writes that were sent, and unrestored the jobs that may be cleared only after Restore.
 	sent       []*recovery.Write
 	unrestored []remains
+}
+
+// write is a step's write to an id of the user's own.
+type write struct {
+	recovery.Write
+	// blind is set if a later write to the id may have left Kafka unseen. It is judged when the job is
+	// first made, since afterwards the document may be that of an earlier batch.
+	blind bool
 }
 
 // writeKey names a step, each time that its job is made.
@@ -29,21 +37,21 @@ type writeKey struct {
 }
 
 // writeOf watches the write of a job's step, unless it does so already. An indexer need not give the same write twice.
-func (o *outlook) writeOf(j *job, step int) *recovery.Write {
+func (o *outlook) writeOf(j *job, step int, blind bool) *write {
 	key, it := writeKey{j.entries[0], step}, j.steps[step].item
 	whole := !it.Action.Merges() || it.Script != nil
 	if w := o.writes[key]; w != nil && w.Whole == whole && w.Targets(it) {
 		return w
 	}
-	w := &recovery.Write{Whole: whole, Gone: j.gone}
+	w := &write{recovery.Write{Whole: whole, Gone: j.gone}, blind}
 	if !w.Whole {
 		w.Fields = stored.Lacking(gjson.Parse(it.Body), gjson.Result{})
 	}
 	if o.writes == nil {
-		o.writes = make(map[writeKey]*recovery.Write)
+		o.writes = make(map[writeKey]*write)
 	}
 	o.writes[key], o.stale = w, true
-	o.watch.Add(it, w)
+	o.watch.Add(it, &w.Write)
 	return w
 }
 

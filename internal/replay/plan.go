@@ -10,7 +10,6 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -47,7 +46,7 @@ type step struct {
 	named bool
 	// own lists the documents under the item's id that are rescued entries.
 	own        []query.Hit
-	write      *recovery.Write
+	write      *write
 	send       bool
 	superseded bool
 	// stale lists the documents that must go once the item is stored.
@@ -87,11 +86,17 @@ func (r *replay) plan(ctx context.Context, jobs []*job, later *outlook) error {
 		}
 		for i := range j.steps {
 			if s := &j.steps[i]; s.decide() {
-				s.write = later.writeOf(j, i)
+				s.write = later.writeOf(j, i, j.gone && r.mayBeLater(s.found))
 			}
 		}
 	}
 	return nil
+}
+
+// mayBeLater reports whether what the engine holds, or lacks, may be the work of a later record.
+func (r *replay) mayBeLater(found stored.Finding) bool {
+	return found.State == stored.Absent && r.Deletes || found.State == stored.Opaque ||
+		found.State == stored.Differs && (!found.Signed || found.Newer)
 }
 
 // find looks up the steps that are wanted.
@@ -166,14 +171,13 @@ func (r *replay) order(j *job) {
 		if s.write == nil {
 			continue
 		}
-		state := s.found.State
 		switch {
-		case s.write.Superseded(), state == stored.Differs && s.found.Newer && !s.write.Followed() && !s.item.Action.Merges():
+		case s.write.Superseded(), s.found.State == stored.Differs && s.found.Newer && !s.write.Followed() && !s.item.Action.Merges():
 			s.send, s.superseded, s.stale = false, true, nil
 		case r.opts.OutOfOrder:
 		case s.write.Scripted():
 			j.conclude(held, reasonScripted)
-		case j.gone && (state == stored.Absent && r.Deletes || state == stored.Opaque || state == stored.Differs && (!s.found.Signed || s.found.Newer)):
+		case s.write.blind:
 			j.conclude(held, reasonBlind)
 		}
 	}
