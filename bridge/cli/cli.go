@@ -117,14 +117,14 @@ func (in *invocation) report(err error) int {
 		fmt.Fprintf(in.stderr, "%s is not valid:%s\n", in.configPath, indented(mistakes))
 		return exitUsage
 	}
-	if err == nil {
+	switch {
+	case err == nil:
 		return 0
-	}
-	if !errors.Is(err, errFinding) {
-		fmt.Fprintf(in.stderr, "kebridge: %v\n", err)
-	}
-	if errors.As(err, new(usageError)) {
+	case errors.As(err, new(usageError)):
+		fmt.Fprintln(in.stderr, "kebridge:", err)
 		return exitUsage
+	case !errors.Is(err, errFinding):
+		fmt.Fprintln(in.stderr, "kebridge:", termtext.Line(err.Error())) // an engine or an indexer may quote a message
 	}
 	return exitFailure
 }

@@ -35,16 +35,10 @@ func (in *invocation) inspecting(indices []string, command func(*inspect.Bridge)
 		}
 		bridge.Indices = append(bridge.Indices, name)
 	}
-	err = command(bridge)
-	if err == nil || errors.Is(err, errFinding) || errors.As(err, new(usageError)) {
-		return err
+	if err = command(bridge); errors.As(err, new(inspect.UsageError)) {
+		return usageError{errors.New(termtext.Line(err.Error()))} // it may quote the engine
 	}
-	// An engine's error may quote a message.
-	safe := errors.New(termtext.Line(err.Error()))
-	if errors.As(err, new(inspect.UsageError)) {
-		return usageError{safe}
-	}
-	return safe
+	return err
 }
 
 // printCaveats returns errFinding for a partial answer.

@@ -7,13 +7,18 @@ import (
 	"testing"
 )
 
-func runWith(t *testing.T, config, stdin string, args ...string) (output string, code int) {
+func useConfig(t *testing.T, config string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "config.json")
 	if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("KEBRIDGE_CONFIG", path)
+}
+
+func runWith(t *testing.T, config, stdin string, args ...string) (output string, code int) {
+	t.Helper()
+	useConfig(t, config)
 	var both strings.Builder
 	code = execute(t.Context(), args, strings.NewReader(stdin), &both, &both, nil)
 	return both.String(), code
