@@ -329,6 +329,7 @@ func TestReplayRescuedIntoAnotherIndex(t *testing.T) {
 	s.topic.ProduceValues(`{"bad":true}`)
 	s.drain()
 	s.index, s.transform = stacktest.NewIndex(t, old.Engine), failBad
+	s.tally(2, "", "replay", "--rescued", "--index", "_all")
 	s.tally(1, "failed=1", "replay", "--rescued", "--index", old.Name)
 	if s.wantCounts(0, 0); old.Count() != 1 {
 		t.Fatal("a rescued document was removed though it is stored nowhere else")

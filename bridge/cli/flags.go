@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
 )
 
@@ -19,6 +21,18 @@ func (a listenAddress) Validate() error {
 		return fmt.Errorf("%q is not an address with a port; write :9464 for every interface, or 127.0.0.1:9464", a)
 	}
 	return nil
+}
+
+// indexPatterns checks the values of --index, and spells them as the engine does.
+func indexPatterns(names []string) (patterns []string, err error) {
+	for _, name := range names {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if err := indexname.Check(strings.ReplaceAll(name, "*", "x")); err != nil {
+			return nil, usageError{fmt.Errorf("--index %q: %w", name, err)}
+		}
+		patterns = append(patterns, name)
+	}
+	return patterns, nil
 }
 
 func checkPeriod(since, until timearg.Time) error {

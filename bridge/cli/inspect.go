@@ -3,11 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
 )
@@ -26,14 +24,9 @@ func (in *invocation) inspecting(indices []string, command func(*inspect.Bridge)
 	}
 	defer closeBridge()
 	if len(indices) > 0 {
-		bridge.Indices = nil
-	}
-	for _, name := range indices {
-		name = strings.ToLower(strings.TrimSpace(name))
-		if err := indexname.Check(strings.ReplaceAll(name, "*", "x")); err != nil {
-			return usageError{fmt.Errorf("--index %q: %w", name, err)}
+		if bridge.Indices, err = indexPatterns(indices); err != nil {
+			return err
 		}
-		bridge.Indices = append(bridge.Indices, name)
 	}
 	if err = command(bridge); errors.As(err, new(inspect.UsageError)) {
 		return usageError{errors.New(termtext.Line(err.Error()))} // it may quote the engine

@@ -31,6 +31,10 @@ func (c replayCommand) Run(in *invocation) error {
 	if len(c.Index) > 0 && !c.Rescued {
 		return usageError{errors.New("--index says where rescued documents are; add --rescued")}
 	}
+	more, err := indexPatterns(c.Index)
+	if err != nil {
+		return err
+	}
 	a, err := in.newApp(app.KafkaOptional)
 	if err != nil {
 		return err
@@ -38,7 +42,7 @@ func (c replayCommand) Run(in *invocation) error {
 	report, err := a.Replay(in.ctx, replay.Options{
 		Rescued: c.Rescued, Topics: c.Topic, Since: c.Since.Time, Until: c.Until.Time, Reason: c.Reason,
 		DryRun: c.DryRun, Force: c.Force, OutOfOrder: c.OutOfOrder,
-	}, c.Index, in.stderr)
+	}, more, in.stderr)
 	switch {
 	case err != nil && report.Selected == 0:
 	case c.JSON:

@@ -3,10 +3,8 @@ package app
 import (
 	"context"
 	"io"
-	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/replay"
 )
@@ -15,24 +13,13 @@ import (
 // looked for in the master list's indices, and in more.
 func (a *App) Replay(ctx context.Context, opts replay.Options, more []string, progress io.Writer) (report replay.Report, err error) {
 	file := &a.config.file
-	var indices []string
-	for _, name := range more {
-		indices = append(indices, strings.ToLower(name))
-	}
 	parts := replay.Parts{
 		Deletes:   file.Sink.Tombstones == "delete" || file.Transform.Filters.Len() > 0 || a.opts.Indexer != nil,
 		Pipelines: len(a.config.pipelines()) > 0,
 	}
-	for _, index := range a.indices {
-		name, err := indexname.Parse(index.Name)
-		if err != nil {
-			return report, err
-		}
-		indices = append(indices, name.Pattern())
-	}
 	err = a.withKit(progress, func(kit *recovery.Kit) (err error) {
 		if parts.Kit = kit; opts.Rescued {
-			parts.Backlog = backlog.RescuedIn(kit.Store, indices, a.config.group(), file.Source.Reads)
+			parts.Backlog = backlog.RescuedIn(kit.Store, append(a.searchPatterns(), more...), a.config.group(), file.Source.Reads)
 		} else {
 			parts.Backlog, parts.Rewrites = kit.Letters, file.Sink.DeadLetter.Topic == "" && kit.Pipeline.DeadLetters != nil
 		}
