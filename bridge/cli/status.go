@@ -11,9 +11,9 @@ import (
 )
 
 type statusCommand struct {
-	Watch bool             `short:"w" help:"Keep reporting, with rates and the time to catch up."`
-	JSON  bool             `help:"Print JSON."`
-	Files statusFilesFlags `embed:""`
+	Watch bool `short:"w" help:"Keep reporting, with rates and the time to catch up."`
+	JSON  bool `help:"Print JSON."`
+	Files bool `help:"Show the files that import has reported to sourceConfig.statusTopic."`
 }
 
 const (
@@ -22,11 +22,11 @@ const (
 )
 
 func (c statusCommand) Run(in *invocation) error {
-	if c.Files.given() {
+	if c.Files {
 		if c.Watch {
 			return usageError{errors.New("--watch does not go with --files")}
 		}
-		return c.Files.run(in, c.JSON)
+		return c.listFiles(in)
 	}
 	return in.inspecting(nil, func(bridge *inspect.Bridge) error {
 		var meter inspect.Meter

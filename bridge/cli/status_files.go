@@ -11,13 +11,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
 )
 
-type statusFilesFlags struct {
-	Files bool `help:"Show the files that import has reported to sourceConfig.statusTopic."`
-}
-
-func (f statusFilesFlags) given() bool { return f.Files }
-
-func (statusFilesFlags) run(in *invocation, asJSON bool) error {
+func (c statusCommand) listFiles(in *invocation) error {
 	a, err := in.newApp(app.FromFiles)
 	if err != nil {
 		return err
@@ -38,7 +32,7 @@ func (statusFilesFlags) run(in *invocation, asJSON bool) error {
 	}
 
 	switch {
-	case asJSON:
+	case c.JSON:
 		err = in.printJSON(struct {
 			Files []entry `json:"files"`
 		}{entries})

@@ -17,15 +17,15 @@ import (
 // FromFiles is the Option of a command that reads no topics, and so needs no group.
 func FromFiles(opts *Options) { opts.Source = new(importer.Importer) }
 
-// ErrNoTimestamp refuses an import in which every record would become a dead letter.
-var ErrNoTimestamp = errors.New(`sinkConfig.defaultIndex uses $timestamp, which a file's records do not have; ` +
+// errNoTimestamp refuses an import in which every record would become a dead letter.
+var errNoTimestamp = errors.New(`sinkConfig.defaultIndex uses $timestamp, which a file's records do not have; ` +
 	`give them one with --timestamp 2026-03-01, or name the index by a field, as in "logs-{{ date($.time, 'yyyy.MM.dd') }}"`)
 
 // NewImporter finds the files of a request, for Import.
 func (a *App) NewImporter(request importer.Request) (*importer.Importer, error) {
 	file := &a.config.file
 	if index := file.Sink.DefaultIndex; request.Timestamp.IsZero() && a.opts.Indexer == nil && strings.Contains(index, "$timestamp") && !strings.Contains(index, "$.") {
-		return nil, ErrNoTimestamp
+		return nil, errNoTimestamp
 	}
 	if request.Format == filerecords.Auto {
 		switch file.Source.ValueFormat {

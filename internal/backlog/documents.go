@@ -81,7 +81,7 @@ func (d *Documents) At(ctx context.Context, records []*pipeline.Record) (Found, 
 	}
 	letters := make(Found)
 	for id, list := range offsets {
-		at := query.All(query.Term(ownfield.Topic, id.Topic), query.Term(ownfield.Partition, id.Partition), query.Clause{"terms": query.Clause{ownfield.Offset: list}})
+		at := query.All(query.Term(ownfield.Topic, id.Topic), query.Term(ownfield.Partition, id.Partition), query.Terms(ownfield.Offset, list))
 		err := d.scan(ctx, at, false, func(entry *Entry) bool {
 			letters[entry.Position] = append(letters[entry.Position], entry)
 			return true

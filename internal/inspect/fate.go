@@ -171,13 +171,14 @@ func (q *inquiry) take(doc Document, searched []string) {
 
 // absent returns the writes that have left no sign.
 func (q *inquiry) absent() []pipeline.Item {
+	docs, targets := slices.Concat(q.own, q.others), q.targets()
 	return slices.DeleteFunc(q.writes(), func(it pipeline.Item) bool {
-		return slices.ContainsFunc(slices.Concat(q.own, q.others), func(doc Document) bool {
+		return slices.ContainsFunc(docs, func(doc Document) bool {
 			if doc.Outcome == DeadLettered {
 				return doc.Target == it.Index || doc.Target == ""
 			}
 			// An alias or a data stream has other names behind it, and then the id must do.
-			return (it.ID == "" || doc.ID == it.ID) && (doc.Index == it.Index || !slices.Contains(q.targets(), doc.Index))
+			return (it.ID == "" || doc.ID == it.ID) && (doc.Index == it.Index || !slices.Contains(targets, doc.Index))
 		})
 	})
 }

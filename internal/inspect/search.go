@@ -130,7 +130,7 @@ func (b *Bridge) narrowings(search Search, times clock) (narrowed []narrowing, e
 		if ordinary && !b.Provenance && !b.Traced {
 			return nil, UsageError("a search by topic needs provenance, which is off; " + remedy)
 		}
-		matches := query.Clause{"terms": query.Clause{ownfield.Topic: search.Topics}}
+		matches := query.Terms(ownfield.Topic, search.Topics)
 		narrowed = append(narrowed, narrowing{matches, query.Not(query.Exists(ownfield.Topic)), "topic", remedy})
 	}
 	return narrowed, nil

@@ -64,7 +64,7 @@ func (b *Bridge) Trace(ctx context.Context, id string, limit int) (Timeline, err
 	}
 	var docs []Document
 	if b.Traced {
-		hasID := query.Clause{"terms": query.Clause{ownfield.Trace: traceid.Spellings(id)}}
+		hasID := query.Terms(ownfield.Trace, traceid.Spellings(id))
 		if docs, err = b.newest(ctx, hasID, clock{ownfield.Timestamp}, nil, limit, &timeline.Caveats); err != nil {
 			return timeline, err
 		}

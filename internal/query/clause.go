@@ -8,6 +8,11 @@ func Term[T string | int32 | int64](field string, value T) Clause {
 	return Clause{"term": Clause{field: value}}
 }
 
+// Terms matches documents whose field has exactly one of the values.
+func Terms[T string | int64](field string, values []T) Clause {
+	return Clause{"terms": Clause{field: values}}
+}
+
 // IDs matches documents by id.
 func IDs(ids ...string) Clause { return Clause{"ids": Clause{"values": append([]string{}, ids...)}} }
 

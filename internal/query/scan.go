@@ -27,9 +27,8 @@ type Request struct {
 	Query Clause
 	// Sort is nil for the cheapest order.
 	Sort []Clause
-	// Source lists the fields to return, and is nil for all. NoSource returns none.
-	Source   []string
-	NoSource bool
+	// Source lists the fields to return, and is nil for all.
+	Source []string
 	// Limit is 0 for all hits.
 	Limit int
 	// PageSize is how many hits are held at a time: 500 unless set.
@@ -125,9 +124,7 @@ func (r Request) first(ctx context.Context, client *engine.Client, body Clause, 
 	if r.Sort != nil {
 		body["sort"] = r.Sort
 	}
-	if r.NoSource {
-		body["_source"] = false
-	} else if r.Source != nil {
+	if r.Source != nil {
 		body["_source"] = r.Source
 	}
 	params := lenient()
