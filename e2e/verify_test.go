@@ -332,3 +332,23 @@ func TestVerifyHoldsLittleOfWhatIsOverwritten(t *testing.T) {
 		t.Errorf("verify took %d MB, want at most %d", peak, mostMegabytes)
 	}
 }
+
+// More writes await a later one than verify holds, so it judges some before it has read the partition of the winners.
+func TestVerifyFindsAnOlderWinnerInAPartitionThatItReadsLate(t *testing.T) {
+	const keys = 15_000
+	for winner := range int32(2) {
+		t.Run(fmt.Sprint("partition ", winner), func(t *testing.T) {
+			s := newScene(t, 2)
+			s.sink = `"documentId":"key"`
+			for age, partition := range []int32{1 - winner, winner} {
+				records, at := make([]*kgo.Record, keys), time.Now().Add(-time.Duration(age)*time.Hour)
+				for n := range records {
+					records[n] = &kgo.Record{Partition: partition, Timestamp: at, Key: fmt.Append(nil, n), Value: fmt.Appendf(nil, `{"n":%d}`, age)}
+				}
+				s.topic.Produce(records...)
+				s.drain()
+			}
+			s.tally(0, fmt.Sprintf("indexed=%d superseded=%[1]d", keys), "verify")
+		})
+	}
+}

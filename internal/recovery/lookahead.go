@@ -21,7 +21,8 @@ var errEnough = errors.New("no write is left to watch")
 
 // LookAhead shows the watch the rest of each write's partition. For writes that outlast that, it
 // reads the other partitions: from the earliest write's time, or from since if that is earlier and not zero.
-func (k *Kit) LookAhead(ctx context.Context, watch *Watch, since time.Time) error {
+// That read also takes in the unread ranges, however old their records are.
+func (k *Kit) LookAhead(ctx context.Context, watch *Watch, since time.Time, unread []kafkaread.Range) error {
 	if watch.Len() == 0 {
 		return nil
 	}
@@ -49,6 +50,9 @@ func (k *Kit) LookAhead(ctx context.Context, watch *Watch, since time.Time) erro
 	})
 	if from, err = k.Reader.OffsetsAt(ctx, partitions, since); err != nil {
 		return err
+	}
+	for _, r := range unread {
+		lower(from, r.ID, r.From)
 	}
 	var others []kafkaread.Range
 	for _, p := range partitions {

@@ -60,5 +60,5 @@ func (o *outlook) update(ctx context.Context, kit *recovery.Kit) error {
 		return kit.CatchUp(ctx, &o.watch)
 	}
 	o.stale = false
-	return kit.LookAhead(ctx, &o.watch, time.Time{})
+	return kit.LookAhead(ctx, &o.watch, time.Time{}, nil)
 }

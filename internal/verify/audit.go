@@ -203,8 +203,9 @@ func (a *audit) conclude(account *account, t target, v verdict, doubt Doubt) {
 }
 
 // settle gives the verdict on every watched write, and lists or repairs the gaps.
-func (a *audit) settle(ctx context.Context) error {
-	if err := a.kit.LookAhead(ctx, a.watch, a.earliest); err != nil {
+// A record that is still unread may be older than all that were seen, and have been applied last all the same.
+func (a *audit) settle(ctx context.Context, unread []kafkaread.Range) error {
+	if err := a.kit.LookAhead(ctx, a.watch, a.earliest, unread); err != nil {
 		return err
 	}
 	var lost []*recovery.Write

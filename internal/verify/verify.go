@@ -146,7 +146,7 @@ func (a *audit) run(ctx context.Context) (Report, error) {
 			err = a.check(ctx)
 		}
 		if err == nil {
-			err = a.settle(ctx)
+			err = a.settle(ctx, a.plan.from(next))
 		}
 		if err != nil {
 			return a.report, err
@@ -155,11 +155,12 @@ func (a *audit) run(ctx context.Context) (Report, error) {
 	return a.report, nil
 }
 
-// from returns the ranges, without the offsets before next.
-func (p plan) from(next map[kafkaread.ID]int64) []kafkaread.Range {
-	ranges := slices.Clone(p.ranges)
-	for i, r := range ranges {
-		ranges[i].From = max(r.From, next[r.ID])
+// from returns what is left of the ranges without the offsets before next.
+func (p plan) from(next map[kafkaread.ID]int64) (ranges []kafkaread.Range) {
+	for _, r := range p.ranges {
+		if r.From = max(r.From, next[r.ID]); r.Len() > 0 {
+			ranges = append(ranges, r)
+		}
 	}
 	return ranges
 }
