@@ -1,7 +1,6 @@
 package transform
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -46,7 +45,15 @@ func jsonOf(value any) (string, error) {
 	case string:
 		return jsonedit.Quote(value), nil
 	case gjson.Result:
-		return cmp.Or(value.Raw, "null"), nil
+		if value.Raw == "" {
+			return jsonOf(value.Value())
+		}
+		// gjson.Parse checks nothing, so what follows a value in its text could become a field of the body.
+		text, _, err := jsonscan.Value(value.Raw)
+		if err != nil {
+			return "", fmt.Errorf("the value is %w", err)
+		}
+		return text, nil
 	}
 	text, err := json.Marshal(value)
 	return string(text), err
