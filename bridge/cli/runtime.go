@@ -31,23 +31,25 @@ func tuneRuntime() {
 	}
 }
 
-// paceCollector leaves the live heap room to grow by half, within ceiling, and runs again after the next
-// collection. It goes by a limit because a goal that followed each dip of the live heap would have
-// pages given back and faulted in again all the time.
+// paceCollector leaves room for half as much garbage as a collection has to go through, within ceiling, and
+// runs again after the next collection. It goes by a limit because a goal that followed each dip of the
+// live heap would have pages given back and faulted in again all the time.
 func paceCollector(ceiling int64) {
 	samples := []metrics.Sample{
 		{Name: "/gc/gomemlimit:bytes"},
 		{Name: "/gc/heap/live:bytes"},
+		{Name: "/gc/scan/stack:bytes"},
 		{Name: "/memory/classes/total:bytes"},
 		{Name: "/memory/classes/heap/objects:bytes"},
-		{Name: "/memory/classes/heap/unused:bytes"},
 		{Name: "/memory/classes/heap/free:bytes"},
 		{Name: "/memory/classes/heap/released:bytes"},
 	}
 	metrics.Read(samples)
 	bytes := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
-	current, live, notHeap := bytes(0), bytes(1), bytes(2)-bytes(3)-bytes(4)-bytes(5)-bytes(6)
-	if limit := min(max(notHeap+live*3/2, usualMemory), ceiling); limit != current { // setting it stops the world
+	current, live, stacks := bytes(0), bytes(1), bytes(2)
+	overhead := bytes(3) - bytes(4) - bytes(5) - bytes(6) // with the gaps between live objects, which count against a limit too
+	limit := min(max(overhead+live+(live+stacks)/2, usualMemory), ceiling)
+	if limit != current { // setting it stops the world
 		debug.SetMemoryLimit(limit)
 	}
 	runtime.AddCleanup(new(*int), paceCollector, ceiling)
