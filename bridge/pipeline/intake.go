@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"runtime"
-	"sync"
 )
 
 // flushBytes is how much a busy source gathers before the transformers get it.
@@ -16,7 +15,7 @@ type Intake struct {
 	gathered []*batch
 	// bytes is the cost of the gathered records.
 	bytes   int
-	batches sync.Pool
+	batches batchPool
 }
 
 // Open starts a Stream: one assignment of a partition, or one file.
@@ -35,9 +34,7 @@ func (in *Intake) Open() *Stream {
 func (in *Intake) Add(s *Stream, record Record) {
 	b := s.gathering
 	if b == nil {
-		if b, _ = in.batches.Get().(*batch); b == nil {
-			b = &batch{pool: &in.batches}
-		}
+		b = in.batches.get()
 		b.stream, s.gathering = s, b
 		in.gathered = append(in.gathered, b)
 	}
@@ -59,6 +56,9 @@ func (in *Intake) Flush() {
 	}
 	p := in.pipeline
 	p.held.Add(int64(in.bytes))
+	for i, b := range in.gathered {
+		in.gathered[i] = in.batches.fit(b)
+	}
 	p.mu.Lock()
 	for _, b := range in.gathered {
 		b.stream.gathering = nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -213,6 +214,42 @@ func TestAnOutageKeepsToTheBudgetAndAStopIsBounded(t *testing.T) {
 		if stats := p.Stats(); stream.Settled() != 0 || len(stats.Stalls) != 1 || stats.Stalls[0].Position.Offset != 0 || stats.Retries.Pressure > 100 {
 			t.Errorf("settled at %d, with %+v", stream.Settled(), stats)
 		}
+	})
+}
+
+func TestATrickleThatWaitsBesideABusyStreamKeepsToTheBudget(t *testing.T) {
+	heap := func() int {
+		runtime.GC()
+		runtime.GC() // the second empties the pools
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		const budget = 1 << 20
+		opts := options(func(ctx context.Context, in *pipeline.Intake) error {
+			busy, quiet, before := in.Open(), in.Open(), heap()
+			defer quiet.Close()
+			for round := range int64(200) {
+				for i := range int64(500) {
+					in.Add(busy, record(round*500+i, "x"))
+				}
+				in.DrainStream(ctx, busy)
+				in.Add(quiet, record(round, "blocked"))
+				in.Flush()
+			}
+			if held := heap() - before; held > budget {
+				t.Errorf("200 small records hold %d KiB", held>>10)
+			}
+			return nil
+		}, each(func(it *pipeline.Item) pipeline.Verdict {
+			if it.Body == "blocked" {
+				return pipeline.Blocked
+			}
+			return pipeline.Stored
+		}))
+		opts.BufferBytes, opts.RequestBytes = budget, budget
+		run(t, opts)
 	})
 }
 

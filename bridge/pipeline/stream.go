@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -38,19 +37,6 @@ type Stream struct {
 	stalled *Item
 	// reported is the time of the last write whose refusal was logged.
 	reported time.Time
-}
-
-// batch is a run of one stream's records, and the unit in which memory is reused.
-type batch struct {
-	pool       *sync.Pool
-	stream     *Stream
-	prev, next *batch
-	records    []Record
-	items      []Item
-	bytes      int
-	read       time.Time
-	// unfinished counts records, plus one while a worker holds the batch.
-	unfinished int
 }
 
 // Settled returns the offset to resume from: every record before it is settled.
@@ -154,8 +140,5 @@ func (s *Stream) release(b *batch) {
 		s.last = b.prev
 	}
 	s.pipeline.held.Add(-int64(b.bytes))
-	clear(b.records)
-	clear(b.items)
-	*b = batch{pool: b.pool, records: b.records[:0], items: b.items[:0]}
-	b.pool.Put(b)
+	b.free()
 }

@@ -1,0 +1,59 @@
+package pipeline
+
+import (
+	"math/bits"
+	"sync"
+	"time"
+)
+
+// batch is a run of one stream's records, and the unit in which memory is reused.
+type batch struct {
+	pool       *sync.Pool
+	stream     *Stream
+	prev, next *batch
+	records    []Record
+	items      []Item
+	bytes      int
+	read       time.Time
+	// unfinished counts records, plus one while a worker holds the batch.
+	unfinished int
+}
+
+func batchFrom(pool *sync.Pool) *batch {
+	if b, reused := pool.Get().(*batch); reused {
+		return b
+	}
+	return &batch{pool: pool}
+}
+
+func (b *batch) free() {
+	clear(b.records)
+	clear(b.items)
+	*b = batch{pool: b.pool, records: b.records[:0], items: b.items[:0]}
+	b.pool.Put(b)
+}
+
+// batchPool holds the free batches.
+type batchPool struct {
+	// gathering has those that grow to any size, and snug[n] those for fewer than 1<<n records.
+	gathering sync.Pool
+	snug      [10]sync.Pool
+}
+
+func (p *batchPool) get() *batch { return batchFrom(&p.gathering) }
+
+// fit returns a gathered batch or, if that is mostly empty, a smaller one in its place. The budget counts
+// only records, so a trickle that has to wait must not hold on to the room that a busy stream left.
+func (p *batchPool) fit(b *batch) *batch {
+	n := bits.Len(uint(len(b.records)))
+	if n >= len(p.snug) || cap(b.records) <= 2<<n {
+		return b
+	}
+	snug := batchFrom(&p.snug[n])
+	snug.stream, snug.bytes, snug.records = b.stream, b.bytes, append(snug.records, b.records...)
+	for i := range snug.records {
+		snug.records[i].batch = snug
+	}
+	b.free()
+	return snug
+}
