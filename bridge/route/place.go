@@ -174,23 +174,48 @@ func (w *routing) fillID(it *pipeline.Item, given string, rule *idRule) error {
 	}
 	// A record without a key gets a position id too: under one shared id each would overwrite the last.
 	if it.Ordered = it.ID != ""; !it.Ordered {
-		it.ID = w.record.PositionID(int(it.Ordinal), w.hides)
+		it.ID = w.positionID(it.Ordinal)
 	}
 	return nil
 }
 
-// overwritesSibling reports whether the latest item would replace the one before it in the same index.
+// positionID is Record.PositionID, which reads the whole value, called once for all of a record's documents.
+func (w *routing) positionID(ordinal int32) string {
+	if w.firstID == "" {
+		w.firstID = w.record.PositionID(0, w.hides)
+	}
+	if ordinal == 0 {
+		return w.firstID
+	}
+	return w.firstID + string(strconv.AppendInt(append(make([]byte, 0, 16), ':'), int64(ordinal), 10))
+}
+
+// overwritesSibling reports whether the latest item would replace an earlier one of its record.
 func (w *routing) overwritesSibling(it *pipeline.Item) bool {
+	const few = 32
 	if it.Ordinal == 0 || it.Action != transform.ActionIndex && it.Action != transform.ActionCreate {
 		return false
 	}
-	for i := len(w.items) - 2; i >= w.first; i-- {
-		if sibling := &w.items[i]; sibling.Index == it.Index {
-			return sibling.ID == it.ID && sibling.Action == it.Action
+	earlier := w.items[w.first : len(w.items)-1]
+	if len(earlier) <= few {
+		for i := len(earlier) - 1; i >= 0; i-- {
+			if sibling := &earlier[i]; sibling.ID == it.ID && sibling.Index == it.Index {
+				return sibling.Action == it.Action
+			}
 		}
+		return false
 	}
-	return false
+	if w.actions == nil {
+		w.actions = make(map[documentKey]transform.Action)
+	}
+	for ; w.noted < len(earlier); w.noted++ {
+		sibling := &earlier[w.noted]
+		w.actions[documentKey{sibling.Index, sibling.ID}] = sibling.Action
+	}
+	return w.actions[documentKey{it.Index, it.ID}] == it.Action
 }
+
+type documentKey struct{ index, id string }
 
 func (w *routing) render(given string, template *expression.Template) (string, error) {
 	if given != "" || template == nil {

@@ -81,6 +81,11 @@ type routing struct {
 	first int
 	// ordinals counts the record's items by index, once it has more than a few.
 	ordinals map[string]int32
+	// actions holds the last action on each document among the first noted items, once there are many.
+	actions map[documentKey]transform.Action
+	noted   int
+	// firstID is the position id of ordinal 0, once an item has needed one.
+	firstID string
 	*lasting
 }
 

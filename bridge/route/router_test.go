@@ -125,6 +125,7 @@ func TestDocumentsArePlacedByTheRules(t *testing.T) {
 		"dead-letter index":     {``, `"defaultIndex":"t-{{ $.a }}"`, "", `{"a":"Letters"}`, "reject t-*: no index name: the name is that of the dead-letter index"},
 		"exploded":              {explode, ``, "", `{"n":[1,2]}`, "index main/@0; index main/@1"},
 		"exploded by key":       {explode, `"documentId":"key"`, "a", `{"n":[1,2]}`, "index main/a; index main/~part~1~a"},
+		"exploded, id again":    {explode, `"documentId":"$.n"`, "", `{"n":[1,2,1]}`, "index main/1; index main/2; reject main: documentId: {{ $.n }} is the same for two"},
 		"exploded onto one id":  {explode, `"documentId":"$.id"`, "", `{"id":7,"n":[1,2]}`, "index main/7; reject main: documentId: {{ $.id }} is the same for two"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -144,6 +145,40 @@ func TestManyDocumentsOfOneRecordGetDistinctIDs(t *testing.T) {
 	}
 	if len(ids) != 41+21 {
 		t.Errorf("%d distinct ids", len(ids))
+	}
+}
+
+func TestNoneOfManyDocumentsOverwritesASibling(t *testing.T) {
+	router := newRouter(t, explode+`,"x":{"if":"true"}`, `"documentId":"$.n"`, nil)
+	var rejected []string
+	for _, it := range router.AppendItems(t.Context(), nil, newRecord("", `{"n":[1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,1,19,21]}`)) {
+		if it.Result.Verdict == pipeline.Rejected {
+			rejected = append(rejected, it.Index+"/"+it.ID)
+		}
+	}
+	if want := []string{"main/1", "x/1", "main/19", "x/19"}; !slices.Equal(rejected, want) {
+		t.Errorf("rejected %v, want %v", rejected, want)
+	}
+}
+
+func TestALargeRecordIsNotReadAgainForEachOfItsIDs(t *testing.T) {
+	record := newRecord("k", `{"a":"`+strings.Repeat("x", 1<<20-10)+`"}`)
+	docs := slices.Repeat([]transform.Document{{Body: `{}`}}, 5000)
+	router := newRouter(t, ``, ``, transform.IndexerFunc(func(context.Context, transform.Message) ([]transform.Document, error) { return docs, nil }))
+	items, routing := make([]pipeline.Item, 0, len(docs)), time.Hour
+	for range 3 {
+		start := time.Now()
+		items = router.AppendItems(t.Context(), items[:0], record)
+		routing = min(routing, time.Since(start))
+	}
+	start := time.Now()
+	for i := range docs {
+		if want := record.PositionID(i, false); items[i].ID != want {
+			t.Fatalf("got %s, want %s", items[i].ID, want)
+		}
+	}
+	if reading := time.Since(start); routing > reading/2 {
+		t.Errorf("routing took %s, and a checksum for each id takes %s", routing, reading)
 	}
 }
 
