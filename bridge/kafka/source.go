@@ -37,7 +37,7 @@ type Options struct {
 type KafkaSource struct { //nolint:revive // the name that users know from other bridges
 	opts Options
 	log  *logfold.Logger
-	// topicIDs holds the id under which each topic was last read, across sessions.
+	// topicIDs holds the id under which each topic was first read, across sessions.
 	topicIDs map[string]string
 	// atStart is the cluster as it was first seen.
 	atStart *ck.Metadata
