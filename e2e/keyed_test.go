@@ -255,6 +255,25 @@ func TestEnginesDeleteOnATombstoneThatNoFilterSees(t *testing.T) {
 	})
 }
 
+func TestAnEmptyRoutingThatTheIndexRefusesHoldsUpNothing(t *testing.T) {
+	s := newScene(t, 1)
+	s.sink = `"routing":"{{ $.user }}","indexMappings":{"` + s.index.Name + `":{"_routing":{"required":true}}}`
+	s.topic.ProduceValues(`{"user":""}`, `{"user":"ann"}`)
+	s.drain()
+	s.wantCounts(1, 1)
+}
+
+func TestAnIndexThatRequiresRoutingIsWaitedForWithoutQuotingAnID(t *testing.T) {
+	s := newScene(t, 1)
+	s.sink = `"documentId":"$.user","indexMappings":{"` + s.index.Name + `":{"_routing":{"required":true}}}`
+	s.topic.ProduceValues(`{"user":"ann@example.com"}`)
+	bridge := s.run()
+	bridge.WaitLog("set sinkConfig.routing")
+	if s.wantCounts(0, 0); strings.Contains(bridge.Logs(), "ann@example.com") {
+		t.Error("the log quotes a value of the message")
+	}
+}
+
 func TestDebeziumDeletesARow(t *testing.T) {
 	t.Parallel()
 	for name, sink := range map[string]string{"by key": keyedDeletes, "by row": `"documentId":"{{ $.id }}"`} {

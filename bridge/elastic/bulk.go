@@ -181,6 +181,12 @@ func refuse(it *pipeline.Item, r refusal) {
 		it.Result.Verdict = pipeline.Pressure
 	case operator, vanished:
 		it.Result.Verdict = pipeline.Blocked
+	case unrouted:
+		if it.Routed && it.Failure == nil {
+			it.Result.Cause.Remedy = "the index requires routing; make sinkConfig.routing give some for such a message, then run kebridge replay"
+		} else {
+			it.Result.Verdict = pipeline.Blocked
+		}
 	case doubtful:
 		if m.doubts++; m.doubts < maxDoubts {
 			it.Result.Verdict = pipeline.Pressure

@@ -21,6 +21,8 @@ const (
 	operator
 	// vanished is an operator's problem that looking at the index again may solve.
 	vanished
+	// unrouted is an operator's problem, unless the document's own text made its routing empty.
+	unrouted
 	// unmappable is about the document's content, and a rescue may get past it.
 	unmappable
 	// hopeless is about the document, and no rescue helps.
@@ -69,7 +71,7 @@ var refusalTable = []refusalRule{
 	{"illegal_argument", regexp.MustCompile(`^failed to execute script`), hopeless, "make sinkConfig.script handle such a document"},
 	{"version_conflict_engine", nil, conflict, ""},
 	{"document_missing", nil, hopeless, `set sinkConfig.action to "upsert" to create missing documents`},
-	{"routing_missing", nil, operator, "the index requires routing; set sinkConfig.routing"},
+	{"routing_missing", nil, unrouted, "the index requires routing; set sinkConfig.routing"},
 	{"invalid_index_name document_source_missing script", nil, hopeless, ""},
 	// With incremental bulk, the engine stamps this error of one item on its innocent neighbours.
 	{"action_request_validation", nil, doubtful, ""},

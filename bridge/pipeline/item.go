@@ -17,6 +17,8 @@ type Item struct {
 	Reserved bool
 	// Ordered is set when other records may write to the same id. Such writes take effect in order.
 	Ordered bool
+	// Routed is set when a rule gives the routing, so that an empty one is the message's doing.
+	Routed bool
 	// Script, if not nil, is run by an update in place of a merge.
 	Script *Script
 	// Key is the record's key, decoded if it has a schema.

@@ -110,6 +110,7 @@ func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules)
 	if err := w.fillID(it, doc.ID, rules.DocumentID); err != nil {
 		return fmt.Errorf("documentId: %w", err)
 	}
+	it.Routed = rules.Routing != nil
 	if it.Routing, err = w.render(doc.Routing, rules.Routing); err != nil {
 		return fmt.Errorf("routing: %w", err)
 	}
