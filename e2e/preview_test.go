@@ -90,6 +90,10 @@ func TestPreviewReadsTheLastMessagesAndLeavesNoTrace(t *testing.T) {
 	if requests, committed := s.proxy.Requests(), s.topic.Committed(s.group); requests != 0 || len(committed) != 0 {
 		t.Errorf("%d requests to the engine, and the offsets %v", requests, committed)
 	}
+	withoutGroup := fmt.Sprintf(`{"sourceConfig":{"bootstrap.servers":%q},"sinkConfig":{"node":%q,"defaultIndex":%q}}`, s.topic.Broker, s.proxy.URL, s.index.Name)
+	if again, stderr, _ := stacktest.Output(t, withoutGroup, "preview", "--last", "3", "--topic", s.topic.Name, "--json"); again != stdout {
+		t.Errorf("without a group.id, the output is %s\n%s", again, stderr)
+	}
 	s.drain()
 	if id := writes.Get("2.id").Str; s.index.Documents()[id].Raw != `{"n":7}` {
 		t.Errorf("the bridge did not use the id %s", id)

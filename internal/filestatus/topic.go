@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net/url"
 	"os"
 	"strings"
@@ -37,11 +36,7 @@ func (o Options) key(path string) string {
 
 // Read returns the latest status of each file, by path. It creates nothing.
 func Read(ctx context.Context, opts Options) (map[string]Status, error) {
-	props := maps.Clone(opts.Properties)
-	if props.GroupID() == "" {
-		props["group.id"] = json.RawMessage(`"kebridge"`) // a client needs one, though it never joins
-	}
-	reader, err := kafkaread.New(kafkaread.Options{Properties: props, Logger: opts.Logger})
+	reader, err := kafkaread.New(kafkaread.Options{Properties: opts.Properties, Logger: opts.Logger})
 	if err != nil {
 		return nil, err
 	}

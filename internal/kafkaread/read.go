@@ -69,7 +69,9 @@ func (r *Reader) scan(ctx context.Context, ranges []Range, s *scan) (err error) 
 	if s.cursors = cursorsOf(ranges); len(s.cursors) == 0 {
 		return nil
 	}
-	s.consumer, err = broker.NewConsumer(r.opts.Properties, FetchDefaults(r.opts.Properties), map[string]string{
+	defaults := FetchDefaults(r.opts.Properties)
+	defaults["group.id"] = "kebridge" // a client needs one, though this one never joins
+	s.consumer, err = broker.NewConsumer(r.opts.Properties, defaults, map[string]string{
 		"enable.auto.commit": "false", "enable.auto.offset.store": "false", "allow.auto.create.topics": "false",
 		"enable.partition.eof": "true", "auto.offset.reset": "earliest",
 		"fetch.min.bytes": "1", "fetch.wait.max.ms": "20", // a seek waits for the fetch before it
