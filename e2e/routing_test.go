@@ -291,7 +291,11 @@ func TestEnginesWithoutLifecyclesAreNamedAsTheCause(t *testing.T) {
 	stacktest.EachEngine(t, func(t *testing.T, _, engine string) {
 		s := newSceneOn(t, engine, 1)
 		s.sink = `"lifecyclePolicies":{"month":` + ilmPolicy + `}`
-		s.run().WaitLog("lifecycle policy month, which needs Elasticsearch with ILM")
+		bridge := s.run()
+		bridge.WaitLog("lifecycle policy month, which needs Elasticsearch with ILM")
+		if !strings.Contains(bridge.Logs(), "sinkConfig.lifecyclePolicies") {
+			t.Errorf("the remedy does not name the setting:\n%s", bridge.Logs())
+		}
 		wantIndices(t, engine, s.index.Name)
 	})
 }

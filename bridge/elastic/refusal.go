@@ -71,6 +71,7 @@ var refusalTable = []refusalRule{
 	{"illegal_argument", regexp.MustCompile(`^failed to execute script`), hopeless, "make sinkConfig.script handle such a document"},
 	{"version_conflict_engine", nil, conflict, ""},
 	{"document_missing", nil, hopeless, `set sinkConfig.action to "upsert" to create missing documents`},
+	{"", regexp.MustCompile(`uri \[/_(ilm|plugins/_ism)/`), operator, "this engine takes no such policy; use its own kind in sinkConfig.lifecyclePolicies, or none"},
 	{"routing_missing", nil, unrouted, "the index requires routing; set sinkConfig.routing"},
 	{"invalid_index_name document_source_missing script", nil, hopeless, ""},
 	// With incremental bulk, the engine stamps this error of one item on its innocent neighbours.
