@@ -185,10 +185,7 @@ func (w *routing) positionID(ordinal int32) string {
 	if w.firstID == "" {
 		w.firstID = w.record.PositionID(0, w.hides)
 	}
-	if ordinal == 0 {
-		return w.firstID
-	}
-	return w.firstID + string(strconv.AppendInt(append(make([]byte, 0, 16), ':'), int64(ordinal), 10))
+	return docid.Sibling(w.firstID, int(ordinal))
 }
 
 // overwritesSibling reports whether the latest item would replace an earlier one of its record.

@@ -39,10 +39,15 @@ func (o Origin) ID(key, value []byte) string {
 	}
 	table := crc32.MakeTable(crc32.Castagnoli)
 	id = strconv.AppendUint(append(id, ':'), uint64(crc32.Update(crc32.Checksum(key, table), table, value)), 16)
-	if o.Ordinal > 0 {
-		id = strconv.AppendInt(append(id, ':'), int64(o.Ordinal), 10)
+	return Sibling(string(id), o.Ordinal)
+}
+
+// Sibling returns the position id with the given ordinal, given that with ordinal 0.
+func Sibling(first string, ordinal int) string {
+	if ordinal == 0 {
+		return first
 	}
-	return string(id)
+	return first + ":" + strconv.Itoa(ordinal)
 }
 
 // Parse reads a position id back. It returns false for any other id.
