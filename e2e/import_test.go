@@ -307,6 +307,15 @@ func TestAFileIsKeptWhenItsDeadLetterWasCutToFit(t *testing.T) {
 	}
 }
 
+func TestAFileIsKeptWhenARecordHasTooManyLettersToCopyIt(t *testing.T) {
+	s := newFileScene(t)
+	s.transform, s.sink = explodeParts, idThatIsMissing
+	s.write("parts.jsonl", `{"part":[`+strings.Repeat(`"`+strings.Repeat("x", 4000)+`",`, 99)+"1]}\n")
+	if logs := s.load(1, "", ".", "--cleanup", "delete"); !s.has("parts.jsonl") || !strings.Contains(logs, "only copy") {
+		t.Errorf("the file should be left:\n%s", logs)
+	}
+}
+
 func TestAFileThatWentToAnotherEngineIsNotDeleted(t *testing.T) {
 	s := newFileScene(t).withStatus()
 	s.write("in.jsonl", jsonLines(0, 3))

@@ -33,6 +33,43 @@ func strictly(index *stacktest.Index) {
 
 func loosen(index *stacktest.Index) { index.Call(http.MethodPut, "/_mapping", `{"dynamic":true}`) }
 
+// manyParts is a little over 800,000 bytes, so that 21 of its 60 parts' letters hold it whole.
+func manyParts() string {
+	part := `{"text":"` + strings.Repeat("word ", 2700) + `"}`
+	return `{"part":[` + strings.Repeat(part+",", 59) + part + "]}"
+}
+
+const explodeParts, idThatIsMissing = `"filters":[{"type":"explode","source":"part"}]`, `"documentId":"$.missing"`
+
+func TestManyLettersOfOneRecordDoNotAllCopyItAndAllReplay(t *testing.T) {
+	for _, place := range []string{"index", "topic"} {
+		t.Run(place, func(t *testing.T) {
+			s := newScene(t, 1)
+			letters := fmt.Sprintf(`"deadLetter":{%q:%q}`, place, s.letters.Name)
+			whole := func() int {
+				return 60 - int(s.letters.Call(http.MethodPost, "/_count", `{"query":{"term":{"kebridge.deadLetter.omitted":"size"}}}`).Get("count").Int())
+			}
+			if place == "topic" {
+				topic := stacktest.CreateTopic(t, s.topic.Broker, s.letters.Name, 1, nil)
+				whole = func() int {
+					return len(slices.DeleteFunc(topic.Records(), func(r *kgo.Record) bool { return string(r.Value) != manyParts() }))
+				}
+			}
+			s.transform, s.sink = explodeParts, idThatIsMissing+","+letters
+			s.topic.ProduceValues(manyParts())
+			if s.drain(); place == "index" {
+				s.wantCounts(0, 60)
+			}
+			if got := whole(); got != 21 {
+				t.Errorf("%d letters hold the whole record, want 21", got)
+			}
+			s.sink = letters
+			s.tally(0, "stored=60", "replay")
+			s.index.WaitCount(60)
+		})
+	}
+}
+
 func TestEnginesReplayClearsWhatNowSucceeds(t *testing.T) {
 	stacktest.EachEngine(t, func(t *testing.T, _, engine string) {
 		s := newSceneOn(t, engine, 1)

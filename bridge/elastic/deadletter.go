@@ -32,9 +32,10 @@ const (
 	// maxWholeBytes is the size of the largest value that a dead letter holds whole.
 	maxWholeBytes = 2 << 20
 	// beginningBytes is how much is kept of a larger one. Each refusal of a letter cuts that to a sixteenth.
-	beginningBytes = 64 << 10
-	maxShortenings = 4
-	maxDetailBytes = 4 << 10
+	beginningBytes   = 64 << 10
+	maxShortenings   = 4
+	briefShortenings = 2
+	maxDetailBytes   = 4 << 10
 )
 
 // DeadLetterIndex returns the default name of a group's dead-letter index.
@@ -94,6 +95,9 @@ func deadLetterID(it *pipeline.Item, group string, valuesHidden bool) string {
 func (d *deadLetters) appendLetter(dst []byte, it *pipeline.Item, now time.Time) []byte {
 	record, failure, hidden := it.Record, it.Failure, d.sink.opts.ValuesHidden
 	shortened := memoOf(it).shortened
+	if it.Brief {
+		shortened = max(shortened, briefShortenings)
+	}
 	whole := !hidden && shortened == 0 && len(record.Value) <= maxWholeBytes
 	room := beginningBytes >> (4 * shortened)
 	member := func(name, text string) {
@@ -109,7 +113,7 @@ func (d *deadLetters) appendLetter(dst []byte, it *pipeline.Item, now time.Time)
 	case !hidden:
 		member("text", searchable(record.Value[:min(len(record.Value), room)]))
 	}
-	dst = appendOrigin(append(dst, `,"kebridge":{`...), it, record.Key, !hidden && shortened < maxShortenings-1)
+	dst = appendOrigin(append(dst, `,"kebridge":{`...), it, record.Key, !hidden && !it.Brief && shortened < maxShortenings-1)
 	dst = jsonscan.AppendString(append(dst, `,"deadLetter":{"format":1,"group":`...), d.group) // even when empty, as for an import
 	member("stage", string(failure.Stage))
 	member("reason", failure.Reason)

@@ -101,7 +101,7 @@ func (d *DeadLetterTopic) conclude(it *pipeline.Item, err error) {
 }
 
 func (d *DeadLetterTopic) letter(it *pipeline.Item) *ck.Message {
-	record, whole := it.Record, it.Memo == nil
+	record, whole := it.Record, it.Memo == nil && !it.Brief
 	letter := &ck.Message{TopicPartition: ck.TopicPartition{Topic: &d.topic, Partition: ck.PartitionAny}, Opaque: it}
 	if whole {
 		letter.Key, letter.Value = record.Key, record.Value

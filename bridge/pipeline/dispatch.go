@@ -211,6 +211,9 @@ func (d *dispatcher) retry(it *Item) {
 	})
 }
 
+// maxCopiedBytes bounds the copies of a record in its dead letters, which would otherwise grow with the square of its size.
+const maxCopiedBytes = 16 << 20
+
 // reject turns an item into a dead letter, or stops the pipeline if there is no place for those.
 func (p *Pipeline) reject(it *Item) {
 	s, position, cause := it.stream(), it.Record.Position, it.cause()
@@ -231,6 +234,8 @@ func (p *Pipeline) reject(it *Item) {
 		s.stalled = nil
 	}
 	it.Failure, it.Memo, it.chain, it.wait = cause, nil, nil, nil
+	it.Brief = int(it.Record.letters)*it.Record.cost() >= maxCopiedBytes
+	it.Record.letters++
 	p.deadLetters.add(it)
 }
 

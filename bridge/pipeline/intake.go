@@ -38,7 +38,7 @@ func (in *Intake) Add(s *Stream, record Record) {
 		b.stream, s.gathering = s, b
 		in.gathered = append(in.gathered, b)
 	}
-	record.batch, record.unfinished, record.outcome = b, -1, OutcomeSkipped
+	record.batch, record.unfinished, record.letters, record.outcome = b, -1, 0, OutcomeSkipped
 	b.records = append(b.records, record)
 	cost := record.cost()
 	b.bytes += cost

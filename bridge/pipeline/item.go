@@ -29,6 +29,9 @@ type Item struct {
 	Trace []string
 	// Failure says why the item is a dead letter. It is nil for any other item.
 	Failure *Cause
+	// Brief is set on a dead letter that is to hold only the beginning of its record, because
+	// the record's earlier letters have many copies of it already.
+	Brief bool
 	// Result is set by whoever last handled the item.
 	Result Result
 	// Memo is the Sink's own, and is kept between its attempts. Memo and Result are all that a Sink may change.
@@ -107,6 +110,9 @@ func (c *Cause) Unwrap() error { return c.Err }
 const actionLineBytes = 32
 
 func (it *Item) size() int {
+	if it.Brief {
+		return recordOverhead
+	}
 	if it.Failure != nil {
 		return recordOverhead + len(it.Record.Value)
 	}

@@ -19,7 +19,9 @@ type Record struct {
 	batch *batch
 	// unfinished counts the record's items in hand, or is -1 before it is transformed.
 	unfinished int32
-	outcome    Outcome
+	// letters counts those of its items that became dead letters.
+	letters int32
+	outcome Outcome
 }
 
 // PositionID returns the default id of the record's document with the given ordinal.

@@ -57,7 +57,7 @@ func (s fileSink) Write(ctx context.Context, items []*pipeline.Item) {
 	}
 }
 
-// letterSink notes the files whose dead letters may have been cut down. A sink asks to send a letter
+// letterSink notes the files whose dead letters are brief or may have been cut down. A sink asks to send a letter
 // again at once only when it was refused, as by a size limit, and may then leave out the value.
 type letterSink struct {
 	pipeline.Sink
@@ -67,7 +67,7 @@ type letterSink struct {
 func (s letterSink) Write(ctx context.Context, items []*pipeline.Item) {
 	s.Sink.Write(ctx, items)
 	for _, it := range items {
-		if it.Result.Verdict != pipeline.Resend {
+		if it.Result.Verdict != pipeline.Resend && !it.Brief {
 			continue
 		}
 		for _, f := range s.files {
