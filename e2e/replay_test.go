@@ -521,7 +521,11 @@ func TestReplayOfCopiesIsNotHeldBackByItsOwnEarlierBatch(t *testing.T) {
 // peakMegabytes runs a command that must succeed. The peak that its exit reports would include this process's.
 func (s *scene) peakMegabytes(args ...string) int {
 	s.t.Helper()
-	process := keepRunning(s.t, s.config(), args...)
+	binary, err := stack.BuildPlain(stack.MainPackage)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	process := stacktest.Start(s.t, stacktest.Command(s.t, binary, s.config(), args...))
 	var kilobytes int
 	for ; !process.Exited(); time.Sleep(10 * time.Millisecond) {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.PID())) // it is gone with the process
