@@ -16,7 +16,7 @@ const (
 	containerShare = 0.7
 	// Every message is garbage within milliseconds, so a small heap is collected dozens of times a
 	// second. Go may fill usualMemory between collections, or more when its live heap needs that.
-	usualMemory = 35 << 20
+	usualMemory = 34 << 20
 	// laxGrowth is a GOGC so high that the memory limit decides, and that still collects an idle heap.
 	laxGrowth = 1000
 )
