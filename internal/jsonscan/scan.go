@@ -56,6 +56,12 @@ value:
 		}
 		goto next
 	}
+	if c-'1' <= 8 && i+8 < n { // most numbers are short and whole
+		if end := i + uint(bits.TrailingZeros64(nonDigits(word(s, i))))/8; end < n && (s[end] == ',' || s[end] == '}') {
+			i = end
+			goto next
+		}
+	}
 	if c-'0' <= 9 || c == '-' {
 		if i, ok = numberEnd(s, i); !ok {
 			goto invalid

@@ -25,6 +25,12 @@ func specials(w uint64) uint64 {
 	return ((w ^ lowBits*0x02) - lowBits*0x21) | ((w ^ lowBits*'\\') - lowBits)
 }
 
+// nonDigits has its lowest set bit in the first byte of w that is no digit.
+func nonDigits(w uint64) uint64 {
+	w ^= lowBits * '0'
+	return ((w + lowBits*(0x80-10)) | w) & highBits
+}
+
 // textRun returns the index of the first quote, backslash or control character from i on, or len(s).
 // It reports whether it may have passed more than ASCII.
 func textRun(s string, i uint) (end uint, wide bool) {
