@@ -165,6 +165,26 @@ func TestADeadLetterHoldsTheRecordAndTheOffsetWaitsForIt(t *testing.T) {
 	}
 }
 
+func TestCommonRescuesKeepTheOrderOfAnIDAcrossTheirSmallerRequests(t *testing.T) {
+	const keys, writes = 7, 3000
+	s := newScene(t, 1)
+	s.sink = `"documentId":"key"`
+	s.index.Call(http.MethodPut, "", `{"mappings":{"properties":{"n":{"type":"long"}}}}`)
+	var pairs []string
+	for seq := range writes {
+		pairs = append(pairs, fmt.Sprintf(`k%d {%1000s"n":"none","seq":%d}`, seq%keys, "", seq))
+	}
+	s.produceKeyed(pairs...)
+	s.drain()
+	s.wantCounts(keys, 0)
+	documents := s.index.Documents()
+	for seq := writes - keys; seq < writes; seq++ {
+		if got := documents[fmt.Sprint("k", seq%keys)]; got.Get("seq").Int() != int64(seq) || !got.Get("kebridge.rescued").Exists() {
+			t.Errorf("want write %d, rescued; got %s", seq, strings.Join(strings.Fields(got.Raw), ""))
+		}
+	}
+}
+
 func TestDeadLettersInATopic(t *testing.T) {
 	s := newScene(t, 1)
 	letters := stacktest.CreateTopic(t, s.topic.Broker, s.topic.Name+"-dead", 1, map[string]string{"max.message.bytes": "50000"})

@@ -77,12 +77,15 @@ func (b *bulk) newRequest(items []*pipeline.Item) *request {
 		r = new(request)
 	}
 	const actionLineBytes = 128
-	size := 0
-	for _, it := range items {
-		size += actionLineBytes + len(it.Body)
-	}
-	r.body, r.writes = slices.Grow(r.body, size), slices.Grow(r.writes, len(items))
+	r.body, r.writes = slices.Grow(r.body, actionLineBytes*len(items)+bodyBytes(items)), slices.Grow(r.writes, len(items))
 	return r
+}
+
+func bodyBytes(items []*pipeline.Item) (bytes int) {
+	for _, it := range items {
+		bytes += len(it.Body)
+	}
+	return bytes
 }
 
 // add notes that the body now ends with the item's lines.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
@@ -130,10 +131,23 @@ type target struct {
 	items []*pipeline.Item
 }
 
-// Write sends the items in one bulk request, unless the engine takes only smaller ones.
+// Write sends the items in one bulk request, unless the engine takes only smaller ones or rescues are common.
 func (s *ElasticSink) Write(ctx context.Context, items []*pipeline.Item) {
 	targets := s.group(items)
 	s.catalog.noticeDeletions(ctx, targets)
+	if !slices.ContainsFunc(targets, func(t *target) bool { return t.index.habits.wary() }) {
+		s.send(ctx, targets, items)
+		return
+	}
+	// A rescue takes several times its document's memory, so only a part of the items has one at a time.
+	const mostParts, leastBytes = 4, 192 << 10
+	parts := min(1+bodyBytes(items)/leastBytes, mostParts)
+	for part := range slices.Chunk(items, (len(items)+parts-1)/parts) {
+		s.send(ctx, s.group(part), part)
+	}
+}
+
+func (s *ElasticSink) send(ctx context.Context, targets []*target, items []*pipeline.Item) {
 	request := s.bulk.newRequest(items)
 	for _, t := range targets {
 		var blocked *obstacle
@@ -190,6 +204,9 @@ func (s *ElasticSink) review(ctx context.Context, t *target) {
 		case it.Result.Verdict == pipeline.Stored && m.rescue.moved != "":
 			it.Result.Verdict = pipeline.Rescued
 			s.log.Warn("rescued a document", it.Index+m.rescue.reason, "position", it.Record.Position.String(), "index", it.Index, "reason", m.rescue.reason)
+			if !it.Ordered { // an ordered write may yet be repeated, after an earlier one to its id
+				it.Memo = nil
+			}
 		case it.Result.Verdict == pipeline.Blocked && m.refusal.meaning == vanished:
 			t.index.forget()
 		case it.Result.Verdict == pipeline.Rejected && m.refusal.meaning == unmappable && s.rescues(it):
