@@ -139,6 +139,7 @@ func TestWhatCannotBeRescuedIsADeadLetter(t *testing.T) {
 func TestHaltStopsAtTheRecord(t *testing.T) {
 	s := newScene(t, 1)
 	s.sink = `"onReject":"halt"`
+	s.index.Call(http.MethodPut, "", `{"mappings":{"properties":{"n":{"type":"long"}}}}`)
 	s.topic.ProduceValues(`{"n":1}`, `{"n":"x"}`, `{"n":3}`)
 	_, stderr, code := stacktest.Output(t, s.config(), "run")
 	if code != 1 || !strings.Contains(stderr, "stopped at "+s.topic.Name+"/0@1") || !strings.Contains(stderr, "field n") || s.topic.Committed(s.group)[0] != 1 {
@@ -215,6 +216,7 @@ func TestDeadLettersInATopic(t *testing.T) {
 func TestHiddenValuesStayOutOfRescuesAndDeadLetters(t *testing.T) {
 	s := newScene(t, 1)
 	s.transform = `"filters":[{"type":"fail","if":"$.bad == true","message":"bad"},{"type":"exclude","fields":["card"]}]`
+	s.index.Call(http.MethodPut, "", `{"mappings":{"properties":{"n":{"type":"long"}}}}`)
 	for _, value := range []string{`{"n":1,"card":"hunter2"}`, `{"n":"x","card":"hunter2"}`, `{"bad":true,"card":"hunter2"}`, `{"card":"hunter2"`} {
 		s.topic.Produce(&kgo.Record{Key: []byte("hunter2"), Value: []byte(value)})
 	}
