@@ -64,8 +64,8 @@ func FetchDefaults(props broker.Properties) map[string]string {
 	return map[string]string{
 		"client.id":                  "kebridge",
 		"fetch.queue.backoff.ms":     "2",
-		"queued.max.messages.kbytes": "1024",
-		"queued.min.messages":        "2000",
+		"queued.max.messages.kbytes": "2048",
+		"queued.min.messages":        "4000",
 		"fetch.max.bytes":            strconv.Itoa(max(fetchBytes, messageBytes)),
 		"reconnect.backoff.max.ms":   "5000",
 	}
