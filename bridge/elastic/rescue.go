@@ -43,7 +43,7 @@ func (s *ElasticSink) rescueAhead(ctx context.Context, t *target) {
 	var suspects []*pipeline.Item
 	wary := t.index.habits.wary()
 	for _, it := range t.items {
-		if it.Reserved || (wary || mayBeWide(it)) && s.rescues(it) {
+		if it.Shape.Reserved || (wary || mayBeWide(it)) && s.rescues(it) {
 			suspects = append(suspects, it)
 		}
 	}
@@ -52,7 +52,7 @@ func (s *ElasticSink) rescueAhead(ctx context.Context, t *target) {
 	}
 	wide := t.index.habits.loners(suspects)
 	if !wary {
-		suspects = slices.DeleteFunc(suspects, func(it *pipeline.Item) bool { return !it.Reserved && !wide[it] })
+		suspects = slices.DeleteFunc(suspects, func(it *pipeline.Item) bool { return !it.Shape.Reserved && !wide[it] })
 	}
 	if len(suspects) == 0 {
 		return
@@ -67,7 +67,7 @@ func (s *ElasticSink) rescueAhead(ctx context.Context, t *target) {
 		if sentBefore && m.rescue.rounds > 0 {
 			continue // already cut after a refusal of its own
 		}
-		if it.Reserved && !s.rescues(it) {
+		if it.Shape.Reserved && !s.rescues(it) {
 			held[it], it.Result = true, pipeline.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{
 				Stage: pipeline.StageIndex, Reason: "the field kebridge " + string(misfit.Reserved), Remedy: "rename it with a filter",
 			}}
@@ -89,7 +89,7 @@ func (s *ElasticSink) rescueAhead(ctx context.Context, t *target) {
 	}
 }
 
-func mayBeWide(it *pipeline.Item) bool { return it.Paths >= jsonscan.ManyPaths*9/10 }
+func mayBeWide(it *pipeline.Item) bool { return it.Shape.Paths >= jsonscan.ManyPaths*9/10 }
 
 // rescueRefused cuts down the items that the mapping refused, and has them sent again.
 func (s *ElasticSink) rescueRefused(ctx context.Context, t *target, items []*pipeline.Item) {

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -11,10 +13,14 @@ type Item struct {
 	Record *Record
 	// Ordinal tells apart the documents that one record sends to one index, from 0.
 	Ordinal int32
-	// Paths estimates the number of distinct field paths in a large Body.
-	Paths int32
-	// Reserved is set when Body has a key of the name that the bridge keeps for itself.
-	Reserved bool
+	// Shape is what a scan of Body found, and Schema what the record's schema says of its fields.
+	Shape  jsonscan.Shape
+	Schema *fieldtype.Schema
+	// Unchanged has the dotted paths of the fields that Body lacks because a database change left them
+	// as they were. They keep the values that the stored document has.
+	Unchanged []string
+	// Unknown has the paths of the fields that Body lacks and that no stored document has, as after a change of key.
+	Unknown []string
 	// Ordered is set when other records may write to the same id. Such writes take effect in order.
 	Ordered bool
 	// Routed is set when a rule gives the routing, so that an empty one is the message's doing.

@@ -105,7 +105,7 @@ func (w *routing) next(index string) *pipeline.Item {
 func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules) (err error) {
 	it.Action = cmp.Or(doc.Action, rules.Action, transform.ActionIndex)
 	if it.Action != transform.ActionDelete {
-		it.Body, it.Paths, it.Reserved = w.msg.Body.Raw, w.shape.Paths, w.shape.Reserved
+		it.Body, it.Shape, it.Schema = w.msg.Body.Raw, w.shape, w.schema
 	}
 	if err := w.fillID(it, doc.ID, rules.DocumentID); err != nil {
 		return fmt.Errorf("documentId: %w", err)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -76,7 +76,9 @@ type routing struct {
 	// msg's body is the one being worked on, and shape describes it.
 	msg   transform.Message
 	shape jsonscan.Shape
-	items []pipeline.Item
+	// schema is that of the record's value, or nil.
+	schema *fieldtype.Schema
+	items  []pipeline.Item
 	// first is the index in items of the record's first.
 	first int
 	// ordinals counts the record's items by index, once it has more than a few.
@@ -135,7 +137,7 @@ func (w *routing) run(ctx context.Context) *pipeline.Cause {
 		return &pipeline.Cause{Stage: pipeline.StageFilter, Reason: err.Error(), Err: err}
 	}
 	for _, result := range results {
-		if err := w.setFilteredBody(result.Body); err != nil {
+		if err := w.setBody(result.Body); err != nil {
 			return &pipeline.Cause{Stage: pipeline.StageFilter, Reason: "the filters gave a body that is " + summary(err), Err: err}
 		}
 		if cause := w.index(ctx, result.Delete); cause != nil {
@@ -161,10 +163,11 @@ func (w *routing) decode(ctx context.Context) *pipeline.Cause {
 	if w.msg.Key = key; record.Value == nil {
 		return nil
 	}
-	body, err := decoder.Value(ctx, record.Value, record.Headers)
+	body, schema, err := decoder.Value(ctx, record.Value, record.Headers)
 	if err != nil {
 		return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: err.Error(), Err: err}
 	}
+	w.schema = schema
 	if err := w.setBody(body); err != nil {
 		return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: "the message is " + summary(err), Remedy: decoder.Hint(record.Value, record.Headers), Err: err}
 	}
@@ -181,16 +184,6 @@ func (w *routing) setBody(body string) error {
 		return err
 	}
 	w.msg.Body, w.shape = gjson.Result{Type: gjson.JSON, Raw: body}, shape
-	return nil
-}
-
-// setFilteredBody spares most bodies a second scan. The filters give valid JSON, so a scan could only
-// find many paths, each of which takes a colon, or the reserved key, which may be spelled with escapes.
-func (w *routing) setFilteredBody(body string) error {
-	if body == w.msg.Body.Raw || strings.Count(body, ":") >= jsonscan.ManyPaths/2 || strings.Contains(body, jsonscan.ReservedField) || strings.Contains(body, `\u`) {
-		return w.setBody(body)
-	}
-	w.msg.Body, w.shape = gjson.Result{Type: gjson.JSON, Raw: body}, jsonscan.Shape{}
 	return nil
 }
 

@@ -195,7 +195,7 @@ func TestTheShapeIsThatOfTheFilteredBody(t *testing.T) {
 		`{"message":"{` + wide.String() + `\"z\":0}"}`: "reserved false, wide true",
 	} {
 		it := router.AppendItems(t.Context(), nil, newRecord("", value))[0]
-		if got := fmt.Sprintf("reserved %t, wide %t", it.Reserved, it.Paths >= 200); got != want {
+		if got := fmt.Sprintf("reserved %t, wide %t", it.Shape.Reserved, it.Shape.Paths >= 200); got != want {
 			t.Errorf("%.50s: %s, want %s", value, got, want)
 		}
 	}

@@ -31,7 +31,7 @@ func TestFormatRecordsAreAKilobyteAndDecode(t *testing.T) {
 		for seq := range records {
 			value := scenario.input.record(seq).Value
 			size += len(value)
-			if text, err := decoder.Value(t.Context(), value, nil); err != nil || sequenceNumber([]byte(text)) != seq {
+			if text, _, err := decoder.Value(t.Context(), value, nil); err != nil || sequenceNumber([]byte(text)) != seq {
 				t.Fatalf("%s, record %d: %s, %v", scenario.name, seq, text, err)
 			}
 		}
@@ -50,7 +50,7 @@ func BenchmarkDecode(b *testing.B) {
 		b.Run(scenario.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {
-				if _, err := decoder.Value(b.Context(), values[i%len(values)], nil); err != nil {
+				if _, _, err := decoder.Value(b.Context(), values[i%len(values)], nil); err != nil {
 					b.Fatal(err)
 				}
 			}

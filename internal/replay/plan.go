@@ -131,7 +131,7 @@ func (r *replay) asRescued(j *job) {
 	j.items = []pipeline.Item{{
 		Document: transform.Document{Index: entry.Doc.Index, ID: entry.Doc.ID, Routing: entry.Doc.Routing, Action: transform.ActionIndex, Body: body},
 		Record:   &j.record, Key: j.record.Key, Trace: j.trace,
-		Ordinal: int32(entry.Ordinal), Paths: shape.Paths, Reserved: shape.Reserved, Ordered: !positional,
+		Ordinal: int32(entry.Ordinal), Shape: shape, Ordered: !positional,
 	}}
 }
 

@@ -121,7 +121,7 @@ func TestRegistryTroubleIsWaitedFor(t *testing.T) {
 		r := newRegistry(t)
 		d, value := newDecoder(t, decode.Config{}, r), registrytest.Frame(saleV1, record(t, "sale-v1"))
 		r.FailWith(status)
-		if _, err := d.Value(t.Context(), value, nil); !errors.Is(err, decode.ErrUnavailable) || !strings.Contains(err.Error(), remedy) {
+		if _, _, err := d.Value(t.Context(), value, nil); !errors.Is(err, decode.ErrUnavailable) || !strings.Contains(err.Error(), remedy) {
 			t.Errorf("%d: %v", status, err)
 		}
 		if _, err := d.Key(t.Context(), value, nil); !errors.Is(err, decode.ErrUnavailable) {
@@ -137,7 +137,7 @@ func TestRegistryTroubleIsWaitedFor(t *testing.T) {
 func TestShutdownMakesNoDeadLetter(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := newDecoder(t, decode.Config{}, newRegistry(t)).Value(ctx, framed(saleV1, ""), nil); !errors.Is(err, decode.ErrUnavailable) {
+	if _, _, err := newDecoder(t, decode.Config{}, newRegistry(t)).Value(ctx, framed(saleV1, ""), nil); !errors.Is(err, decode.ErrUnavailable) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -104,7 +104,7 @@ func FuzzFraming(f *testing.F) {
 		if len(header) > 0 {
 			headers = []transform.Header{valueHeader(header), {Key: "__key_schema_id", Value: header}}
 		}
-		text, err := d.Value(t.Context(), data, headers)
+		text, _, err := d.Value(t.Context(), data, headers)
 		if errors.Is(err, decode.ErrUnavailable) {
 			t.Fatalf("a record stalls its partition: %v", err)
 		}

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -38,19 +39,21 @@ func New(cfg Config, schemas Schemas) (*Decoder, error) {
 
 // Value returns the JSON text of a value that is not a tombstone. What arrives as JSON is neither
 // checked nor copied, so the caller validates the text, and value must never change afterwards.
-func (d *Decoder) Value(ctx context.Context, value []byte, headers []transform.Header) (string, error) {
+// The schema is nil for a value that has none.
+func (d *Decoder) Value(ctx context.Context, value []byte, headers []transform.Header) (string, *fieldtype.Schema, error) {
 	r, err := d.read(ctx, &d.value, value, headers, valueHeader)
 	switch {
 	case err != nil:
-		return "", err
+		return "", nil, err
 	case r.origin == rendered && r.text[0] != '{':
-		return `{"value":` + r.text + "}", nil
+		return `{"value":` + r.text + "}", nil, nil
 	case r.origin != noSchema:
-		return r.text, nil
+		return r.text, nil, nil
 	case d.value.format == Text:
-		return textDocument(view(value))
+		text, err := textDocument(view(value))
+		return text, nil, err
 	default:
-		return view(value), nil
+		return view(value), nil, nil
 	}
 }
 

@@ -126,7 +126,7 @@ func TestPlainJSONIsNotCopied(t *testing.T) {
 	value := []byte(`{"n":1}`)
 	for _, r := range []*registrytest.Registry{nil, newRegistry(t)} {
 		d, ctx := newDecoder(t, decode.Config{}, r), t.Context()
-		if allocations := testing.AllocsPerRun(10, func() { _, _ = d.Value(ctx, value, nil) }); allocations != 0 {
+		if allocations := testing.AllocsPerRun(10, func() { _, _, _ = d.Value(ctx, value, nil) }); allocations != 0 {
 			t.Errorf("%v allocations", allocations)
 		}
 	}

@@ -112,14 +112,14 @@ func valueHeader(value []byte) transform.Header {
 
 func wantValue(t *testing.T, d *decode.Decoder, value []byte, want string, headers ...transform.Header) {
 	t.Helper()
-	if got, err := d.Value(t.Context(), value, headers); err != nil || got != want {
+	if got, _, err := d.Value(t.Context(), value, headers); err != nil || got != want {
 		t.Errorf("got  %s, %v\nwant %s", got, err, want)
 	}
 }
 
 func wantDeadLetter(t *testing.T, d *decode.Decoder, value []byte, reason string, headers ...transform.Header) {
 	t.Helper()
-	got, err := d.Value(t.Context(), value, headers)
+	got, _, err := d.Value(t.Context(), value, headers)
 	if err == nil || errors.Is(err, decode.ErrUnavailable) || !strings.Contains(err.Error(), reason) {
 		t.Errorf("got %.200s, %v; want a dead letter with %q", got, err, reason)
 	}
