@@ -120,11 +120,11 @@ func (r *Router) AppendItems(ctx context.Context, items []pipeline.Item, record 
 }
 
 func (w *routing) run(ctx context.Context) *pipeline.Cause {
-	tombstone := w.record.Value == nil
+	tombstone := w.opts.Decoder.IsTombstone(w.record.Value)
 	if tombstone && !w.opts.Config.deletesOnTombstone() {
 		return nil
 	}
-	if cause := w.decode(ctx); cause != nil {
+	if cause := w.decode(ctx, tombstone); cause != nil {
 		return cause
 	}
 	if tombstone || w.opts.Filters.Len() == 0 {
@@ -147,7 +147,7 @@ func (w *routing) run(ctx context.Context) *pipeline.Cause {
 	return nil
 }
 
-func (w *routing) decode(ctx context.Context) *pipeline.Cause {
+func (w *routing) decode(ctx context.Context, tombstone bool) *pipeline.Cause {
 	record, decoder := w.record, w.opts.Decoder
 	if limit := w.opts.MaxMessageBytes; len(record.Value) > limit {
 		return &pipeline.Cause{
@@ -160,7 +160,7 @@ func (w *routing) decode(ctx context.Context) *pipeline.Cause {
 	if err != nil {
 		return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: err.Error(), Err: err}
 	}
-	if w.msg.Key = key; record.Value == nil {
+	if w.msg.Key = key; tombstone {
 		return nil
 	}
 	body, schema, err := decoder.Value(ctx, record.Value, record.Headers)

@@ -35,7 +35,7 @@ func (c avroCodec) bare(data []byte) (reading, error) {
 	if err != nil {
 		return reading{}, fmt.Errorf("not Avro of this schema: %w", err)
 	}
-	return reading{text, rendered}, nil
+	return reading{text, rendered, nil}, nil
 }
 
 func (c avroCodec) framed(f frame) (reading, error) {

@@ -1,9 +1,13 @@
 package decode
 
+import "github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
+
 // reading is the JSON text of a value or key. The zero reading says that no schema applies.
 type reading struct {
 	text   string
 	origin origin
+	// types is nil unless the schema tells them.
+	types *fieldtype.Schema
 }
 
 type origin uint8
@@ -12,7 +16,7 @@ const (
 	noSchema origin = iota
 	// sent is text as the producer sent it, which may be anything.
 	sent
-	// rendered is valid JSON, written here from Avro or Protobuf.
+	// rendered is valid JSON, written or checked here.
 	rendered
 )
 
@@ -30,7 +34,9 @@ type localCodec interface {
 // jsonCodec reads what was written with a JSON Schema: plain JSON, which the producer has validated.
 type jsonCodec struct{}
 
-func (jsonCodec) framed(f frame) (reading, error) { return reading{view(f.body), sent}, nil }
+func (jsonCodec) framed(f frame) (reading, error) {
+	return reading{text: view(f.body), origin: sent}, nil
+}
 
 // unusable stands for a schema that does not compile, so that it is not fetched again.
 type unusable struct{ err error }

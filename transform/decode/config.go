@@ -18,7 +18,8 @@ const (
 	Avro       Format = "avro"
 	Protobuf   Format = "protobuf"
 	JSONSchema Format = "json-schema"
-	// Raw leaves keys as they are, as JSON and Text do. It is no format for values.
+	// Raw leaves keys as they are, as Text does. JSON only takes them out of Kafka Connect's wrapper.
+	// It is no format for values.
 	Raw Format = "raw"
 )
 

@@ -1,5 +1,6 @@
 // Package decode turns the values and keys of records into JSON text, from JSON, plain text, Avro,
-// Protobuf and JSON Schema. It makes no requests of its own: it is handed its Schemas.
+// Protobuf, JSON Schema and Kafka Connect's JSON with schemas. It makes no requests of its own:
+// it is handed its Schemas.
 //
 // An error that is ErrUnavailable passes; any other is the record's own. No error quotes a record.
 package decode
@@ -15,6 +16,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/connectjson"
 )
 
 // Decoder reads records. It is safe for concurrent use.
@@ -22,6 +24,7 @@ type Decoder struct {
 	value, key part
 	// registry is nil without one.
 	registry *catalog
+	wrappers connectjson.Unwrapper
 }
 
 // New reads and compiles the local schemas. Without a registry, schemas is nil.
@@ -37,24 +40,45 @@ func New(cfg Config, schemas Schemas) (*Decoder, error) {
 	return d, nil
 }
 
-// Value returns the JSON text of a value that is not a tombstone. What arrives as JSON is neither
+// IsTombstone reports whether a value is null: absent, or a null payload in Kafka Connect's wrapper,
+// which Connect's own sinks cannot tell apart.
+func (d *Decoder) IsTombstone(value []byte) bool {
+	return value == nil || d.value.format != Text && d.wrappers.IsNull(view(value))
+}
+
+// Value returns the JSON text of a value that is not a tombstone. What arrives as plain JSON is neither
 // checked nor copied, so the caller validates the text, and value must never change afterwards.
 // The schema is nil for a value that has none.
 func (d *Decoder) Value(ctx context.Context, value []byte, headers []transform.Header) (string, *fieldtype.Schema, error) {
 	r, err := d.read(ctx, &d.value, value, headers, valueHeader)
+	if err == nil && r.origin == noSchema {
+		r, err = d.readText(view(value))
+	}
 	switch {
 	case err != nil:
 		return "", nil, err
 	case r.origin == rendered && r.text[0] != '{':
-		return `{"value":` + r.text + "}", nil, nil
-	case r.origin != noSchema:
-		return r.text, nil, nil
-	case d.value.format == Text:
-		text, err := textDocument(view(value))
-		return text, nil, err
+		return `{"value":` + r.text + "}", r.types, nil
 	default:
-		return view(value), nil, nil
+		return r.text, r.types, nil
 	}
+}
+
+// readText reads a value that names no schema, though it may bring its own.
+func (d *Decoder) readText(value string) (reading, error) {
+	if d.value.format == Text {
+		text, err := textDocument(value)
+		return reading{text: text, origin: rendered}, err
+	}
+	wrapped, ok := d.wrappers.Open(value)
+	if !ok {
+		return reading{text: value, origin: sent}, nil
+	}
+	text, err := wrapped.JSON()
+	if err != nil {
+		return reading{}, fmt.Errorf("the payload does not fit its schema: %w", err)
+	}
+	return reading{text, rendered, wrapped.Types}, nil
 }
 
 // read decodes data if a schema applies to it.

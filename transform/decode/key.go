@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -40,13 +43,39 @@ func (d *Decoder) Key(ctx context.Context, key []byte, headers []transform.Heade
 	case err != nil:
 		return nil, fmt.Errorf("the key: %w", err)
 	case r.origin == noSchema:
-		return key, nil
+		return d.unwrapKey(key), nil
 	case r.text == "null":
 		return nil, nil
 	case r.text[0] == '"':
 		return []byte(gjson.Parse(r.text).Str), nil
 	default:
 		return []byte(r.text), nil
+	}
+}
+
+// unwrapKey takes a key out of Kafka Connect's wrapper. It leaves the logical types alone, and gives
+// only what has the same document id as the wrapped key, since ids are stored.
+func (d *Decoder) unwrapKey(key []byte) []byte {
+	if d.key.format == Raw || d.key.format == Text {
+		return key
+	}
+	wrapped, ok := d.wrappers.Open(view(key))
+	if !ok {
+		return key
+	}
+	switch payload := gjson.Parse(wrapped.Payload); {
+	case payload.Type == gjson.Null:
+		return nil
+	case payload.IsArray():
+		return pretty.Ugly([]byte(payload.Raw))
+	// A table's key columns may have these names too.
+	case payload.IsObject() && payload.Get("payload").Exists() && payload.Get("schema").Exists():
+		return key
+	// Bare text that looks like JSON would be read as JSON, and unquoting turns every lone surrogate into one character.
+	case payload.Type == gjson.String && strings.IndexAny(payload.Str, `{"`) != 0 && !strings.ContainsRune(payload.Str, utf8.RuneError):
+		return []byte(payload.Str)
+	default:
+		return []byte(payload.Raw)
 	}
 }
 

@@ -165,5 +165,5 @@ func readProtobuf(plan *protobufjson.Plan, data []byte, exact bool) (reading, er
 	if err != nil {
 		return reading{}, fmt.Errorf("not Protobuf of this schema: %w", err)
 	}
-	return reading{text, rendered}, nil
+	return reading{text, rendered, nil}, nil
 }

@@ -34,6 +34,7 @@ var (
 	errTooDeep   = fmt.Errorf("it is nested deeper than %d levels", maxDepth)
 	errTooLarge  = fmt.Errorf("its JSON would be over 1 MiB plus %d times its size", maxGrowth)
 	ErrTruncated = errors.New("it ends too soon")
+	ErrTime      = errors.New("a date, a time or a duration is out of range")
 	errNotUTF8   = errors.New("a string is not valid UTF-8")
 	errDecimal   = fmt.Errorf("a decimal is over %d bytes long or has a scale beyond %d", maxDecimalBytes, maxScale)
 )

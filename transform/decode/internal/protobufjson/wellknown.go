@@ -2,7 +2,6 @@ package protobufjson
 
 import (
 	"bytes"
-	"errors"
 	"strings"
 	"time"
 
@@ -13,8 +12,6 @@ import (
 
 // maxSeconds keeps a timestamp within what the time package can turn into a date.
 const maxSeconds = 1 << 55
-
-var errTime = errors.New("a timestamp or a duration is out of range")
 
 // form is how a message is written, when not as an object of its fields.
 type form uint8
@@ -116,7 +113,7 @@ func (r *reader) choice(m scanned) {
 func (r *reader) seconds(m scanned) {
 	seconds, nanos := int64(r.last(m, 0).bits), r.int32(m, 1)
 	if seconds < -maxSeconds || seconds > maxSeconds || nanos <= -1e9 || nanos >= 1e9 {
-		r.Fail(errTime)
+		r.Fail(jsonout.ErrTime)
 		return
 	}
 	if m.plan.form == timestamp {
@@ -124,7 +121,7 @@ func (r *reader) seconds(m scanned) {
 		return
 	}
 	if seconds < 0 && nanos > 0 || seconds > 0 && nanos < 0 {
-		r.Fail(errTime)
+		r.Fail(jsonout.ErrTime)
 		return
 	}
 	r.Byte('"')
@@ -141,7 +138,7 @@ func (r *reader) seconds(m scanned) {
 func (r *reader) date(m scanned) {
 	year, month, day := r.int32(m, 0), r.int32(m, 1), r.int32(m, 2)
 	if month < 0 || day < 0 {
-		r.Fail(errTime)
+		r.Fail(jsonout.ErrTime)
 		return
 	}
 	r.Date(int(year), time.Month(month), int(day))
@@ -150,7 +147,7 @@ func (r *reader) date(m scanned) {
 func (r *reader) clock(m scanned) {
 	hours, minutes, seconds, nanos := r.int32(m, 0), r.int32(m, 1), r.int32(m, 2), r.int32(m, 3)
 	if min(hours, minutes, seconds, nanos) < 0 || nanos >= 1e9 {
-		r.Fail(errTime)
+		r.Fail(jsonout.ErrTime)
 		return
 	}
 	r.TimeOfDay(hours*3600+minutes*60+seconds, nanos, jsonout.PrecisionOf(nanos))

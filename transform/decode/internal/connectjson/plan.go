@@ -1,0 +1,140 @@
+// Package connectjson reads what Kafka Connect's JsonConverter writes with schemas: a wrapper with
+// the members schema and payload.
+package connectjson
+
+import (
+	"encoding/json"
+	"iter"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/logical"
+)
+
+// schema has every attribute that the converter writes. An object with any other is someone else's.
+type schema struct {
+	Type       string            `json:"type"`
+	Optional   *bool             `json:"optional"`
+	Name       string            `json:"name"`
+	Version    int               `json:"version"`
+	Doc        string            `json:"doc"`
+	Parameters map[string]string `json:"parameters"`
+	Default    json.RawMessage   `json:"default"`
+	Field      *string           `json:"field"`
+	Fields     []*schema         `json:"fields"`
+	Items      *schema           `json:"items"`
+	Keys       *schema           `json:"keys"`
+	Values     *schema           `json:"values"`
+}
+
+var bases = map[string]logical.Base{
+	"boolean": logical.Other, "int8": logical.Int, "int16": logical.Int, "int32": logical.Int, "int64": logical.Int,
+	"float": logical.Float, "double": logical.Float, "string": logical.String, "bytes": logical.Bytes,
+	"struct": logical.Struct, "array": logical.Array, "map": logical.Map,
+}
+
+// plan converts the values of one type.
+type plan struct {
+	base    logical.Base
+	logical logical.Type
+	// verbatim is set when no value of the type needs a change.
+	verbatim bool
+	fields   []field
+	byName   map[string]int
+	// element is the type of an array's items or a map's values, and key that of a map's keys.
+	element, key *plan
+}
+
+type field struct {
+	name string
+	// quoted is the name as JSON.
+	quoted string
+	plan   *plan
+}
+
+// compiled is the outcome for the text of one schema. Its plan is nil unless that is a Connect schema.
+type compiled struct {
+	text  string
+	plan  *plan
+	types *fieldtype.Schema
+}
+
+func compile(text string) *compiled {
+	c := &compiled{text: strings.Clone(text)}
+	if _, _, err := jsonscan.Value(text); err != nil {
+		return c
+	}
+	var root schema
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	// People who write a wrapper by hand leave out "optional", but {"type":"string"} is also a JSON Schema.
+	if decoder.Decode(&root) != nil || root.Optional == nil && len(root.Fields) == 0 {
+		return c
+	}
+	if c.plan = root.compile(); c.plan != nil {
+		c.types = &fieldtype.Schema{Kinds: logical.Kinds(c.plan, c.plan.isObject()), Connect: true, Name: root.Name}
+	}
+	return c
+}
+
+// compile returns nil for what Connect would refuse.
+func (s *schema) compile() *plan {
+	if s == nil {
+		return nil
+	}
+	base, known := bases[s.Type]
+	p := &plan{base: base, logical: logical.Value.Of(base, s.Name, s.Parameters)}
+	switch base {
+	case logical.Struct:
+		known = s.Fields != nil && p.addFields(s.Fields)
+	case logical.Array:
+		if p.element = s.Items.compile(); p.element == nil {
+			return nil
+		}
+		p.logical = logical.Value.ArrayOf(&p.element.logical)
+	case logical.Map:
+		p.key, p.element = s.Keys.compile(), s.Values.compile()
+		known = p.key != nil && p.element != nil
+	default:
+		p.verbatim = p.logical.IsPlain() && base != logical.Float && base != logical.Bytes
+	}
+	if !known {
+		return nil
+	}
+	return p
+}
+
+func (p *plan) addFields(fields []*schema) bool {
+	p.verbatim, p.byName = p.logical.IsPlain(), make(map[string]int, len(fields))
+	for i, f := range fields {
+		inner := f.compile()
+		if inner == nil || f.Field == nil {
+			return false
+		}
+		p.fields = append(p.fields, field{*f.Field, jsonedit.Quote(*f.Field), inner})
+		p.byName[*f.Field] = i
+		p.verbatim = p.verbatim && inner.verbatim
+	}
+	return true
+}
+
+func (p *plan) isObject() bool { return p.base == logical.Struct && p.logical.IsPlain() }
+
+// Holds implements logical.Shape.
+func (p *plan) Holds() (fieldtype.Kind, iter.Seq2[string, *plan]) {
+	switch {
+	case p.base == logical.Array:
+		return p.element.Holds()
+	case !p.isObject():
+		return p.logical.Kind(), nil
+	}
+	return 0, func(yield func(string, *plan) bool) {
+		for _, f := range p.fields {
+			if !yield(f.name, f.plan) {
+				return
+			}
+		}
+	}
+}
