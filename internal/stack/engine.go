@@ -14,13 +14,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/fetch"
 )
-
-// nobody is the user and group that run an engine in place of root, which the engines refuse.
-const nobody = 65534
 
 // EngineOptions adjusts an engine. The zero value suits most tests.
 type EngineOptions struct {
@@ -87,10 +83,8 @@ func (e *Engine) prepare() error {
 			return err
 		}
 	}
-	if os.Geteuid() == 0 {
-		if err := fetch.Run(exec.Command("chown", "-R", strconv.Itoa(nobody), e.Dir)); err != nil {
-			return err
-		}
+	if err := e.handOverDir(); err != nil {
+		return err
 	}
 	if e.options.Password == "" {
 		return nil
@@ -153,21 +147,14 @@ func (e *Engine) writeNodeSettings() error {
 
 // script returns a command for one of the engine's own scripts.
 func (e *Engine) script(name string, args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(e.home, "bin", name), args...)
-	cmd.Dir = e.Dir
+	cmd := e.unprivileged(filepath.Join(e.home, "bin", name), args...)
 	flags := append(jvmFlags(cmp.Or(e.options.Heap, "1g"), e.options.Sustained), "-XX:-AlwaysPreTouch")
-	cmd.Env = []string{
-		"PATH=" + os.Getenv("PATH"),
-		"HOME=" + e.Dir,
-		"LANG=C.UTF-8",
-		e.release.variable("JAVA_HOME=") + e.javaHome,
-		e.release.variable("JAVA_OPTS=") + strings.Join(flags, " "),
-		e.release.variable("PATH_CONF=") + e.configPath(""),
-		e.release.variable("TMPDIR=") + filepath.Join(e.Dir, "tmp"),
-	}
-	if os.Geteuid() == 0 {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	}
+	cmd.Env = append(cmd.Env,
+		e.release.variable("JAVA_HOME=")+e.javaHome,
+		e.release.variable("JAVA_OPTS=")+strings.Join(flags, " "),
+		e.release.variable("PATH_CONF=")+e.configPath(""),
+		e.release.variable("TMPDIR=")+filepath.Join(e.Dir, "tmp"),
+	)
 	return cmd
 }
 

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/fetch"
@@ -14,6 +15,8 @@ import (
 const (
 	minimumJava = 17
 	installJava = "install a JDK 17 or later (apt install openjdk-17-jdk-headless, brew install openjdk)"
+	// simpleLogger is the artifact through which a javaCommand logs.
+	simpleLogger = "org.slf4j:slf4j-simple:1.7.36"
 )
 
 var (
@@ -45,6 +48,12 @@ func installedJava(ctx context.Context) (string, error) {
 func pinnedJava(ctx context.Context) (string, error) {
 	prefix, err := fetch.Conda(ctx, "openjdk", "21")
 	return filepath.Join(prefix, "lib", "jvm"), err
+}
+
+// javaCommand runs a main class from a folder of jars. It logs warnings and errors.
+func javaCommand(home, jars string, sustained bool, args ...string) *exec.Cmd {
+	return exec.Command(filepath.Join(home, "bin", "java"), slices.Concat(jvmFlags("512m", sustained),
+		[]string{"-XX:+UseSerialGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", filepath.Join(jars, "*")}, args)...)
 }
 
 func jvmFlags(heap string, sustained bool) []string {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -46,15 +45,11 @@ func StartKafka(ctx context.Context, options KafkaOptions) (*Kafka, error) {
 	if err != nil {
 		return nil, err
 	}
-	jars, err := fetch.Jars(ctx, "kafka-"+KafkaVersion,
-		"org.apache.kafka:kafka_2.13:"+KafkaVersion, "org.slf4j:slf4j-simple:1.7.36")
+	jars, err := fetch.Jars(ctx, "kafka-"+KafkaVersion, "org.apache.kafka:kafka_2.13:"+KafkaVersion, simpleLogger)
 	if err != nil {
 		return nil, err
 	}
-	java := func(args ...string) *exec.Cmd {
-		return exec.Command(filepath.Join(javaHome, "bin", "java"), slices.Concat(jvmFlags("512m", options.Sustained),
-			[]string{"-XX:+UseSerialGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", filepath.Join(jars, "*")}, args)...)
-	}
+	java := func(args ...string) *exec.Cmd { return javaCommand(javaHome, jars, options.Sustained, args...) }
 	k := &Kafka{Server: Server{Name: "kafka"}}
 	err = k.launch(ctx, func() error {
 		config := filepath.Join(k.Dir, "server.properties")

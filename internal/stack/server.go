@@ -13,8 +13,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/fetch"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/proc"
 )
 
@@ -22,13 +24,15 @@ const (
 	loopback     = "127.0.0.1"
 	startTimeout = 5 * time.Minute
 	probeTimeout = 5 * time.Second
+	// nobody is the user and group that stand in for root, which the engines and PostgreSQL refuse.
+	nobody = 65534
 )
 
-// Server is what a broker and an engine share. Kill, Stop, Pause and Resume come from its
+// Server is what every server shares. Kill, Stop, Pause and Resume come from its
 // current process. Restart and Close must not run alongside other calls.
 type Server struct {
 	*proc.Process
-	// Name is "kafka" or the engine's name.
+	// Name is "kafka", "postgres", "connect" or the engine's name.
 	Name string
 	// Dir holds the config, data and log until Close.
 	Dir string
@@ -77,6 +81,26 @@ func (s *Server) Close() error {
 		s.Kill()
 	}
 	return os.RemoveAll(s.Dir)
+}
+
+// unprivileged returns a command that runs in the server's folder, never as root, and with none of
+// the caller's settings in its environment.
+func (s *Server) unprivileged(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Dir = s.Dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.Dir, "LANG=C.UTF-8"}
+	if os.Geteuid() == 0 {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	}
+	return cmd
+}
+
+// handOverDir gives the server's folder to the user of unprivileged.
+func (s *Server) handOverDir() error {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	return fetch.Run(exec.Command("chown", "-R", strconv.Itoa(nobody), s.Dir))
 }
 
 // FreeAddr returns an unused loopback address. Its port is below the range of outgoing

@@ -1,5 +1,6 @@
-// Package stack starts real Kafka, Elasticsearch and OpenSearch servers on loopback, for tests,
-// benchmarks and the demo. It needs Java and Maven, and micromamba for every engine but es8.
+// Package stack starts real Kafka, Kafka Connect, PostgreSQL, Elasticsearch and OpenSearch servers on
+// loopback, for tests, benchmarks and the demo. It needs Java and Maven, and micromamba for
+// PostgreSQL and every engine but es8.
 package stack
 
 import (

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -44,13 +45,22 @@ func Zip(ctx context.Context, name, artifact string) (string, error) {
 
 // Conda returns the prefix of one conda-forge package, without its dependencies.
 func Conda(ctx context.Context, name, version string) (string, error) {
+	return conda(ctx, name, version, "--no-deps")
+}
+
+// CondaWithDependencies is Conda for a program that needs other packages to run.
+func CondaWithDependencies(ctx context.Context, name, version string) (string, error) {
+	return conda(ctx, name, version)
+}
+
+func conda(ctx context.Context, name, version string, options ...string) (string, error) {
 	dir, err := cached(name+"-"+version, func(dir string) error {
-		micromamba, err := Tool("micromamba", "see https://mamba.readthedocs.io, or use the engine es8, which does not need it")
+		micromamba, err := Tool("micromamba", "see https://mamba.readthedocs.io; only Kafka and the engine es8 run without it")
 		if err != nil {
 			return err
 		}
-		return Run(exec.CommandContext(ctx, micromamba, "create", "--yes", "--quiet", "--no-deps", "--override-channels",
-			"--channel", "conda-forge", "--prefix", filepath.Join(dir, "env"), name+"="+version))
+		create := []string{"create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix", filepath.Join(dir, "env")}
+		return Run(exec.CommandContext(ctx, micromamba, slices.Concat(create, options, []string{name + "=" + version})...))
 	})
 	return filepath.Join(dir, "env"), err
 }
