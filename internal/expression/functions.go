@@ -36,7 +36,7 @@ func functions() map[string]function {
 		"replace":   {"replace($topic, '.', '-')", 3, 3, (*compiler).replace},
 		"substring": {"substring($.id, 0, 8)", 2, 3, (*compiler).substring},
 		"split":     {"split($topic, '.')", 2, 2, (*compiler).split},
-		"date":      {"date($timestamp, 'yyyy.MM.dd')", 1, 2, (*compiler).date},
+		"date":      {"date($timestamp, 'yyyy.MM.dd')", 1, 3, (*compiler).date},
 		"any":       {"any($.items, .price > 10)", 2, 2, quantifier(true)},
 		"all":       {"all($.items, .price > 10)", 2, 2, quantifier(false)},
 	}
@@ -142,25 +142,31 @@ func (c *compiler) split(subject evaluator, rest []ast.Node) evaluator {
 
 // date formats milliseconds since 1970, or ISO 8601 text. Anything else has no value, so ?? applies.
 func (c *compiler) date(subject evaluator, rest []ast.Node) evaluator {
-	var output timeformat.Format
+	iso, zone := timeformat.ISO(), time.UTC
+	output := iso
+	var err error
 	if len(rest) > 0 {
-		var err error
 		if output, err = timeformat.Compile(c.fixed(rest[0], text, "the date pattern")); err != nil {
 			return c.fail(rest[0], "%v", err)
 		}
 	}
+	if len(rest) > 1 {
+		if zone, err = timeformat.Zone(c.fixed(rest[1], text, "the zone")); err != nil {
+			return c.fail(rest[1], "%v", err)
+		}
+	}
 	return apply(subject, func(v value) value {
-		var input timeformat.Format
+		input := iso
 		if v.kind == number {
 			input = timeformat.Millis()
 		}
-		switch t, ok := input.Parse(v.text, time.UTC, time.Time{}); {
-		case !ok:
+		switch t, err := input.Parse(v.text, zone, time.Time{}); {
+		case err != nil:
 			return value{}
 		case output.IsNumber():
 			return value{number, output.Text(t)}
 		default:
-			return value{text, output.Text(t)}
+			return value{text, output.TextIn(t, zone)}
 		}
 	})
 }

@@ -105,7 +105,7 @@ func ParseTime(text string) (time.Time, error) {
 	if millis, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return time.UnixMilli(millis), nil
 	}
-	if at, ok := (timeformat.Format{}).Parse(text, time.UTC, time.Time{}); ok {
+	if at, err := (timeformat.Format{}).Parse(text, time.UTC, time.Time{}); err == nil {
 		return at, nil
 	}
 	return time.Time{}, errors.New("must be milliseconds since 1970, or a time such as 2024-10-04T12:00:00Z")

@@ -29,7 +29,11 @@ type Format struct {
 	// places is how many decimal places of a second an epoch's unit stands for.
 	places int
 	parts  []part
+	zones  *zoneCache
 }
+
+// numericOffset stands for java.time's x, an offset that is never Z. The letter x itself is Joda's week year.
+const numericOffset = '+'
 
 // part is a run of one pattern letter or, when letter is 0, literal text.
 type part struct {
@@ -37,6 +41,9 @@ type part struct {
 	width  int
 	text   string
 }
+
+// ISO is ISO 8601. Unlike the zero Format, it remembers the zones that it has read.
+func ISO() Format { return Format{zones: new(zoneCache)} }
 
 // Millis is the format of a number of milliseconds since 1970.
 func Millis() Format { return Format{style: epoch, places: 3} }
@@ -47,7 +54,7 @@ func Compile(text string) (Format, error) {
 	case "":
 		return Format{}, errors.New("the date pattern is empty; write one such as yyyy-MM-dd")
 	case "ISO8601":
-		return Format{}, nil
+		return ISO(), nil
 	case "UNIX", "EPOCH_SECOND":
 		return Format{style: epoch}, nil
 	case "UNIX_MS", "EPOCH_MILLIS":
@@ -61,17 +68,20 @@ func Compile(text string) (Format, error) {
 	if err != nil {
 		return Format{}, err
 	}
-	f := Format{style: pattern, parts: parts}
+	f := Format{style: pattern, parts: parts, zones: new(zoneCache)}
 	if strings.Contains(text, "%") || !slices.ContainsFunc(parts, func(p part) bool { return p.letter != 0 }) {
 		return Format{}, fmt.Errorf("%q is not a date pattern; write one such as yyyy-MM-dd HH:mm:ss", text)
 	}
-	if f.has('m') && !f.has('H') && !f.has('h') && (f.has('y') || f.has('d')) {
+	if f.has("m") && !f.has("Hh") && f.has("yd") {
 		return Format{}, fmt.Errorf("%q has minutes but no hour; MM is the month, and mm the minute", text)
 	}
 	for i, p := range parts {
-		// Beside a week, only the week's own year keeps the days around New Year together.
-		if p.letter == 'y' && f.has('w') {
+		switch {
+		case p.letter == 'y' && f.has("w") && !f.has("Md"):
+			// Beside a week, only the week's own year keeps the days around New Year together.
 			parts[i].letter = 'x'
+		case p.letter == 'x' && !f.has("w") && (Format{parts: parts[:i]}).has("Hh"):
+			parts[i].letter = numericOffset
 		}
 	}
 	return f, nil
@@ -94,7 +104,7 @@ func split(text string) ([]part, error) {
 			if c == 'Y' || c == 'u' {
 				c = 'y'
 			}
-			if !strings.ContainsRune("yxwMdEHhamsSXZz", rune(c)) || width > 9 {
+			if !strings.ContainsRune("yxwMdEHhamsSXZzV", rune(c)) || width > 9 {
 				return nil, fmt.Errorf("a date pattern has no %q; use yyyy, MM, dd, HH, mm, ss, SSS or XXX, and put other letters in single quotes", text[:width])
 			}
 			parts = append(parts, part{letter: c, width: width})
@@ -106,22 +116,32 @@ func split(text string) ([]part, error) {
 	return parts, nil
 }
 
-func (f Format) has(letter byte) bool {
-	return slices.ContainsFunc(f.parts, func(p part) bool { return p.letter == letter })
+// has reports whether the pattern has one of the letters.
+func (f Format) has(letters string) bool {
+	return slices.ContainsFunc(f.parts, func(p part) bool { return p.isOneOf(letters) })
 }
+
+func (p part) isOneOf(letters string) bool { return strings.IndexByte(letters, p.letter) >= 0 }
 
 // IsNumber reports whether Text writes a count since 1970.
 func (f Format) IsNumber() bool { return f.style == epoch }
 
 // Text writes t in UTC.
-func (f Format) Text(t time.Time) string {
-	t = t.UTC()
+func (f Format) Text(t time.Time) string { return f.TextIn(t, time.UTC) }
+
+// TextIn writes t as the clocks of a zone show it.
+func (f Format) TextIn(t time.Time, zone *time.Location) string {
+	t = t.In(zone)
 	switch f.style {
 	case iso:
+		layout := "2006-01-02T15:04:05.000Z07:00"
 		if t.Nanosecond()%1e6 != 0 {
-			return t.Format(time.RFC3339Nano)
+			layout = time.RFC3339Nano
 		}
-		return t.Format("2006-01-02T15:04:05.000Z")
+		if offsetAt(t, zone)%time.Minute != 0 {
+			layout += ":00"
+		}
+		return t.Format(layout)
 	case epoch:
 		return f.epochText(t)
 	default:
@@ -168,15 +188,43 @@ func (p part) append(dst []byte, t time.Time) []byte {
 		return appendPadded(dst, t.Second(), p.width)
 	case 'S':
 		return appendPadded(dst, t.Nanosecond(), 9)[:len(dst)+p.width]
-	case 'X':
-		return append(dst, 'Z')
-	case 'Z':
-		return append(dst, "+0000"...)
+	case 'X', 'Z', numericOffset:
+		return p.appendOffset(dst, t)
 	case 'z':
-		return append(dst, "UTC"...)
+		return t.AppendFormat(dst, "MST")
+	case 'V':
+		return append(dst, t.Location().String()...)
 	default:
 		return append(dst, p.text...)
 	}
+}
+
+// appendOffset writes the form that java.time gives each count of letters.
+func (p part) appendOffset(dst []byte, t time.Time) []byte {
+	offset := offsetAt(t, t.Location())
+	colon, minutes := p.width%2 == 1 && p.width > 1, p.width > 1 || offset.Truncate(time.Minute)%time.Hour != 0
+	layout := "-07"
+	switch {
+	case p.letter == 'Z' && p.width < 4:
+		colon, minutes = false, true
+	case p.letter == 'Z' && p.width == 4:
+		if dst, colon = append(dst, "GMT"...), true; offset == 0 {
+			return dst
+		}
+	case p.letter != numericOffset:
+		layout = "Z07"
+	}
+	next := "00"
+	if colon {
+		next = ":00"
+	}
+	if minutes {
+		layout += next
+	}
+	if p.width > 3 && offset%time.Minute != 0 {
+		layout += next
+	}
+	return t.AppendFormat(dst, layout)
 }
 
 func (p part) appendName(dst []byte, name string) []byte {
@@ -210,16 +258,19 @@ func (f Format) epochText(t time.Time) string {
 	}
 }
 
-func (f Format) parseEpoch(text string) (time.Time, bool) {
+func (f Format) parseEpoch(text string) (time.Time, error) {
 	count, isNumber := decimal.Parse(text)
 	text, fits := count.Shift(-f.places).Text()
 	whole, fraction, _ := strings.Cut(text, ".")
 	seconds, err := strconv.ParseInt(whole, 10, 48)
+	if !isNumber || !fits || err != nil {
+		return time.Time{}, ErrNoFit
+	}
 	nanos := int64(nanoseconds(fraction))
 	if strings.HasPrefix(whole, "-") {
 		nanos = -nanos
 	}
-	return time.Unix(seconds, nanos), isNumber && fits && err == nil
+	return time.Unix(seconds, nanos), nil
 }
 
 // nanoseconds reads the digits after a second's decimal point.

@@ -21,6 +21,7 @@ func TestText(t *testing.T) {
 	moment := time.Date(2024, 12, 30, 1, 4, 5, 6_000_000, time.FixedZone("", 3600))
 	for pattern, want := range map[string]string{
 		"yyyy.MM.dd": "2024.12.30", "YYYY.MM.dd": "2024.12.30", "yyyy-'w'ww": "2025-w01", "xxxx.ww": "2025.01",
+		"yyyy-MM-dd 'w'ww": "2024-12-30 w01", "HH:mmxxx": "00:04+00:00",
 		"yyMMdd'T'HHmmss.SSSXXX": "241230T000405.006Z", "EEE, d MMMM h:mm a Z": "Mon, 30 December 12:04 AM +0000",
 		"'Jan 2''s' yyyy": "Jan 2's 2024", "ISO8601": "2024-12-30T00:04:05.006Z", "UNIX": "1735517045", "unix_ns": "1735517045006000000",
 	} {
@@ -37,7 +38,25 @@ func TestParse(t *testing.T) {
 		{"ISO8601", "2024-10-04T12:00:01-0330", "2024-10-04T15:30:01Z"},
 		{"ISO8601", "2024-10-04", "2024-10-03T22:00:00Z"},
 		{"ISO8601", "2024-02-30", ""},
-		{"ISO8601", "2024-10-04T24:00:00Z", ""},
+		{"ISO8601", "2024-12-31T24:00:00Z", "2025-01-01T00:00:00Z"},
+		{"ISO8601", "2024-10-04T24:00:01Z", ""},
+		{"ISO8601", "2017-01-01T01:59:60.5", "2016-12-31T23:59:59.5Z"},
+		{"ISO8601", "2024-10-04T12:00:60Z", ""},
+		{"ISO8601", "2024-10-04T12:30.5Z", ""},
+		{"ISO8601", "2024-10-04T12:00:00+01:3", ""},
+		{"ISO8601", "2024-10-04T12:00:00+18:30", ""},
+		{"ISO8601", "1900-01-01T00:09:21+00:09:21", "1900-01-01T00:00:00Z"},
+		{"yyyyMMdd", "2024112", ""},
+		{"yyyyMdd", "2024112", "2024-01-11T22:00:00Z"},
+		{"yyyy-MM-dd HHmm", "2024-10-04 130", ""},
+		{"yyyy-MM-dd Hmm", "2024-10-04 130", "2024-10-03T23:30:00Z"},
+		{"yyyy-MM-dd Hm", "2024-10-04 130", ""},
+		{"yyyy-MM-dd HH:MM", "2024-10-04 12:05", ""},
+		{"yyyy-MM-dd HH:mm a", "2024-10-04 03:00 PM", ""},
+		{"EEE yyyy-MM-dd", "Mon 2024-10-04", ""},
+		{"yyyy-MM-dd HH:mmxxx", "2024-10-04 12:00+05:30", "2024-10-04T06:30:00Z"},
+		{"MMM d HH:mm", "Feb 29 02:00", "2024-02-29T00:00:00Z"},
+		{"UNIX", "-0.25", "1969-12-31T23:59:59.75Z"},
 		{"ISO8601", "2024-10-04T12:00:00 CST", ""},
 		{"dd/MMM/yyyy:HH:mm:ss Z", "04/oct/2024:12:00:00 +0000", "2024-10-04T12:00:00Z"},
 		{"MMM d HH:mm:ss", "Dec 31 23:59:59", "2024-12-31T21:59:59Z"},
@@ -52,9 +71,9 @@ func TestParse(t *testing.T) {
 		{"UNIX_US", "1.7280432e15", "2024-10-04T12:00:00Z"},
 		{"UNIX_MS", "soon", ""},
 	} {
-		got, ok := compile(t, c[0]).Parse(c[1], zone, near)
-		if ok != (c[2] != "") || ok && got.Format(time.RFC3339Nano) != c[2] {
-			t.Errorf("%s of %q: got %v, %v; want %q", c[0], c[1], got, ok, c[2])
+		got, err := compile(t, c[0]).Parse(c[1], zone, near)
+		if (err == nil) != (c[2] != "") || err == nil && got.Format(time.RFC3339Nano) != c[2] {
+			t.Errorf("%s of %q: got %v, %v; want %q", c[0], c[1], got, err, c[2])
 		}
 	}
 }
@@ -65,15 +84,16 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 		format := compile(t, pattern)
 		for range 2000 {
 			want := time.UnixMilli(random.Int64N(3e14) - 5e13)
-			if got, ok := format.Parse(format.Text(want), time.UTC, time.Time{}); !ok || !got.Equal(want) {
-				t.Fatalf("%s: %s reads as %v, %v", pattern, format.Text(want), got, ok)
+			if got, err := format.Parse(format.Text(want), time.UTC, time.Time{}); err != nil || !got.Equal(want) {
+				t.Fatalf("%s: %s reads as %v, %v", pattern, format.Text(want), got, err)
 			}
 		}
 	}
 }
 
 func TestPatternsThatWouldMislead(t *testing.T) {
-	for _, pattern := range []string{"", "%Y-%m-%d", "2006-01-02", "YYYY-MM-DD", "yyyy 'at", "yyyy-mm-dd", "yyyy-MM-dd hh:mm", "yyyy.ww"} {
+	for _, pattern := range []string{"", "%Y-%m-%d", "2006-01-02", "YYYY-MM-DD", "yyyy 'at", "yyyy-mm-dd", "yyyy-MM-dd hh:mm", "yyyy.ww",
+		"yyyy-MM-dd HH:mm:SS", "yyyy-MM-dd HH:MM:ss"} {
 		if format, err := timeformat.Compile(pattern); err == nil && format.CanParse() == nil {
 			t.Errorf("%q is accepted for reading", pattern)
 		}

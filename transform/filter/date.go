@@ -1,10 +1,11 @@
 package filter
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
-	_ "time/tzdata" // the container has no zone files
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
@@ -40,40 +41,38 @@ func (f *dateFilter) prepare(_ expression.Scope, problems *conf.Problems) {
 	var err error
 	f.output, err = timeformat.Compile(f.OutputFormat)
 	problems.Merge("outputFormat", err)
-
-	if offset, err := time.Parse("Z07:00", f.Timezone); err == nil {
-		_, seconds := offset.Zone()
-		f.zone = time.FixedZone("", seconds)
-	} else if f.zone, err = time.LoadLocation(f.Timezone); err != nil || f.Timezone == "Local" {
-		problems.Add("timezone", "unknown zone %q; write a name such as Europe/Paris, or an offset such as +02:00", f.Timezone)
-	}
+	f.zone, err = timeformat.Zone(f.Timezone)
+	problems.Merge("timezone", err)
 }
 
 func (f *dateFilter) apply(r *run) error {
 	return f.derive(&r.doc, func(value string) (dates string, err error) {
 		dates = jsonedit.MapLeaves(value, func(leaf string) string {
-			date := f.reformat(leaf, r.message.Timestamp)
-			if date == "" && err == nil {
-				err = fmt.Errorf("field %q is not a date in the format %s", f.Field, strings.Join(f.Formats, " or "))
-			}
+			date, refusal := f.reformat(leaf, r.message.Timestamp)
+			err = cmp.Or(err, refusal)
 			return date
 		})
 		return dates, err
 	})
 }
 
-// reformat returns "" if no format fits.
-func (f *dateFilter) reformat(value string, recorded time.Time) string {
+func (f *dateFilter) reformat(value string, recorded time.Time) (string, error) {
 	if value == "null" {
-		return value
+		return value, nil
 	}
-	text := jsonedit.Text(value)
+	text, unclearZone := jsonedit.Text(value), false
 	for _, format := range f.inputs {
-		if t, ok := format.Parse(text, f.zone, recorded); ok && f.output.IsNumber() {
-			return f.output.Text(t)
-		} else if ok {
-			return jsonedit.Quote(f.output.Text(t))
+		switch t, err := format.Parse(text, f.zone, recorded); {
+		case err != nil:
+			unclearZone = unclearZone || errors.Is(err, timeformat.ErrZone)
+		case f.output.IsNumber():
+			return f.output.Text(t), nil
+		default:
+			return jsonedit.Quote(f.output.Text(t)), nil
 		}
 	}
-	return ""
+	if unclearZone {
+		return "", fmt.Errorf("field %q: %w; set timezone to the place that uses it, such as America/Chicago for CST", f.Field, timeformat.ErrZone)
+	}
+	return "", fmt.Errorf("field %q is not a date in the format %s", f.Field, strings.Join(f.Formats, " or "))
 }

@@ -73,6 +73,7 @@ func TestDate(t *testing.T) {
 			`{"t":"Oct  4 10:59:00"}`, `{"t":"Oct  4 10:59:00","@timestamp":"2024-10-04T11:59:00.000Z"}`},
 		{`{"type":"date","field":"t","outputFormat":"UNIX_MS"}`, `{"t":"1970-01-02"}`, `{"t":86400000}`},
 		{`{"type":"date","field":"t"}`, `{"t":"S3CRET"}`, `fails: not a date in the format ISO8601`},
+		{`{"type":"date","field":"t"}`, `{"t":"2024-10-04 12:00 IST"}`, `fails: set timezone to the place that uses it`},
 		{`{"type":"date","field":"t","target":"u"}`, `{"t":null}`, `{"t":null}`},
 	})
 }
