@@ -94,7 +94,14 @@ type Message struct {
 	Headers []Header
 	// Body is a JSON object on one line; Body.Raw is its text. A tombstone has none: Body.Exists() is false.
 	Body gjson.Result
+	// Delete is set for a tombstone, a database's delete and a message that meets sinkConfig.deleteIf.
+	// A database's delete has only the columns in its Body that it is sure of, which may be just the key.
+	Delete bool
 }
+
+// Unchanged is the text that Debezium sends for a large column which a change left alone. A field of a
+// Document's body that holds it keeps the value that is stored.
+const Unchanged = "__debezium_unavailable_value"
 
 // Header returns the value of the last header with the given key.
 func (m Message) Header(key string) (value []byte, found bool) {

@@ -2,6 +2,7 @@ package route
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
@@ -13,8 +14,9 @@ import (
 type Config struct {
 	DefaultIndex string `json:"defaultIndex"`
 	Rules
-	Tombstones string    `json:"tombstones" enum:"skip,delete"`
-	Trace      traceRule `json:"trace"`
+	Tombstones string                `json:"tombstones" enum:"skip,delete"`
+	DeleteIf   *expression.Condition `json:"deleteIf"`
+	Trace      traceRule             `json:"trace"`
 }
 
 // ExtraIndex is an entry of transformConfig. Its Rules, where set, take the place of sinkConfig's.
@@ -35,6 +37,10 @@ type Rules struct {
 	Version    *versionRule         `json:"version"`
 }
 
+const needsID = `needs an id that later messages share; set documentId to "key" or to a template such as "{{ $.id }}"`
+
+var errMergeSkipsPipeline = errors.New(`the engine runs no ingest pipeline on an update or upsert of a document that exists; use the action "index", or do its work in filters`)
+
 // Validate returns the section's mistakes. An indexer may supply the ids that the rules lack.
 func (c Config) Validate(hasIndexer bool) error {
 	var problems conf.Problems
@@ -46,6 +52,9 @@ func (c Config) Validate(hasIndexer bool) error {
 	problems.Merge("", c.validate(hasIndexer))
 	if c.deletesOnTombstone() && !hasIndexer && !c.ownIDs() {
 		problems.Add("tombstones", `a tombstone must name its document; set documentId to "key"`)
+	}
+	if c.DeleteIf != nil && !hasIndexer && !c.ownIDs() {
+		problems.Add("deleteIf", needsID)
 	}
 	return problems.Err()
 }
@@ -62,7 +71,6 @@ func (e ExtraIndex) Validate(sink Config, hasIndexer bool) error {
 
 func (r Rules) validate(hasIndexer bool) error {
 	var problems conf.Problems
-	const needsID = `needs an id that later messages share; set documentId to "key" or to a template such as "{{ $.id }}"`
 	if r.Action.Merges() && !hasIndexer && !r.ownIDs() {
 		problems.Add("action", "%q %s", r.Action, needsID)
 	}
@@ -78,6 +86,9 @@ func (r Rules) validate(hasIndexer bool) error {
 	// A write waits for a missing pipeline, so one message could otherwise stop its partition.
 	if r.Pipeline != nil && r.Pipeline.ReadsSendersText() {
 		problems.Add("pipeline", "cannot be named by a message's own text; give a fixed name or one made from $topic, and branch inside the pipeline")
+	}
+	if r.Pipeline != nil && r.Pipeline.String() != "" && r.Action.Merges() {
+		problems.Merge("pipeline", errMergeSkipsPipeline)
 	}
 	if r.Version != nil && !hasIndexer && !r.ownIDs() {
 		problems.Add("version", needsID)

@@ -9,51 +9,83 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/debezium"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // place appends the item for a document whose body is the current one, and its copies.
-func (w *routing) place(doc *transform.Document, deleted bool) {
-	if deleted {
-		doc.Action = transform.ActionDelete
-	}
+// With deletes, the message removes the document from each index that is not a history.
+func (w *routing) place(doc *transform.Document, deletes bool) {
 	index, named, err := w.resolve(doc.Index)
-	if w.add(doc, named, index, err); named != w.targets.all[0] {
+	switch {
+	case !deletes:
+		w.add(doc, named, index, err)
+	case doc.ID != "" || w.rulesOf(named).ownIDs() || !w.describesRow():
+		deletion := *doc
+		deletion.Action = transform.ActionDelete
+		w.add(&deletion, named, index, err)
+	case !w.dropped:
+		w.add(doc, named, index, err)
+	}
+	if named != w.targets.all[0] {
 		return
 	}
+	original := len(w.items) - 1
 	for _, t := range w.targets.copies {
-		copied := *doc
-		if id := t.rules.DocumentID; id != nil && id != w.opts.Config.DocumentID {
-			// The index has ids of its own, so what was meant for the default index's does not apply.
-			if doc.Action == transform.ActionDelete && !t.rules.ownIDs() {
-				continue
-			}
-			copied.ID, copied.Version = "", nil
-			if doc.Action != transform.ActionDelete {
-				copied.Action = ""
-			}
-		}
-		// A delete may have no body to test, and is harmless where there is no such document.
-		if doc.Action != transform.ActionDelete {
-			matches, err := t.condition.Match(&w.msg)
-			if err != nil {
-				reject(w.next(t.name.Pattern()), fmt.Errorf("transformConfig.%s.if: %w", t.name, err))
-			}
-			if !matches {
-				continue
-			}
-		}
-		index, err := t.name.For(&w.msg)
-		w.add(&copied, t, index, err)
+		w.placeCopy(*doc, t, deletes, original)
 	}
+}
+
+// placeCopy appends what an extra index gets for the item with the index original.
+func (w *routing) placeCopy(doc transform.Document, t *target, deletes bool, original int) {
+	removes := deletes || doc.Action == transform.ActionDelete
+	if !t.sharesIDs {
+		// What was meant for the default index's ids does not apply.
+		doc.ID, doc.Version, doc.Action = "", nil, ""
+	}
+	if removes && doc.ID == "" && !t.rules.ownIDs() {
+		if removes = false; !deletes || !w.describesRow() || w.dropped {
+			return
+		}
+	}
+	if !removes {
+		matches, err := w.matches(t.condition)
+		if err != nil {
+			reject(w.next(t.name.Pattern()), fmt.Errorf("transformConfig.%s.if: %w", t.name, err))
+			return
+		}
+		// A document that does not match may replace one that did.
+		if removes = !matches; removes && (deletes || !t.mirrors || !replaces(&w.items[original])) {
+			return
+		}
+	}
+	if removes {
+		if doc.Action = transform.ActionDelete; !w.mayHold(t) {
+			return
+		}
+	}
+	index, err := t.name.For(&w.msg)
+	w.add(&doc, t, index, err)
+}
+
+// replaces reports whether an item is the whole of a document that earlier records may have written.
+func replaces(it *pipeline.Item) bool {
+	return it.Ordered && it.Ordinal == 0 && it.Action == transform.ActionIndex && it.Result.Verdict != pipeline.Rejected
+}
+
+func (w *routing) rulesOf(t *target) *Rules {
+	if t == nil {
+		return &w.opts.Config.Rules
+	}
+	return &t.rules
 }
 
 // add appends one item for an index of t, which may be nil. With nameErr there is no index, and the item fails.
 func (w *routing) add(doc *transform.Document, t *target, index string, nameErr error) {
-	if nameErr == nil && index == w.opts.DeadLetterIndex {
-		nameErr = errors.New("the name is that of the dead-letter index")
+	if err := w.checkName(doc, t, index); err != nil {
+		nameErr = err
 	}
 	if nameErr != nil {
 		if index = ""; t != nil {
@@ -62,12 +94,25 @@ func (w *routing) add(doc *transform.Document, t *target, index string, nameErr 
 		reject(w.next(index), fmt.Errorf("no index name: %w", nameErr))
 		return
 	}
-	it, rules := w.next(index), &w.opts.Config.Rules
+	it := w.next(index)
 	if t != nil {
-		it.Definition, rules = t.name.String(), &t.rules
+		it.Definition = t.name.String()
 	}
-	if err := w.fill(it, doc, rules); err != nil {
+	if err := w.fill(it, doc, w.rulesOf(t)); err != nil {
 		reject(it, err)
+	}
+}
+
+func (w *routing) checkName(doc *transform.Document, t *target, index string) error {
+	switch {
+	case index != "" && index == w.opts.DeadLetterIndex:
+		return errors.New("the name is that of the dead-letter index")
+	case t == nil || t.name.Template() == nil || w.targetOf(doc.Index) == nil: // the name is fixed, or the indexer's
+		return nil
+	case doc.Action == transform.ActionDelete && t.name.Template().Uses("$timestamp"):
+		return errDatedDelete
+	default:
+		return w.aims(t.name.Template())
 	}
 }
 
@@ -107,8 +152,15 @@ func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules)
 	if it.Action != transform.ActionDelete {
 		it.Body, it.Shape, it.Schema = w.msg.Body.Raw, w.shape, w.schema
 	}
+	if w.change.HasGaps && debezium.Mentions(doc.Index+doc.ID+doc.Routing) {
+		return fmt.Errorf("the indexer named the document by a column that the change leaves out; %s", debezium.WholeRows)
+	}
 	if err := w.fillID(it, doc.ID, rules.DocumentID); err != nil {
 		return fmt.Errorf("documentId: %w", err)
+	}
+	if w.captured && it.Body != "" {
+		w.fillGaps(it)
+		moveID(it)
 	}
 	it.Routed = rules.Routing != nil
 	if it.Routing, err = w.render(doc.Routing, rules.Routing); err != nil {
@@ -117,6 +169,9 @@ func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules)
 	if it.Action != transform.ActionDelete {
 		if it.Pipeline, err = w.render(doc.Pipeline, rules.Pipeline); err != nil {
 			return fmt.Errorf("pipeline: %w", err)
+		}
+		if it.Pipeline != "" && it.Action.Merges() {
+			return fmt.Errorf("pipeline: %w", errMergeSkipsPipeline)
 		}
 	}
 
@@ -157,7 +212,7 @@ func (w *routing) fillID(it *pipeline.Item, given string, rule *idRule) error {
 			it.ID = docid.Part(it.ID, int(it.Ordinal))
 		}
 	case rule.template != nil:
-		text, err := rule.template.Render(&w.msg)
+		text, err := w.render("", rule.template)
 		if err != nil {
 			return err
 		}
@@ -219,6 +274,9 @@ func (w *routing) render(given string, template *expression.Template) (string, e
 	if given != "" || template == nil {
 		return given, nil
 	}
+	if err := w.aims(template); err != nil {
+		return "", err
+	}
 	return template.Render(&w.msg)
 }
 
@@ -226,7 +284,7 @@ func (w *routing) version(rule *versionRule, action transform.Action) (*int64, e
 	if rule.template == nil {
 		return new(w.record.Offset), nil
 	}
-	text, err := rule.template.Render(&w.msg)
+	text, err := w.render("", rule.template)
 	if err != nil {
 		if action == transform.ActionDelete {
 			return nil, nil // it may have no field to read, and then deletes whatever is there

@@ -10,11 +10,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/debezium"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -42,16 +43,20 @@ type Options struct {
 	IndexerTimeout  time.Duration
 	IndexerAttempts int
 
+	// OneTopic is set when all records come from one topic.
+	OneTopic bool
+
 	Logger *slog.Logger
 }
 
 // Router is the pipeline's Transformer.
 type Router struct {
-	opts    Options
-	targets targets
-	indexer *transform.KafkaToElasticTransform
-	hides   bool
-	log     *logfold.Logger
+	opts         Options
+	targets      targets
+	indexer      *transform.KafkaToElasticTransform
+	hides        bool
+	deleteEvents deleteEvents
+	log          *logfold.Logger
 	// routings spares each record an allocation.
 	routings sync.Pool
 }
@@ -88,6 +93,14 @@ type routing struct {
 	noted   int
 	// firstID is the position id of ordinal 0, once an item has needed one.
 	firstID string
+	// value is the record's, decoded, or empty for a tombstone. outlined is its outline once that has been needed.
+	value    string
+	outlined *expression.Env
+	row
+	// captured is set for a record that Debezium or Kafka Connect wrote.
+	captured bool
+	// dropped is set for a delete that a filter would have dropped as a document.
+	dropped bool
 	*lasting
 }
 
@@ -95,6 +108,7 @@ type routing struct {
 type lasting struct {
 	deadline deadline
 	scanner  jsonscan.Scanner
+	fields   jsonedit.Object
 }
 
 // AppendItems appends the record's writes to items. A failure before the documents are known gives a
@@ -121,26 +135,50 @@ func (r *Router) AppendItems(ctx context.Context, items []pipeline.Item, record 
 
 func (w *routing) run(ctx context.Context) *pipeline.Cause {
 	tombstone := w.opts.Decoder.IsTombstone(w.record.Value)
-	if tombstone && !w.opts.Config.deletesOnTombstone() {
+	if tombstone && (!w.opts.Config.deletesOnTombstone() || w.deleteEvents.precede(w.record)) {
 		return nil
 	}
 	if cause := w.decode(ctx, tombstone); cause != nil {
 		return cause
 	}
-	if tombstone || w.opts.Filters.Len() == 0 {
-		return w.index(ctx, tombstone)
+	source := debezium.Record{Topic: w.record.Topic, Key: w.msg.Key, Headers: w.record.Headers, Schema: w.schema, History: w.targets.history}
+	w.value, w.captured = w.msg.Body.Raw, w.opts.Filters.Deletes() || source.Evident()
+	switch {
+	case w.captured:
+		return w.runCaptured(ctx, source)
+	case tombstone || w.opts.Filters.Len() > 0 || w.opts.Config.DeleteIf != nil:
+		return w.filter(ctx, &filter.Input{Message: w.msg, Record: source}, w.watcher())
+	default:
+		return w.index(ctx)
 	}
+}
 
-	watcher := filter.Watcher{Ignored: w.logIgnored, Step: w.opts.OnFilterStep}
-	results, err := w.opts.Filters.Apply(w.msg, watcher, make([]filter.Result, 0, 1))
+func (w *routing) watcher() filter.Watcher {
+	return filter.Watcher{Ignored: w.logIgnored, Step: w.opts.OnFilterStep}
+}
+
+// filter runs the filters, and places what comes of them.
+func (w *routing) filter(ctx context.Context, in *filter.Input, watcher filter.Watcher) *pipeline.Cause {
+	in.PastDrops = w.opts.Config.DeleteIf != nil
+	results, err := w.opts.Filters.ApplyTo(in, watcher, make([]filter.Result, 0, 1))
 	if err != nil {
 		return &pipeline.Cause{Stage: pipeline.StageFilter, Reason: err.Error(), Err: err}
 	}
-	for _, result := range results {
-		if err := w.setBody(result.Body); err != nil {
+	for i := range results {
+		result := &results[i]
+		if w.change = result.Change; w.value == "" {
+			result.Delete = true
+		} else if err := w.setRow(result.Body); err != nil {
 			return &pipeline.Cause{Stage: pipeline.StageFilter, Reason: "the filters gave a body that is " + summary(err), Err: err}
 		}
-		if cause := w.index(ctx, result.Delete); cause != nil {
+		kept, err := w.judge(result)
+		if err != nil {
+			return &pipeline.Cause{Stage: pipeline.StageRoute, Reason: err.Error(), Err: err}
+		}
+		if !kept {
+			continue
+		}
+		if cause := w.index(ctx); cause != nil {
 			return cause
 		}
 	}
@@ -183,7 +221,7 @@ func (w *routing) setBody(body string) error {
 	if err != nil {
 		return err
 	}
-	w.msg.Body, w.shape = gjson.Result{Type: gjson.JSON, Raw: body}, shape
+	w.msg.Body, w.shape = object(body), shape
 	return nil
 }
 
@@ -200,13 +238,17 @@ func (w *routing) logIgnored(err *filter.Error) {
 }
 
 // index places the documents for the current body.
-func (w *routing) index(ctx context.Context, deleted bool) *pipeline.Cause {
+func (w *routing) index(ctx context.Context) *pipeline.Cause {
 	if w.indexer == nil {
 		doc := transform.Document{Body: w.msg.Body.Raw}
-		w.place(&doc, deleted)
+		w.place(&doc, w.msg.Delete)
 		return nil
 	}
-	docs, err := w.callIndexer(ctx)
+	msg, shape, row := w.msg, w.shape, w.row
+	if w.gapped != nil && !w.change.Deleted {
+		msg.Body = w.gapped.Body // so that the gaps go wherever the indexer puts their fields
+	}
+	docs, err := w.callIndexer(ctx, msg)
 	if err != nil {
 		cause := &pipeline.Cause{Stage: pipeline.StageIndexer, Reason: "the indexer failed", Err: err}
 		if failure, ok := errors.AsType[*transform.Error](err); ok && failure.Stack != "" {
@@ -215,22 +257,24 @@ func (w *routing) index(ctx context.Context, deleted bool) *pipeline.Cause {
 		}
 		return cause
 	}
-	body, shape := w.msg.Body, w.shape
+	body := w.msg.Body
 	for _, doc := range docs {
-		w.msg.Body, w.shape = body, shape
-		if !deleted && doc.Action != transform.ActionDelete {
-			if err := w.setBody(doc.Body); err != nil {
+		w.msg.Body, w.shape, w.row = body, shape, row
+		deletes := msg.Delete && w.followsDelete(&doc, msg.Body.Raw)
+		// A history stores the body of a flattened delete.
+		if doc.Action != transform.ActionDelete && (!deletes || doc.Body != "" && doc.Body != msg.Body.Raw && w.describesRow()) {
+			if err := w.setRow(doc.Body); err != nil {
 				return &pipeline.Cause{Stage: pipeline.StageIndexer, Reason: "the indexer returned a body that is " + summary(err), Err: err}
 			}
 		}
-		w.place(&doc, deleted)
+		w.place(&doc, deletes)
 	}
 	return nil
 }
 
-func (w *routing) callIndexer(ctx context.Context) ([]transform.Document, error) {
+func (w *routing) callIndexer(ctx context.Context, msg transform.Message) ([]transform.Document, error) {
 	for attempt := 1; ; attempt++ {
-		docs, err := w.indexer.Transform(w.deadline.within(ctx, w.opts.IndexerTimeout), w.msg)
+		docs, err := w.indexer.Transform(w.deadline.within(ctx, w.opts.IndexerTimeout), msg)
 		if err == nil || !transform.IsRetryable(err) || attempt >= w.opts.IndexerAttempts {
 			return docs, err
 		}

@@ -35,7 +35,7 @@ func readOptions(transformMembers, sinkMembers string, indexer transform.CustomE
 	problems.Merge("sinkConfig", parts.Sink.Validate(indexer != nil))
 	opts := route.Options{
 		Config: parts.Sink, Extra: parts.Transform.Extra, Filters: &parts.Transform.Filters, Indices: []transform.Index{{Name: parts.Sink.DefaultIndex}},
-		DeadLetterIndex: "t-letters", MaxMessageBytes: 1 << 20,
+		OneTopic: true, DeadLetterIndex: "t-letters", MaxMessageBytes: 1 << 20,
 		Indexer: indexer, IndexerTimeout: time.Minute, IndexerAttempts: 2, Logger: slog.New(slog.DiscardHandler),
 	}
 	for _, name := range slices.Sorted(maps.Keys(opts.Extra)) {

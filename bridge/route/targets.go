@@ -7,6 +7,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // target is an entry of the master list, with the rules for writing to it.
@@ -14,6 +15,10 @@ type target struct {
 	name      indexname.Name
 	rules     Rules
 	condition *expression.Condition
+	// sharesIDs is set if a copy has the id that it has in the default index.
+	sharesIDs bool
+	// mirrors is set if a document that does not meet the condition is known to be a later state of the copy under its id.
+	mirrors bool
 }
 
 type targets struct {
@@ -22,6 +27,12 @@ type targets struct {
 	byName map[string]*target
 	// copies take a copy of the default index's documents that meet their condition.
 	copies []*target
+	// history is set if every message becomes documents of its own.
+	history bool
+	// readRows is set if a document's place may depend on other columns than the key.
+	readRows bool
+	// needDeleteEvents is set if a tombstone may lack something that a delete is judged by.
+	needDeleteEvents bool
 }
 
 func newTargets(opts Options) (targets, error) {
@@ -29,7 +40,8 @@ func newTargets(opts Options) (targets, error) {
 	for name, entry := range opts.Extra {
 		extra[indexname.Canonical(name)] = entry
 	}
-	ts := targets{byName: make(map[string]*target)}
+	ts := targets{byName: make(map[string]*target), history: opts.Indexer == nil, readRows: opts.Indexer != nil || opts.Filters.Explodes()}
+	ts.needDeleteEvents = opts.Filters.Drops()
 	for i, index := range opts.Indices {
 		name, err := indexname.Parse(index.Name)
 		if err != nil {
@@ -40,18 +52,59 @@ func newTargets(opts Options) (targets, error) {
 		ts.all, ts.byName[name.String()] = append(ts.all, t), t
 		if t.condition != nil && i > 0 {
 			ts.copies = append(ts.copies, t)
+			t.sharesIDs = entry.DocumentID == nil
+			t.mirrors = t.sharesIDs && t.keepsPlace() && (opts.OneTopic || t.tellsTopics())
 		}
+		ts.note(t)
 	}
 	return ts, nil
+}
+
+func (ts *targets) note(t *target) {
+	ts.history = ts.history && !t.rules.ownIDs()
+	ts.readRows = ts.readRows || t.rules.ownIDs() && slices.ContainsFunc(t.address(), readsBody)
+	versioned := t.rules.Version != nil && readsBody(t.rules.Version.template)
+	ts.needDeleteEvents = ts.needDeleteEvents || versioned || t.condition != nil && len(t.condition.Reads()) > 0
+}
+
+// address returns the templates of the index's name, the id and the routing. Each may be nil.
+func (t *target) address() []*expression.Template {
+	var id *expression.Template
+	if t.rules.DocumentID != nil {
+		id = t.rules.DocumentID.template
+	}
+	return []*expression.Template{t.name.Template(), id, t.rules.Routing}
+}
+
+func readsBody(template *expression.Template) bool {
+	return template != nil && len(template.Reads()) > 0
+}
+
+// keepsPlace reports whether the messages about one document all replace it, in one index.
+func (t *target) keepsPlace() bool {
+	name := t.name.Template()
+	return (t.rules.Action == "" || t.rules.Action == transform.ActionIndex) && (name == nil || !readsBody(name) && !name.Uses("$timestamp"))
+}
+
+// tellsTopics reports whether equal keys from two topics cannot be taken for one document.
+func (t *target) tellsTopics() bool {
+	return t.condition.Uses("$topic") || slices.ContainsFunc(t.address()[:2], func(template *expression.Template) bool {
+		return template != nil && template.Uses("$topic")
+	})
+}
+
+// targetOf returns the target that a document names as the master list does, or nil.
+func (w *routing) targetOf(named string) *target {
+	if named == "" {
+		return w.targets.all[0]
+	}
+	return w.targets.byName[indexname.Canonical(named)]
 }
 
 // resolve returns the index that a document names, and the target that stands for it, which is nil
 // for a name that nothing declares.
 func (w *routing) resolve(named string) (string, *target, error) {
-	t := w.targets.all[0]
-	if named != "" {
-		t = w.targets.byName[indexname.Canonical(named)]
-	}
+	t := w.targetOf(named)
 	if t != nil {
 		index, err := t.name.For(&w.msg)
 		return index, t, err

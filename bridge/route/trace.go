@@ -128,7 +128,7 @@ func (w *routing) bodyToTrace(it *pipeline.Item, last string) string {
 }
 
 func (w *routing) traceIDs(rule *traceRule, shared []string, body string) []string {
-	w.msg.Body = gjson.Result{Type: gjson.JSON, Raw: body}
+	w.msg.Body = object(body)
 	// A message that the condition cannot judge is traced: it is the one that somebody will look for.
 	if rule.If != nil && (body != "" || len(rule.If.Reads()) == 0) {
 		if matches, err := rule.If.Match(&w.msg); err == nil && !matches {

@@ -78,6 +78,6 @@ func (a *App) routeOptions() (route.Options, error) {
 		DeadLetterIndex: a.config.deadLetterIndex(), MaxMessageBytes: file.Sink.Bulk.MaxMessageBytes,
 		Decoder: decoder, Filters: &file.Transform.Filters,
 		Indexer: a.opts.Indexer, IndexerTimeout: a.opts.IndexerTimeout, IndexerAttempts: a.opts.IndexerAttempts,
-		Logger: a.opts.Logger,
+		OneTopic: a.config.oneTopic(), Logger: a.opts.Logger,
 	}, err
 }

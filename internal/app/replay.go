@@ -14,7 +14,7 @@ import (
 func (a *App) Replay(ctx context.Context, opts replay.Options, more []string, progress io.Writer) (report replay.Report, err error) {
 	file := &a.config.file
 	parts := replay.Parts{
-		Deletes:   file.Sink.Tombstones == "delete" || file.Transform.Filters.Len() > 0 || a.opts.Indexer != nil,
+		Deletes:   file.Sink.Tombstones == "delete" || file.Sink.DeleteIf != nil || file.Transform.Filters.Len() > 0 || a.opts.Indexer != nil,
 		Pipelines: len(a.config.pipelines()) > 0,
 	}
 	err = a.withKit(progress, func(kit *recovery.Kit) (err error) {

@@ -143,3 +143,8 @@ func (b bulkConfig) validate() error {
 	}
 	return problems.Err()
 }
+
+func (c *Config) oneTopic() bool {
+	topics := c.file.Source.Topics
+	return len(topics) <= 1 && !slices.ContainsFunc(topics, func(topic string) bool { return strings.HasPrefix(topic, "^") })
+}

@@ -29,6 +29,7 @@ type Env struct {
 	Body Body
 	// Failure is $error.
 	Failure *Failure
+	Extent  Extent
 }
 
 // Body is a JSON object that is being edited.

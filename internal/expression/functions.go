@@ -26,7 +26,7 @@ type function struct {
 
 func functions() map[string]function {
 	return map[string]function{
-		"exists":    {"exists($.user)", 1, 1, plain(func(v value) value { return fromBool(v.kind != absent) })},
+		"exists":    {"exists($.user)", 1, 1, exists},
 		"len":       {"len($.items)", 1, 1, plain(length)},
 		"number":    {"number($headers.retries)", 1, 1, plain(toNumber)},
 		"string":    {"string($.id)", 1, 1, plain(onText(func(s string) string { return s }))},
@@ -67,6 +67,10 @@ func (c *compiler) fixed(node ast.Node, want kind, what string) string {
 
 func plain(f func(value) value) func(*compiler, evaluator, []ast.Node) evaluator {
 	return func(_ *compiler, subject evaluator, _ []ast.Node) evaluator { return apply(subject, f) }
+}
+
+func exists(_ *compiler, subject evaluator, _ []ast.Node) evaluator {
+	return apply(presence(subject), func(v value) value { return fromBool(v.kind != absent) })
 }
 
 // onText edits a value as a template would print it. What is missing stays missing.

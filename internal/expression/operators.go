@@ -23,17 +23,16 @@ func (c *compiler) unary(n *ast.UnaryNode) evaluator {
 	if n.Operator == "-" || n.Operator == "+" {
 		return combine(constant(fromInt(0)), operand, arithmetic(n.Operator))
 	}
-	return apply(operand, func(v value) value { return fromBool(!v.isTrue()) })
+	return apply(presence(operand), func(v value) value { return fromBool(!v.isTrue()) })
 }
 
 func (c *compiler) binary(n *ast.BinaryNode) evaluator {
 	left, right := c.node(n.Left), c.node(n.Right)
-	truth := func(v value) value { return fromBool(v.isTrue()) }
 	switch n.Operator {
 	case "&&", "and":
-		return choose(left, apply(right, truth), constant(fromBool(false)))
+		return logic(left, right, false)
 	case "||", "or":
-		return choose(left, constant(fromBool(true)), apply(right, truth))
+		return logic(left, right, true)
 	case "??":
 		return orElse(left, right)
 	case "matches":
@@ -47,6 +46,9 @@ func (c *compiler) binary(n *ast.BinaryNode) evaluator {
 	}
 	if negation, ok := n.Left.(*ast.UnaryNode); ok && (negation.Operator == "not" || negation.Operator == "!") {
 		return c.fail(negation, "%[1]s binds tighter than %[2]s; write %[1]s (a %[2]s b)", negation.Operator, n.Operator)
+	}
+	if (c.isEmpty(n.Left) || c.isEmpty(n.Right)) && (n.Operator == "==" || n.Operator == "!=") {
+		left, right = presence(left), presence(right)
 	}
 	if c.isNull(n.Left) || c.isNull(n.Right) || n.Operator != "==" && n.Operator != "!=" {
 		return combine(left, right, func(a, b value) (value, error) { return fromBool(holds(a, b)), nil })
@@ -63,6 +65,11 @@ func (c *compiler) binary(n *ast.BinaryNode) evaluator {
 func (c *compiler) isNull(node ast.Node) bool {
 	v, ok := c.literal(node)
 	return ok && v.kind == absent
+}
+
+func (c *compiler) isEmpty(node ast.Node) bool {
+	v, ok := c.literal(node)
+	return ok && v.text == ""
 }
 
 func orElse(first, fallback evaluator) evaluator {

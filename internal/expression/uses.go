@@ -33,7 +33,12 @@ func (t *Template) BeginsWithSendersText() bool {
 	return len(t.holes) > 0 && t.literals[0] == "" && t.holes[0].readsSendersText()
 }
 
-// NeedsBody reports whether the template reads the body, with no key or header to fall back on.
-func (t *Template) NeedsBody() bool {
-	return len(t.Reads()) > 0 && !t.Uses("$key") && !t.Uses("$headers")
+// NeedsBody reports whether a hole reads the body, with no key or header to fall back on.
+func (t *Template) NeedsBody() bool { return slices.ContainsFunc(t.holes, program.needsBody) }
+
+func (p program) needsBody() bool {
+	return len(p.reads) > 0 && !p.uses("$key") && !p.uses("$headers")
 }
+
+// Uses reports whether the condition names a variable, such as $topic.
+func (c *Condition) Uses(variable string) bool { return c.uses(variable) }

@@ -65,7 +65,7 @@ func (c *compiler) variable(name *ast.IdentifierNode, keys []string) evaluator {
 	switch name.Value {
 	case "$", "$value":
 		c.reads = append(c.reads, keys)
-		return bodyField(keys)
+		return knownField(keys)
 	case "$key":
 		return keyField(keys)
 	case "$headers":
@@ -77,9 +77,9 @@ func (c *compiler) variable(name *ast.IdentifierNode, keys []string) evaluator {
 	case "$partition":
 		scalar = func(f frame) (value, error) { return fromInt(int64(f.Message.Partition)), nil }
 	case "$offset":
-		scalar = func(f frame) (value, error) { return fromInt(f.Message.Offset), nil }
+		scalar = passing(func(f frame) (value, error) { return fromInt(f.Message.Offset), nil })
 	case "$timestamp":
-		scalar = timestamp
+		scalar = passing(timestamp)
 	default:
 		return c.unknownName(name)
 	}
@@ -159,6 +159,9 @@ func (c *compiler) header(name ast.Node, keys []string) evaluator {
 	}
 	return textOrJSON(keys[1:], func(f frame) (value, error) {
 		content, _ := f.Message.Header(keys[0])
+		if content == nil && f.Extent == Outline {
+			return value{}, ErrUnknown
+		}
 		if content == nil {
 			return value{}, nil
 		}

@@ -66,6 +66,23 @@ func (o *Object) Member(key string) string {
 	return ""
 }
 
+// Members yields each key and its value.
+func (o *Object) Members(yield func(key, value string) bool) {
+	for i := range o.members {
+		if !yield(o.members[i].key, o.members[i].value) {
+			return
+		}
+	}
+}
+
+// UpdateMembers passes the value of each member through edit. "" removes the member.
+func (o *Object) UpdateMembers(edit func(key, value string) string) {
+	for i := range o.members {
+		o.replace(i, edit(o.members[i].key, o.members[i].value))
+	}
+	o.sweep()
+}
+
 func (o *Object) index(key string) int {
 	return slices.IndexFunc(o.members, func(m member) bool { return m.key == key })
 }

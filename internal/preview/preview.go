@@ -41,8 +41,11 @@ type Write struct {
 	Scripted bool            `json:"scripted,omitempty"`
 	Trace    []string        `json:"trace,omitempty"`
 	Document json.RawMessage `json:"document,omitempty"`
-	Stage    pipeline.Stage  `json:"stage,omitempty"`
-	Error    string          `json:"error,omitempty"`
+	// Unchanged are the fields that keep their stored values, and Unknown those that a change leaves out and nothing has.
+	Unchanged []string       `json:"unchanged,omitempty"`
+	Unknown   []string       `json:"unknown,omitempty"`
+	Stage     pipeline.Stage `json:"stage,omitempty"`
+	Error     string         `json:"error,omitempty"`
 }
 
 // Input is a record to preview.
@@ -114,6 +117,7 @@ func write(it *pipeline.Item, fromFile bool) Write {
 	w := Write{
 		Action: it.Action, Index: it.Index, ID: it.ID, Routing: it.Routing, Pipeline: it.Pipeline,
 		Version: it.Version, Scripted: it.Script != nil, Trace: it.Trace, Document: json.RawMessage(it.Body),
+		Unchanged: it.Unchanged, Unknown: it.Unknown,
 	}
 	if it.ID == "" {
 		w.IDFrom = "engine"

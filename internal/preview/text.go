@@ -60,6 +60,7 @@ func (w Write) summary() string {
 	parts := []string{fmt.Sprintf("%s in %s", w.Action, w.Index)}
 	for _, detail := range [][2]string{
 		{"id ", w.ID}, {"id from the ", w.IDFrom}, {"routing ", w.Routing}, {"pipeline ", w.Pipeline}, {"trace ", strings.Join(w.Trace, " ")},
+		{"keeping the stored ", strings.Join(w.Unchanged, " ")}, {"without the unknown ", strings.Join(w.Unknown, " ")},
 	} {
 		if detail[1] != "" {
 			parts = append(parts, detail[0]+detail[1])

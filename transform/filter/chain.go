@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/debezium"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -19,6 +20,8 @@ type Chain struct {
 	filters []filter
 	first   *link
 	runs    *sync.Pool
+	// opens is set if there is a debezium filter, and drops if there is a drop filter.
+	opens, drops bool
 }
 
 // Result is one document that a message became.
@@ -27,6 +30,22 @@ type Result struct {
 	Body string
 	// Delete is set for a Debezium delete. Body is then the row as it was, which may be only its key.
 	Delete bool
+	// Dropped is set where a drop filter was passed over for a delete, or because of Input.PastDrops.
+	Dropped bool
+	// Change is the database change that Body was made from.
+	Change debezium.Change
+}
+
+// Input is a message, and what else the router knows of it.
+type Input struct {
+	Message transform.Message
+	Record  debezium.Record
+	// Change is that of a flattened record.
+	Change debezium.Change
+	// PastDrops takes a message through the rest of the chain when a drop filter matches, as a delete always is.
+	PastDrops bool
+	// Former has an update read as the delete of the row as it was.
+	Former bool
 }
 
 // Watcher is told what a chain does, on the goroutine that calls Apply. Each callback is optional.
@@ -73,6 +92,7 @@ func (c *Chain) UnmarshalJSON(data []byte) error {
 		return problems
 	}
 	*c = Chain{filters: filters, first: connect(filters, nil), runs: &sync.Pool{New: func() any { return new(run) }}}
+	c.opens, c.drops = atAnyDepth(filters, is[*debeziumFilter]), atAnyDepth(filters, is[*dropFilter])
 	return nil
 }
 
@@ -83,12 +103,27 @@ func (c *Chain) Len() int { return len(c.filters) }
 // results if it is exploded. If it fails, out is returned as it was, with an *Error.
 // A tombstone has nothing to filter, and gives one Result with an empty Body.
 func (c *Chain) Apply(msg transform.Message, watch Watcher, out []Result) ([]Result, error) {
-	if c.first == nil || msg.Body.Raw == "" {
-		return append(out, Result{Body: msg.Body.Raw}), nil
+	record := debezium.Record{Topic: msg.Topic, Key: msg.Key, Headers: msg.Headers}
+	results, err := c.ApplyTo(&Input{Message: msg, Record: record}, watch, out)
+	for i := len(out); i < len(results); i++ {
+		if result := &results[i]; result.Change.HasGaps || result.Change.Partial {
+			result.Body, _ = result.Change.Strip(result.Body)
+		}
+	}
+	return results, err
+}
+
+// ApplyTo is Apply with more to go by. It leaves a change's gaps in each Body.
+func (c *Chain) ApplyTo(in *Input, watch Watcher, out []Result) ([]Result, error) {
+	if c.first == nil || in.Message.Body.Raw == "" {
+		return append(out, Result{Body: in.Message.Body.Raw, Delete: in.Change.Deleted, Change: in.Change}), nil
 	}
 	r := c.runs.Get().(*run)
 	defer c.runs.Put(r)
-	r.begin(&msg, watch)
+	r.begin(in, watch)
+	if c.opens && !in.Record.History && (in.Former || r.in.Record.IsDelete(&r.doc)) {
+		r.in.PastDrops = true
+	}
 	if err := r.follow(c.first); err != nil {
 		return out, err
 	}

@@ -113,12 +113,12 @@ func (f *convertFilter) apply(r *run) (err error) {
 		return value
 	}
 	found := false
-	r.doc.Update(f.Field, func(value string) string {
+	r.doc.Update(f.Field, r.spare(func(value string) string {
 		if found = true; f.To == "array" {
 			return convert(value)
 		}
 		return jsonedit.MapLeaves(value, convert)
-	})
+	}))
 	switch {
 	case found:
 		return err

@@ -5,15 +5,9 @@ import (
 	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/debezium"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
-)
-
-var (
-	errNoEnvelope = errors.New("the message is not a Debezium change of a row: it has no op of c, r, u or d; drop heartbeats and schema changes first")
-	errTruncate   = errors.New("the table was truncated, which is not passed on; empty the index yourself")
-	errNoRow      = errors.New("the change has no row in after; have the connector capture whole rows")
 )
 
 type debeziumFilter struct {
@@ -32,47 +26,34 @@ func (f *debeziumFilter) prepare(_ expression.Scope, problems *conf.Problems) {
 }
 
 func (f *debeziumFilter) apply(r *run) error {
-	if payload := r.doc.Member("payload"); jsonedit.IsObject(payload) && r.doc.Member("op") == "" {
+	// The decoder does not see a wrapper that came as text, or one whose schema is null.
+	if payload := r.doc.Member("payload"); jsonedit.IsObject(payload) && r.doc.Len() <= 2 && (r.doc.Len() == 1 || r.doc.Member("schema") != "") {
 		r.doc.Reset(payload)
 	}
-	var row string
-	op := jsonedit.Text(r.doc.Member("op"))
-	switch op {
-	case "c", "r", "u":
-		if row = rowOf(r.doc.Member("after")); row == "" {
-			return errNoRow
-		}
-	case "d":
-		if row = rowOf(r.doc.Member("before")); row == "" {
-			row = "{}" // the record's key still names the row
-		}
-	case "t":
-		return errTruncate
-	default:
-		return errNoEnvelope
-	}
-	var metadata string
-	if !f.Metadata.IsRoot() {
-		r.doc.Keep(f.metadataFields)
-		metadata = r.doc.JSON()
-	}
-	r.doc.Reset(row)
-	if metadata != "" {
+	metadata := f.metadataOf(r)
+	change, err := r.in.Record.Open(&r.doc, r.in.Former)
+	switch {
+	case errors.Is(err, debezium.ErrNoRow):
+		return errDropped
+	case err != nil:
+		return err
+	case metadata != "" && !change.Flattened:
 		if err := put(&r.doc, f.Metadata, metadata, false); err != nil {
 			return err
 		}
 	}
-	r.deletes = op == "d"
+	r.change = change
 	return nil
 }
 
-// rowOf returns a row, which the MongoDB connector sends as text, or "" if the value is none.
-func rowOf(value string) string {
-	if jsonedit.IsObject(value) {
-		return value
+// metadataOf returns the metadata of the envelope that is being filtered, or "" if none is wanted.
+func (f *debeziumFilter) metadataOf(r *run) string {
+	if f.Metadata.IsRoot() {
+		return ""
 	}
-	row, _, _ := jsonscan.Object(jsonedit.Text(value)) // empty on an error
-	return row
+	r.scratch.CopyFrom(&r.doc)
+	r.scratch.Keep(f.metadataFields)
+	return r.scratch.JSON()
 }
 
 func (f *debeziumFilter) effect() effect {

@@ -2,6 +2,7 @@ package filter
 
 import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/debezium"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
 )
 
@@ -41,7 +42,7 @@ func (d *derivation) derive(doc *jsonedit.Object, compute func(value string) (st
 func (d *derivation) deriveInPlace(doc *jsonedit.Object, compute func(string) (string, error)) (err error) {
 	found := false
 	doc.Update(d.Field, func(value string) string {
-		if value == "null" || err != nil {
+		if value == "null" || err != nil || debezium.IsGap(value) {
 			return value
 		}
 		found = true

@@ -98,7 +98,7 @@ func compileRegexp(problems *conf.Problems, option, pattern string) *regexp.Rege
 
 func (f *maskFilter) apply(r *run) error {
 	for _, field := range f.Fields {
-		r.doc.UpdateTree(field, func(value string) string { return jsonedit.MapLeaves(value, f.mask) })
+		r.doc.UpdateTree(field, r.spare(func(value string) string { return jsonedit.MapLeaves(value, f.mask) }))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/debezium"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -15,11 +16,15 @@ var errDropped = errors.New("dropped")
 
 // run is one message on its way through a chain. Runs are reused, for their memory.
 type run struct {
-	message transform.Message
+	in Input
+	// message is that of in.
+	message *transform.Message
 	watch   Watcher
 	doc     jsonedit.Object
 	// saved is doc as it was before a filter whose failure is not the end.
 	saved jsonedit.Object
+	// scratch is for a filter's own use.
+	scratch jsonedit.Object
 	progress
 	// link is the one whose filter is running.
 	link *link
@@ -32,20 +37,29 @@ type run struct {
 
 // progress is what a document has been through.
 type progress struct {
-	deletes   bool
+	change debezium.Change
+	// dropped is set once a drop filter has been passed over.
+	dropped bool
+	// outlined is set during Outline.
+	outlined  bool
 	failure   *expression.Failure
 	exposures []exposure
 }
 
-func (r *run) begin(msg *transform.Message, watch Watcher) {
+func (r *run) begin(in *Input, watch Watcher) {
 	clear(r.results)
-	r.message, r.watch, r.progress, r.results = *msg, watch, progress{}, r.results[:0]
+	r.in, r.watch, r.progress, r.results = *in, watch, progress{change: in.Change}, r.results[:0]
+	r.message = &r.in.Message
 	r.explosion, r.exploded, r.explodedBytes, r.resultBytes = nil, 0, 0, 0
-	r.doc.Reset(msg.Body.Raw)
+	r.doc.Reset(in.Message.Body.Raw)
 }
 
 func (r *run) env() expression.Env {
-	return expression.Env{Message: &r.message, Body: &r.doc, Failure: r.failure}
+	env := expression.Env{Message: r.message, Body: &r.doc, Failure: r.failure, Extent: expression.ExtentOf(&r.change)}
+	if r.outlined {
+		env.Extent = expression.Outline
+	}
+	return env
 }
 
 // follow takes the document from l to the end of the chain.
@@ -71,7 +85,7 @@ func (r *run) follow(l *link) *Error {
 			step.Err = l.failure(err)
 			r.report(l, step)
 			if !r.recovers(l) {
-				return step.Err
+				return r.unlessDropped(step.Err)
 			}
 			l = r.recover(l, step.Err)
 		}
@@ -79,12 +93,18 @@ func (r *run) follow(l *link) *Error {
 	return r.emit()
 }
 
+// unlessDropped forgets the failure of a document that would not have come this far.
+func (r *run) unlessDropped(failure *Error) *Error {
+	if r.dropped && !r.change.Deleted {
+		return nil
+	}
+	return failure
+}
+
 func (r *run) attempt(l *link) (applied bool, err error) {
-	if l.condition != nil && !l.unconditional {
-		matched, err := l.condition.MatchIn(r.env())
-		if err != nil || matched == l.Invert {
-			return false, err
-		}
+	matched, undecided := r.matches(l)
+	if !matched && !errors.Is(undecided, expression.ErrUnknown) {
+		return false, undecided
 	}
 	undoable := r.recovers(l)
 	if undoable {
@@ -93,7 +113,12 @@ func (r *run) attempt(l *link) (applied bool, err error) {
 	if r.link = l; l.moves != nil {
 		r.exposures = dropHidden(r.exposures, &r.doc)
 	}
-	switch err = l.filter.apply(r); {
+	if r.change.HasGaps || r.change.Partial {
+		err = r.applyOverGaps(undecided)
+	} else {
+		err = l.filter.apply(r)
+	}
+	switch {
 	case err != nil && undoable:
 		r.doc.CopyFrom(&r.saved)
 	case err == nil && r.explosion == nil:
@@ -102,10 +127,18 @@ func (r *run) attempt(l *link) (applied bool, err error) {
 	return true, err
 }
 
+func (r *run) matches(l *link) (bool, error) {
+	if l.condition == nil || l.unconditional {
+		return true, nil
+	}
+	matched, err := l.condition.MatchIn(r.env())
+	return err == nil && matched != l.Invert, err
+}
+
 // recovers reports whether the message outlives a failure of l. A deleted row often has only its key,
 // and a filter that misses the other columns must not keep the document from being deleted.
 func (r *run) recovers(l *link) bool {
-	return l.handler != nil || l.ignoresFailure || r.deletes && !l.filter.effect().mustSucceed && l.Type != "fail"
+	return l.handler != nil || l.ignoresFailure || r.change.Deleted && !l.filter.effect().mustSucceed && l.Type != "fail" && l.Type != "explode"
 }
 
 // recover notes a failure, and returns the link to go on with.
@@ -164,10 +197,10 @@ func (r *run) report(l *link, step Step) {
 func (r *run) emit() *Error {
 	for _, e := range r.exposures {
 		if e.remainsIn(&r.doc) {
-			return e.refusal()
+			return r.unlessDropped(e.refusal())
 		}
 	}
 	r.resultBytes += len(r.doc.JSON())
-	r.results = append(r.results, Result{Body: r.doc.JSON(), Delete: r.deletes})
+	r.results = append(r.results, Result{Body: r.doc.JSON(), Delete: r.change.Deleted, Dropped: r.dropped, Change: r.change})
 	return nil
 }

@@ -14,7 +14,14 @@ func (f *dropFilter) prepare(scope expression.Scope, problems *conf.Problems) {
 	f.requireCondition(scope, problems)
 }
 
-func (f *dropFilter) apply(*run) error { return errDropped }
+func (f *dropFilter) apply(r *run) error {
+	// A row may have been stored before it came to match, so what deletes it must get past.
+	readsRow := f.condition == nil || len(f.condition.Reads()) > 0
+	if r.dropped = readsRow && (r.in.PastDrops || r.change.Deleted && !r.in.Record.History); r.dropped {
+		return nil
+	}
+	return errDropped
+}
 
 func (f *dropFilter) effect() effect { return effect{} }
 

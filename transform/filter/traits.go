@@ -9,7 +9,10 @@ func (c *Chain) Hides() bool {
 }
 
 // Deletes reports whether the chain can turn a message into a delete.
-func (c *Chain) Deletes() bool { return atAnyDepth(c.filters, is[*debeziumFilter]) }
+func (c *Chain) Deletes() bool { return c.opens }
+
+// Drops reports whether the chain has a drop filter.
+func (c *Chain) Drops() bool { return c.drops }
 
 // Explodes reports whether the chain can turn a message into several.
 func (c *Chain) Explodes() bool { return atAnyDepth(c.filters, is[*explodeFilter]) }

@@ -1,0 +1,137 @@
+package route_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+const withMetadata = `"filters":[{"type":"debezium","metadata":"cdc"}]`
+
+func TestADeleteIsNotAimedByADummy(t *testing.T) {
+	const (
+		unaimed = "reject main: routing: $.shop…"
+		byShop  = byKey + `,"routing":"{{ $.shop }}"`
+		columns = `[{"type":"int32","field":"id"},{"type":"string","field":"shop","default":"main"},{"type":"string","field":"name"}]`
+	)
+	withSchema := func(before string) string {
+		return `{"schema":{"type":"struct","fields":[{"type":"struct","field":"before","fields":` + columns + `},{"type":"string","field":"op"}]},` +
+			`"payload":{"before":` + before + `,"op":"d"}}`
+	}
+	cases := map[string]routed{
+		"a real value":       {debezium, byShop, key7, deleted(`{"id":7,"shop":"a","name":""}`), "delete main/7 a"},
+		"a key of zero":      {debezium, `"documentId":"$.id"`, `{"id":0}`, deleted(`{"id":0,"n":0}`), "delete main/0"},
+		"only the key":       {debezium, `"documentId":"$.id"`, key7, deleted(`null`), "delete main/7"},
+		"a default":          {debezium, byShop, key7, withSchema(`{"id":7,"shop":"main","name":""}`), unaimed},
+		"a whole row":        {debezium, byShop, key7, withSchema(`{"id":7,"shop":"main","name":"Ann"}`), "delete main/7 main"},
+		"MySQL's zero":       {debezium, byShop, key7, `{"before":{"id":7,"shop":0},"source":{"connector":"mysql"},"op":"d"}`, "delete main/7 0"},
+		"a fallback":         {debezium, byKey + `,"routing":"{{ $.shop ?? 'none' }}"`, key7, deleted(`{"id":7}`), unaimed},
+		"a renamed dummy":    {after(`{"type":"rename","field":"n","target":"shop"}`), byShop, key7, deleted(`{"id":7,"n":0}`), unaimed},
+		"a derived dummy":    {after(`{"type":"append","field":"shop","value":"s{{ $.n }}"}`), byShop, key7, deleted(`{"id":7,"n":0}`), unaimed},
+		"a filter's default": {after(`{"type":"convert","field":"shop","to":"long","default":1}`), byShop, key7, deleted(`{"id":7}`), unaimed},
+		"an index":           {debezium, byKey + `,"defaultIndex":"t-{{ $.n }}"`, key7, deleted(`{"id":7,"n":0}`), "reject t-*: no index name: $.n: it reads a column…"},
+		"a version":          {debezium, byKey + `,"version":"$.n"`, key7, deleted(`{"id":7,"n":0}`), "delete main/7"},
+		"an array":           {after(`{"type":"explode","source":"n"}`), byKey, key7, deleted(`{"id":7}`), `reject : filter "explode"…`},
+	}
+	for _, dummy := range []string{`0`, `0.0`, `""`, `false`, `null`, `"00000000-0000-0000-0000-000000000000"`, `"1970-01-01"`, `"1970-01-01T00:00:00.000000Z"`, `"AA=="`} {
+		cases[dummy] = routed{debezium, byShop, key7, deleted(`{"id":7,"shop":` + dummy + `}`), unaimed}
+	}
+	checkRouted(t, nil, nil, cases)
+}
+
+func TestADeleteIsJudgedByWhatItsRowCannotChange(t *testing.T) {
+	retired, cases := deleted(`{"id":7,"status":"retired"}`), make(map[string]routed)
+	for condition, holds := range map[string]bool{
+		`$topic == 'Shop'`: true, `$topic == 'Other'`: false, `$key.id > 7`: false, `$.status == 'live'`: true,
+		`$.status == 'live' && $topic == 'Other'`: false, `$.status == 'live' || $topic == 'Other'`: true,
+	} {
+		extra, drop := fmt.Sprintf(`"x":{"if":%q}`, condition), fmt.Sprintf(`{"type":"drop","if":%q,"invert":true}`, condition)
+		copied, kept := "delete main/7", ""
+		if holds {
+			copied, kept = "delete main/7; delete x/7", "delete main/7"
+		}
+		cases["copy, event: "+condition] = routed{debezium + "," + extra, byKey, key7, retired, copied}
+		cases["copy, tombstone: "+condition] = routed{extra, deletes, key7, "", copied}
+		cases["drop, tombstone: "+condition] = routed{`"filters":[` + drop + `]`, deletes, key7, "", kept}
+		cases["drop, event: "+condition] = routed{after(drop), byKey, key7, retired, kept}
+	}
+	for name, c := range map[string][2]string{
+		"an earlier time":   {debezium + `,"x":{"if":"$timestamp < 5"}`, "delete main/7; delete x/7"},
+		"a missing header":  {debezium + `,"x":{"if":"$headers.kind == 'shoe'"}`, "delete main/7; delete x/7"},
+		"another table":     {withMetadata + `,"x":{"if":"$.cdc.source.table == 'hats'"}`, "delete main/7"},
+		"a kind of change":  {withMetadata + `,"x":{"if":"$.cdc.op == 'c'"}`, "delete main/7; delete x/7"},
+		"an appended topic": {after(`{"type":"append","field":"t","value":"{{ $topic }}"}`) + `,"x":{"if":"$.t == 'Other'"}`, "delete main/7"},
+		"dropped by table":  {`"filters":[{"type":"drop","if":"$.source.table != 'hats'"},{"type":"debezium"}]`, ""},
+		"dropped by op":     {`"filters":[{"type":"drop","if":"$.op == 'd'"},{"type":"debezium"}]`, ""},
+		"dropped by after":  {`"filters":[{"type":"drop","if":"$.after.status != 'live'"},{"type":"debezium"}]`, "delete main/7"},
+	} {
+		cases[name] = routed{c[0], byKey, key7, retired, c[1]}
+	}
+	checkRouted(t, nil, nil, cases)
+}
+
+func TestDeleteIfRemovesARetiredRow(t *testing.T) {
+	const (
+		sink    = byKey + `,"deleteIf":"$.status != 'live'"`
+		retired = `{"status":"retired"}`
+		drop    = `"filters":[{"type":"drop","if":"$.status != 'live'"}]`
+	)
+	checkRouted(t, nil, nil, map[string]routed{
+		"live":             {``, sink, "a", `{"status":"live"}`, `index main/a {"status":"live"}`},
+		"retired":          {`"x":{"if":"$.n > 1"},"y":{"if":"true","documentId":"position"}`, sink, "a", retired, "delete main/a; delete x/a; index y/@0 " + retired},
+		"behind a drop":    {drop + `,"y":{"if":"true","documentId":"position"}`, sink, "a", retired, "delete main/a"},
+		"another kind":     {drop, sink, "a", `{"ping":1}`, ""},
+		"another topic":    {`"filters":[{"type":"drop","if":"$topic == 'Shop'"}]`, sink, "a", retired, ""},
+		"dropped, failing": {`"filters":[{"type":"drop","if":"$.ping"},{"type":"fail","if":"true"}]`, sink, "a", `{"ping":1}`, ""},
+		"cannot be judged": {``, byKey + `,"deleteIf":"1 / $.n > 1"`, "a", `{"n":0}`, "reject : sinkConfig.deleteIf: 1 / $.n > 1: division by zero"},
+	})
+}
+
+func TestADocumentLeavesThePlaceThatItNoLongerHas(t *testing.T) {
+	moved := event("u", `{"id":7,"shop":"a"}`, `{"id":7,"shop":"b"}`)
+	const row = ` {"id":7,"shop":"b"}`
+	checkRouted(t, nil, nil, map[string]routed{
+		"id":            {debezium, `"documentId":"$.shop"`, key7, moved, "delete main/a; index main/b" + row},
+		"routing":       {debezium, byKey + `,"routing":"{{ $.shop }}"`, key7, moved, "delete main/7 a; index main/7 b" + row},
+		"index":         {debezium, byKey + `,"defaultIndex":"t-{{ $.shop }}"`, key7, moved, "delete t-a/7; index t-b/7" + row},
+		"the same":      {debezium, `"documentId":"$.id"`, key7, moved, "index main/7" + row},
+		"fewer parts":   {after(`{"type":"explode","source":"n"}`), byKey, key7, event("u", `{"n":[1,2]}`, `{"n":[1]}`), `delete main/~part~1~7; index main/7 {"n":1}`},
+		"a copy":        {`"x":{"if":"$.n > 1"}`, byKey, "a", `{"n":1}`, `index main/a {"n":1}; delete x/a`},
+		"another topic": {`"x":{"if":"$topic == 'Other' && $.n > 1"}`, byKey, "a", `{"n":1}`, `index main/a {"n":1}`},
+		"a merge":       {`"x":{"if":"$.n > 1"}`, byKey + `,"action":"upsert"`, "a", `{}`, `upsert main/a {}`},
+		"other ids":     {`"x":{"if":"$.n > 1","documentId":"$.n"}`, byKey, "a", `{"n":1}`, `index main/a {"n":1}`},
+		"no key":        {`"x":{"if":"$.n > 1"}`, byKey, "", `{"n":1}`, `index main/@0 {"n":1}`},
+	})
+}
+
+func TestATombstoneDoesNotRepeatItsEventWithoutTheVersion(t *testing.T) {
+	router := newRouter(t, withMetadata, deletes+`,"version":"$.cdc.source.lsn"`, nil)
+	for offset, step := range [][2]string{{deleted(key7), "delete main/7 v9"}, {"", ""}, {updated(key7), "index main/7 v9"}, {"", "delete main/7"}} {
+		record := newRecord(key7, step[0])
+		record.Offset = int64(offset)
+		if got := describe(router.AppendItems(t.Context(), nil, record)); got != step[1] {
+			t.Errorf("offset %d gives %q, want %q", offset, got, step[1])
+		}
+	}
+}
+
+func TestAnIndexersActionsStandForADelete(t *testing.T) {
+	indexer := transform.IndexerFunc(func(_ context.Context, msg transform.Message) ([]transform.Document, error) {
+		return []transform.Document{
+			{Body: `{"made":"anyway"}`, ID: "1"},
+			{Body: msg.Body.Raw, ID: "2", Action: transform.ActionUpsert},
+			{Body: fmt.Sprintf(`{"orphan":%t}`, msg.Delete), ID: "3", Action: transform.ActionUpsert},
+		}, nil
+	})
+	const want = `delete main/1; delete main/2; upsert main/3 {"orphan":true}`
+	checkRouted(t, indexer, nil, map[string]routed{
+		"event":     {debezium, ``, key7, deleted(`{"id":7,"name":""}`), want},
+		"flattened": {debezium, ``, key7, `{"id":7,"__deleted":"true"}`, want},
+		"tombstone": {``, `"tombstones":"delete"`, key7, "", want},
+		"condition": {``, `"deleteIf":"$.gone"`, key7, `{"gone":true}`, want},
+		"no delete": {``, ``, key7, `{}`, `index main/1 {"made":"anyway"}; upsert main/2 {}; upsert main/3 {"orphan":false}`},
+		"pipeline":  {``, `"pipeline":"p"`, key7, `{}`, `index main/1 p {"made":"anyway"}; reject main: pipeline: the engine runs no ingest pipeline…`},
+	})
+}

@@ -1,0 +1,66 @@
+package debezium
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
+)
+
+// deleted turns the columns of a deleted row that may be dummies into gaps. PostgreSQL logs only the
+// key unless the table has REPLICA IDENTITY FULL, and Debezium fills the other columns with null, a
+// zero value or the column's default. Nothing in the event says which it was.
+func (r *Record) deleted(row *jsonedit.Object, connector string) Change {
+	key := new(jsonedit.Object)
+	if text, _, err := jsonscan.Object(string(r.Key)); err == nil {
+		key.Reset(text)
+	}
+	logsWholeRows := slices.Contains([]string{"mysql", "mariadb", "sqlserver", "db2", "mongodb"}, connector)
+	c := Change{Deleted: true, Partial: !logsWholeRows || row.Len() == 0}
+	if c.Partial {
+		defaults, known := r.defaulted()
+		isColumn := func(name string) bool { return key.Member(name) == "" && !strings.HasPrefix(name, "__") }
+		isDummy := func(name, value string) bool { return isBlank(value) || defaults[name] }
+		// One value that no dummy has shows that the row is whole, if the dummies and the key are known.
+		for name, value := range row.Members {
+			if known && key.Len() > 0 && isColumn(name) && !isDummy(name, value) && !IsGap(value) && !jsonedit.IsObject(value) {
+				c.Partial = false
+			}
+		}
+		row.UpdateMembers(func(name, value string) string {
+			if c.Partial && isColumn(name) && isDummy(name, value) {
+				return Unknown
+			}
+			return value
+		})
+	}
+	if id := key.Member("id"); connector == "mongodb" && id != "" {
+		key.Reset(`{"_id":` + plainID(id) + "}")
+	}
+	row.Merge(key, func(_, old, _ string) string { return old })
+	c.Row, c.HasGaps = row.JSON(), hasGaps(row)
+	return c
+}
+
+// blank matches null, and the zero of each type as a converter or the decoder writes it.
+var blank = regexp.MustCompile(`^(null|false|[-0.]+|\[\]|\{\}|\{"scale":0,"value":"AA=="\}|"((1970-01-01)?[-0:.TZ +]*|P[0YMDTHS.]+|AA==|\{\})")$`)
+
+func isBlank(value string) bool { return blank.MatchString(value) }
+
+// defaulted returns the columns of a deleted row that hold their default. Only JSON with a schema tells.
+func (r *Record) defaulted() (columns map[string]bool, known bool) {
+	schema, row := gjson.GetBytes(r.Raw, "schema.fields"), gjson.GetBytes(r.Raw, "payload")
+	if before := schema.Get(`#(field=="before").fields`); before.IsArray() {
+		schema, row = before, row.Get("before")
+	}
+	values, columns := row.Map(), make(map[string]bool)
+	for _, column := range schema.Array() {
+		name, fallback := column.Get("field").Str, column.Get("default")
+		columns[name] = fallback.Exists() && fallback.Raw == values[name].Raw
+	}
+	return columns, schema.IsArray()
+}
