@@ -43,7 +43,7 @@ func awkward() []struct {
 		{`{"state":{"code":"elm"}}`, "elm", "*", rescued},
 		{`{"at":"soon","msg":"fir"}`, "fir", "msg", rescued},
 		{`{"count":"n/a","msg":"ginkgo"}`, "ginkgo", "msg", rescued},
-		{`{"count":18446744073709551615,"msg":"hazel"}`, "hazel", "msg", rescued},
+		{`{"count":18446744073709551615,"msg":"hazel"}`, "hazel", "msg", stored},
 		{`{"labels":{"app":"web","app.kubernetes.io/name":"ironwood"}}`, "ironwood", "*", rescued},
 		{`{"":7,"msg":"juniper"}`, "juniper", "msg", rescued},
 		{`{"_id":{"$oid":"65a1f0c2"},"msg":"kauri"}`, "kauri", "msg", rescued},

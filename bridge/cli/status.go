@@ -65,6 +65,9 @@ func (c statusCommand) print(in *invocation, status inspect.Status) (err error) 
 		err = cmp.Or(err, in.printHoldings(status.Engine))
 		_ = in.printCaveats(status.Engine.Caveats) // Healthy covers a partial answer
 	}
+	if status.Kafka != nil && len(status.Kafka.Inexact) > 0 {
+		err = cmp.Or(err, in.printInexact(status.Kafka.Inexact))
+	}
 	for _, problem := range status.Problems {
 		fmt.Fprintln(in.stderr, "kebridge:", termtext.Line(problem))
 	}
@@ -155,6 +158,16 @@ func (in *invocation) printTally(title string, tally inspect.Tally) error {
 	}
 	if rest > 0 {
 		rows.add(termtext.Digits(rest), "", "other reasons")
+	}
+	return rows.flush()
+}
+
+func (in *invocation) printInexact(fields []inspect.Inexact) error {
+	fmt.Fprint(in.stdout, "\nStored, but not exactly:\n")
+	rows := newGrid(in.stdout, ">COUNT", "INDEX", "FIELD", "LATEST")
+	for _, f := range fields {
+		rows.add(termtext.Digits(f.Count), cmp.Or(f.Index, unknownCell), cmp.Or(f.Field, "other fields"), f.Latest.Local().Format(time.DateTime))
+		rows.remark(yellow, f.Reason)
 	}
 	return rows.flush()
 }

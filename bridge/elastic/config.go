@@ -14,6 +14,8 @@ import (
 // defaultMaxNewIndices allows a backfill of a year of daily indices.
 const defaultMaxNewIndices = 400
 
+const dynamicByEngine = "engine"
+
 // Config is the part of sinkConfig that concerns the engine and what is in it.
 type Config struct {
 	engine.Connection
@@ -28,7 +30,9 @@ type Config struct {
 	LifecyclePolicies map[string]conf.Object `json:"lifecyclePolicies"`
 	// MaxNewIndices is how many indices one instance creates in a day for names that messages bring.
 	MaxNewIndices *int `json:"maxNewIndices"`
-	Provenance    bool `json:"provenance"`
+	// DynamicMapping says who chooses the types of new fields in the indices that the bridge creates.
+	DynamicMapping string `json:"dynamicMapping" enum:"kebridge,engine"`
+	Provenance     bool   `json:"provenance"`
 }
 
 // Validate returns the mistakes that show without a connection. MasterList finds those in index names.

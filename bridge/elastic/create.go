@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -71,6 +72,7 @@ func (c *catalog) createIndex(ctx context.Context, name, definition string) erro
 		_, err := c.client.Call(ctx, esapi.IndicesCreateRequest{Index: url.PathEscape(name), Body: strings.NewReader(body)})
 		return err
 	}
+	definition = c.marked(definition, "mappings")
 	err := put(withField(definition, "mappings"))
 	if isInvalid(err) && !reasonHas(err, "already exists") {
 		return put(definition) // the definition may leave no room for the bridge's field
@@ -124,7 +126,8 @@ func (c *catalog) createWriteAlias(ctx context.Context, ix *index) error {
 	}
 	alias := jsonscan.AppendString(nil, ix.name)
 	if len(members) == 0 {
-		if err := c.defineSeries(ctx, ix); err != nil {
+		// With no definition to pass on, the login need not manage templates.
+		if err := c.defineSeries(ctx, ix); err != nil && (ix.isDefined() || !hasStatus(err, http.StatusForbidden)) {
 			return err
 		}
 		return c.createIndex(ctx, ix.name+firstSuffix, definitionOf(ix, fmt.Sprintf(`"aliases":{%s:{"is_write_index":true}},`, alias)))

@@ -59,7 +59,7 @@ type deadLetters struct {
 func (d *deadLetters) Open(ctx context.Context) error { return d.sink.open(ctx, d.index) }
 
 func (d *deadLetters) Write(ctx context.Context, items []*pipeline.Item) {
-	d.sink.catalog.noticeDeletions(ctx, []*target{{index: d.index}})
+	d.sink.catalog.noticeChanges(ctx, []*target{{index: d.index}})
 	v, blocked := d.sink.catalog.prepare(ctx, d.index, false)
 	if blocked != nil {
 		blocked.apply(items)

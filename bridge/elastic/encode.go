@@ -63,7 +63,7 @@ func (s *ElasticSink) appendSource(dst []byte, it *pipeline.Item, v view) []byte
 		body, moved = m.rescue.kept, m.rescue.moved
 	}
 	provenance := s.opts.Config.Provenance || len(it.Trace) > 0
-	undated := v.dataStream && !gjson.Get(body, `\@timestamp`).Exists()
+	undated := v.dataStream && !gjson.Get(body, timestampPath).Exists()
 	if !provenance && moved == "" && !undated {
 		return append(dst, body...)
 	}

@@ -8,7 +8,6 @@ import (
 	"unsafe"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
@@ -31,7 +30,7 @@ const (
 func missingFieldMapping(has *misfit.Mapping) string {
 	var parts []string
 	for _, part := range []string{kafkaMapping, traceMapping, rescuedMapping} {
-		if !has.Has(jsonscan.ReservedField, gjson.Parse(part).Str) {
+		if has.Field(jsonscan.ReservedField+"."+gjson.Parse(part).Str) == nil {
 			parts = append(parts, part)
 		}
 	}
@@ -47,11 +46,7 @@ func withField(body, path string) string {
 	if gjson.Get(body, path).Exists() {
 		return body
 	}
-	with, err := sjson.SetRaw(body, path, missingFieldMapping(new(misfit.Mapping)))
-	if err != nil {
-		return body // malformed mappings, which the engine will name better
-	}
-	return with
+	return setRaw(body, path, missingFieldMapping(new(misfit.Mapping)))
 }
 
 // appendOrigin appends the members kafka and trace of the kebridge field.

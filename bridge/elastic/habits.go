@@ -1,7 +1,6 @@
 package elastic
 
 import (
-	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -9,17 +8,13 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/misfit"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 const (
 	// habitLife bounds how long a refusal is remembered, since settings can change what a mapping takes.
 	habitLife = 30 * time.Second
 	maxHabits = 1000
-	// maxSeenPaths bounds the memory of which paths wide documents have.
-	maxSeenPaths = 100_000
 )
 
 // habits is what an index's documents and refusals have been like of late.
@@ -31,12 +26,7 @@ type habits struct {
 	expiry      time.Time
 	// common is set while enough documents need a rescue that checking all costs less than the refusals.
 	common bool
-	// seen maps the hash of a path to the first record that had it, or to shared once another has.
-	seen map[uint64]uint64
-	seed maphash.Seed
 }
-
-const shared = 0
 
 // refusals are the misfits that the engine has confirmed. Only those are acted on unasked, because
 // an ingest pipeline or a setting may make the engine take what its mapping alone would not.
@@ -120,51 +110,18 @@ func (h *habits) noteFull(mappingText string, newFields int) {
 }
 
 // foresee returns the rescue of an item that is bound to need one.
-func (known refusals) foresee(it *pipeline.Item, mapping *misfit.Mapping, limitKeys bool) (rescue, bool) {
-	r := rescue{hints: misfit.Hints{Depth: known.depth}, limitKeys: limitKeys}
-	found := misfit.Find(it.Body, mapping, r.hints, limitKeys)
+func (known refusals) foresee(it *pipeline.Item, mapping *misfit.Mapping, hints misfit.Hints) (rescue, bool) {
+	r := rescue{hints: hints}
+	r.hints.Depth = known.depth
+	found := misfit.Find(it.Body, mapping, r.hints)
 	if r.hints.Full = known.tooManyNew > 0 && found.NewFields >= known.tooManyNew; r.hints.Full {
-		found = misfit.Find(it.Body, mapping, r.hints, limitKeys)
+		found = misfit.Find(it.Body, mapping, r.hints)
 	}
 	if !slices.ContainsFunc(found.Misfits, func(m misfit.Misfit) bool {
-		return m.Kind == misfit.Reserved || m.Kind == misfit.TooManyKeys || m.Kind == misfit.NoRoom || known.confirmed[habitOf(m)]
+		return m.Kind.IsCertain() || known.confirmed[habitOf(m)]
 	}) {
 		return rescue{}, false
 	}
 	r.cut(it.Body, found.Misfits)
 	return r, true
-}
-
-// loners returns the items with hundreds of paths that no other record has had. Paths that recur are
-// the schema of a wide stream; those of a loner would only use up the index's fields.
-func (h *habits) loners(items []*pipeline.Item) map[*pipeline.Item]bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.seen == nil || len(h.seen) > maxSeenPaths {
-		h.seen, h.seed = make(map[uint64]uint64), maphash.MakeSeed()
-	}
-	// own notes an item's paths, and counts those that are its alone.
-	own := func(it *pipeline.Item) (count int) {
-		record := maphash.Comparable[transform.Position](h.seed, it.Record.Position) | 1
-		jsonscan.EachPath(it.Body, func(path uint64) {
-			switch first, known := h.seen[path]; {
-			case known && first == shared:
-			case known && first != record:
-				h.seen[path] = shared
-			default:
-				if count++; len(h.seen) <= maxSeenPaths {
-					h.seen[path] = record
-				}
-			}
-		})
-		return count
-	}
-	loners := make(map[*pipeline.Item]bool)
-	for _, it := range items {
-		if mayBeWide(it) && own(it) >= jsonscan.ManyPaths {
-			loners[it] = true
-		}
-	}
-	maps.DeleteFunc(loners, func(it *pipeline.Item, _ bool) bool { return own(it) < jsonscan.ManyPaths })
-	return loners
 }

@@ -31,7 +31,7 @@ func (c *catalog) install(ctx context.Context) *obstacle {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.config.IndexTemplates)) {
-		template := withField(string(c.config.IndexTemplates[name]), "template.mappings")
+		template := c.completeTemplate(string(c.config.IndexTemplates[name]))
 		if err := c.putIfMissing(ctx, "index template", name, templateAPI+url.PathEscape(name), template); err != nil {
 			return &obstacle{"install index template " + name, err}
 		}
@@ -71,7 +71,7 @@ func (c *catalog) putOwnTemplate(ctx context.Context, ix *index, pattern, member
 	template := fmt.Sprintf(`{%s"index_patterns":[%s],"priority":%d,"template":%s}`,
 		members, jsonscan.AppendString(nil, pattern), ownTemplatePriority, definitionOf(ix, ""))
 	_, err := c.client.Call(ctx, engine.Raw{
-		Method: http.MethodPut, Path: templateAPI + url.PathEscape(ownTemplateName(ix)), Body: []byte(withField(template, "template.mappings")),
+		Method: http.MethodPut, Path: templateAPI + url.PathEscape(ownTemplateName(ix)), Body: []byte(c.completeTemplate(template)),
 	})
 	return err
 }
@@ -81,7 +81,7 @@ func ownTemplateName(ix *index) string { return "kebridge-" + ix.name }
 // defineSeries has the indices that an alias rolls over to get its definition too. It leaves a series
 // alone that someone else's template covers, since only one template applies to an index.
 func (c *catalog) defineSeries(ctx context.Context, ix *index) error {
-	if !ix.isDefined() {
+	if !ix.isDefined() && c.config.DynamicMapping == dynamicByEngine {
 		return nil
 	}
 	composable, err := c.client.Call(ctx, engine.Raw{Method: http.MethodGet, Path: "/_index_template"})

@@ -3,7 +3,6 @@ package elastic
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,13 +23,13 @@ const (
 
 // rescue is a document on its way to fitting. Its zero value is a document that is sent whole.
 type rescue struct {
-	hints misfit.Hints
-	// limitKeys is set for a document that has too many keys of its own.
-	limitKeys bool
-	rounds    int
+	hints  misfit.Hints
+	rounds int
 	// kept is the body without what was moved, and moved the members of kebridge.rescued that describe that.
 	kept, moved string
 	reason      string
+	// original is the body that was cut.
+	original string
 }
 
 func (s *ElasticSink) rescues(it *pipeline.Item) bool {
@@ -41,18 +40,11 @@ func (s *ElasticSink) rescues(it *pipeline.Item) bool {
 // It leaves in t the items to send.
 func (s *ElasticSink) rescueAhead(ctx context.Context, t *target) {
 	var suspects []*pipeline.Item
-	wary := t.index.habits.wary()
+	wary, unfit := t.index.habits.wary(), t.unfit()
 	for _, it := range t.items {
-		if it.Shape.Reserved || (wary || mayBeWide(it)) && s.rescues(it) {
+		if _, found := unfit[it]; it.Shape.Reserved || (wary || found) && s.rescues(it) {
 			suspects = append(suspects, it)
 		}
-	}
-	if len(suspects) == 0 {
-		return
-	}
-	wide := t.index.habits.loners(suspects)
-	if !wary {
-		suspects = slices.DeleteFunc(suspects, func(it *pipeline.Item) bool { return !it.Shape.Reserved && !wide[it] })
 	}
 	if len(suspects) == 0 {
 		return
@@ -73,7 +65,7 @@ func (s *ElasticSink) rescueAhead(ctx context.Context, t *target) {
 			}}
 		} else if blocked != nil {
 			held[it], it.Result = true, blocked.result()
-		} else if r, needed := refuses.foresee(it, v.mapping, wide[it]); needed {
+		} else if r, needed := refuses.foresee(it, v.mapping, unfit[it]); needed {
 			memoOf(it).rescue, cut = r, append(cut, it)
 		} else if sentBefore {
 			m.rescue = rescue{}
@@ -88,8 +80,6 @@ func (s *ElasticSink) rescueAhead(ctx context.Context, t *target) {
 		t.items = slices.DeleteFunc(slices.Clone(t.items), func(it *pipeline.Item) bool { return held[it] })
 	}
 }
-
-func mayBeWide(it *pipeline.Item) bool { return it.Shape.Paths >= jsonscan.ManyPaths*9/10 }
 
 // rescueRefused cuts down the items that the mapping refused, and has them sent again.
 func (s *ElasticSink) rescueRefused(ctx context.Context, t *target, items []*pipeline.Item) {
@@ -120,10 +110,9 @@ func (s *ElasticSink) ensureField(ctx context.Context, t *target, items []*pipel
 	if blocked == nil {
 		return true
 	}
-	final := isInvalid(blocked.err) || hasStatus(blocked.err, http.StatusForbidden) && reasonHas(blocked.err, "unauthorized")
 	for _, it := range items {
 		m := memoOf(it)
-		if it.Result = blocked.result(); final {
+		if it.Result = blocked.result(); blocked.isFinal() {
 			it.Result = pipeline.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{
 				Stage:  pipeline.StageIndex,
 				Reason: m.rescue.reason + ", and the index refuses the kebridge mapping that a rescue needs",
@@ -152,12 +141,12 @@ func (r *rescue) next(body string, refused refusal, v view, learned *habits) boo
 		r.hints.Depth, _ = strconv.Atoi(limit[1])
 	}
 	if noRoom.MatchString(said) && !r.hints.Full {
-		learned.noteFull(v.mappingText, misfit.Find(body, v.mapping, r.hints, r.limitKeys).NewFields)
+		learned.noteFull(v.mappingText, misfit.Find(body, v.mapping, r.hints).NewFields)
 		r.hints.Full = true
 	}
 
 	before, field := r.kept, refused.field()
-	found := misfit.Find(body, v.mapping, r.hints, r.limitKeys).Misfits
+	found := misfit.Find(body, v.mapping, r.hints).Misfits
 	if r.cut(body, found); r.kept != before && r.rounds <= maxRounds {
 		learned.note(v.mappingText, found, field, r.hints.Depth)
 		return true
@@ -168,7 +157,7 @@ func (r *rescue) next(body string, refused refusal, v view, learned *habits) boo
 	// The engine may name a multi-field, such as name.keyword, of the path that the document has.
 	for path := field; path != "" && r.rounds <= maxRounds; path = path[:max(strings.LastIndexByte(path, '.'), 0)] {
 		r.hints.Refused = append(r.hints.Refused, path)
-		if r.cut(body, misfit.Find(body, v.mapping, r.hints, r.limitKeys).Misfits); r.kept != before {
+		if r.cut(body, misfit.Find(body, v.mapping, r.hints).Misfits); r.kept != before {
 			return true
 		}
 	}
@@ -178,7 +167,7 @@ func (r *rescue) next(body string, refused refusal, v view, learned *habits) boo
 }
 
 func (r *rescue) cut(body string, misfits []misfit.Misfit) {
-	if len(misfits) == 0 {
+	if r.original = body; len(misfits) == 0 {
 		r.kept, r.moved, r.reason = "", "", ""
 		return
 	}

@@ -3,6 +3,7 @@
 package elastic
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -129,34 +130,57 @@ type target struct {
 	index *index
 	view  view
 	items []*pipeline.Item
+	// reviewed has the items whose outlines are not known to be harmless.
+	reviewed []reviewed
+	logged   []pipeline.Inexact
+	// drafts has the items for which a copy with another body is sent.
+	drafts map[*pipeline.Item]*pipeline.Item
 }
 
-// Write sends the items in one bulk request, unless the engine takes only smaller ones or rescues are common.
+// Write sends the items in one bulk request, unless the engine takes only smaller ones or they grow on the way.
 func (s *ElasticSink) Write(ctx context.Context, items []*pipeline.Item) {
 	targets := s.group(items)
-	s.catalog.noticeDeletions(ctx, targets)
-	if !slices.ContainsFunc(targets, func(t *target) bool { return t.index.habits.wary() }) {
+	s.catalog.noticeChanges(ctx, targets)
+	if !slices.ContainsFunc(targets, (*target).grows) {
 		s.send(ctx, targets, items)
 		return
 	}
-	// A rescue takes several times its document's memory, so only a part of the items has one at a time.
-	const mostParts, leastBytes = 4, 192 << 10
-	parts := min(1+bodyBytes(items)/leastBytes, mostParts)
-	for part := range slices.Chunk(items, (len(items)+parts-1)/parts) {
+	for len(items) > 0 {
+		part := s.firstPart(items)
 		s.send(ctx, s.group(part), part)
+		items = items[len(part):]
 	}
+}
+
+// grows reports whether items take much more memory as they are sent than the pipeline has counted.
+func (t *target) grows() bool {
+	return t.index.habits.wary() || slices.ContainsFunc(t.items, needsStored)
+}
+
+// firstPart returns as many items as may grow at a time: by a rescue, which takes several times
+// its document's memory, or by what they keep of a stored document.
+func (s *ElasticSink) firstPart(items []*pipeline.Item) []*pipeline.Item {
+	const partBytes, guessedBytes = 192 << 10, 16 << 10
+	room := int64(partBytes)
+	for i, it := range items {
+		if room -= int64(len(it.Body)); needsStored(it) {
+			room -= cmp.Or(s.catalog.index(it.Index, it.Definition).storedBytes.Load(), guessedBytes) / 4
+		}
+		if room <= 0 {
+			return items[:i+1]
+		}
+	}
+	return items
 }
 
 func (s *ElasticSink) send(ctx context.Context, targets []*target, items []*pipeline.Item) {
 	request := s.bulk.newRequest(items)
 	for _, t := range targets {
-		var blocked *obstacle
-		if t.view, blocked = s.catalog.prepare(ctx, t.index, false); blocked != nil {
+		if blocked := s.ready(ctx, t); blocked != nil {
 			blocked.apply(t.items)
-			t.items = nil
+			t.items, t.reviewed = nil, nil
 			continue
 		}
-		s.rescueAhead(ctx, t)
 		for _, it := range t.items {
 			request.body = s.appendItem(request.body, it, t.view)
 			request.add(it)
@@ -164,8 +188,26 @@ func (s *ElasticSink) send(ctx context.Context, targets []*target, items []*pipe
 	}
 	s.bulk.send(ctx, request)
 	for _, t := range targets {
-		s.review(ctx, t)
+		s.followUp(ctx, t)
+		s.countInexact(ctx, t)
+		t.conclude()
 	}
+}
+
+// ready makes the index fit the items, and the items fit the index.
+func (s *ElasticSink) ready(ctx context.Context, t *target) (blocked *obstacle) {
+	if t.view, blocked = s.catalog.prepare(ctx, t.index, false); blocked != nil {
+		return blocked
+	}
+	if blocked = s.keepUnchanged(ctx, t); blocked != nil {
+		return blocked
+	}
+	s.review(t)
+	if blocked = s.catalog.chooseTypes(ctx, t); blocked != nil {
+		return blocked
+	}
+	s.rescueAhead(ctx, t)
+	return nil
 }
 
 // group keeps the order of the items within each index, which is all the order that matters.
@@ -188,8 +230,8 @@ func (s *ElasticSink) group(items []*pipeline.Item) []*target {
 	return targets
 }
 
-// review follows up on the engine's answers for one index.
-func (s *ElasticSink) review(ctx context.Context, t *target) {
+// followUp acts on the engine's answers for one index.
+func (s *ElasticSink) followUp(ctx context.Context, t *target) {
 	var unmapped []*pipeline.Item
 	foreseen, repeated := 0, 0
 	for _, it := range t.items {
@@ -204,9 +246,6 @@ func (s *ElasticSink) review(ctx context.Context, t *target) {
 		case it.Result.Verdict == pipeline.Stored && m.rescue.moved != "":
 			it.Result.Verdict = pipeline.Rescued
 			s.log.Warn("rescued a document", it.Index+m.rescue.reason, "position", it.Record.Position.String(), "index", it.Index, "reason", m.rescue.reason)
-			if !it.Ordered { // an ordered write may yet be repeated, after an earlier one to its id
-				it.Memo = nil
-			}
 		case it.Result.Verdict == pipeline.Blocked && m.refusal.meaning == vanished:
 			t.index.forget()
 		case it.Result.Verdict == pipeline.Rejected && m.refusal.meaning == unmappable && s.rescues(it):

@@ -112,7 +112,7 @@ func (s *session) start(at ck.TopicPartition, topicID string) (*partition, error
 		p.next, p.note.From = int64(ck.OffsetBeginning), 0
 	case p.next >= 0:
 		if ours {
-			p.note.From, p.note.FailedUntil = min(earlier.From, p.next), earlier.FailedUntil
+			p.note.From, p.note.FailedUntil, p.note.Inexact = min(earlier.From, p.next), earlier.FailedUntil, earlier.Inexact
 			p.committed = commit{p.next, *at.Metadata}
 		}
 	case s.backlogs[p.ID]:

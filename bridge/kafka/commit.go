@@ -93,6 +93,8 @@ func (s *session) commit() {
 }
 
 func (p *partition) progress() commit {
+	offset := p.stream.Settled()
+	p.countInexact()
 	note := p.note
 	if stall, waiting := p.stream.Stall(); waiting && (stall.Blocked || time.Since(stall.Since) >= stuckAfter) {
 		note.Stuck = commitnote.Stuck{
@@ -100,9 +102,17 @@ func (p *partition) progress() commit {
 			Since: stall.Since.UTC().Truncate(time.Second),
 		}
 	}
-	offset := p.stream.Settled()
 	if note.FailedUntil = 0; p.trail != nil && offset >= 0 {
 		offset, note.FailedUntil = p.trail.Position()
 	}
 	return commit{offset, note.String()}
+}
+
+func (p *partition) countInexact() {
+	var added []commitnote.Inexact
+	now := time.Now().UTC().Truncate(time.Second)
+	for at, count := range p.stream.TakeInexact() {
+		added = append(added, commitnote.Inexact{Index: at.Index, Field: at.Field, Flaw: string(at.Flaw), Count: count, Latest: now})
+	}
+	p.note.Count(added, now)
 }

@@ -171,6 +171,7 @@ func (d *dispatcher) finish(it *Item, now time.Time) bool {
 	switch it.Result.Verdict {
 	case Stored, Rescued:
 		d.noteProgress(it, now)
+		it.stream().countInexact(it)
 		it.stream().finishItem(it, it.storedAs())
 	case Rejected:
 		p.reject(it)

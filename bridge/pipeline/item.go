@@ -73,10 +73,15 @@ const (
 	Rejected
 )
 
+// IsStored reports whether the item needs no further attempt, and is no failure.
+func (v Verdict) IsStored() bool { return v == Stored || v == Rescued }
+
 // Result is a verdict and, unless the item was stored, its cause.
 type Result struct {
 	Verdict Verdict
 	Cause   *Cause
+	// Inexact, which is optional, has the fields of a stored item that have a flaw.
+	Inexact []Inexact
 }
 
 // Stage names the step at which a record failed.

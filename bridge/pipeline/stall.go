@@ -63,7 +63,7 @@ func (d *dispatcher) noteWait(it *Item, now time.Time) {
 		if limit := p.opts.StuckAfter; limit > 0 && it.Failure == nil && now.Sub(d.blockedFrom(it, now)) >= limit {
 			stuck := *cause
 			stuck.Reason = fmt.Sprintf("stuck for more than %s: %s", limit, cause.Reason)
-			it.Result = Result{Rejected, &stuck}
+			it.Result = Result{Verdict: Rejected, Cause: &stuck}
 			return
 		}
 	} else {

@@ -35,6 +35,7 @@ type Stream struct {
 	closed  bool
 	stall   Stall
 	stalled *Item
+	inexact map[InexactIn]int64
 	// reported is the time of the last write whose refusal was logged.
 	reported time.Time
 }

@@ -89,7 +89,7 @@ func (s *Stream) transformRecord(items []Item, record *Record) ([]Item, bool) {
 	p, from := s.pipeline, len(items)
 	if slices.Contains(p.opts.Skip, record.Position) {
 		cause := &Cause{Stage: StageRoute, Reason: "named in sinkConfig.deadLetter.skip"}
-		return append(items, Item{Record: record, Result: Result{Rejected, cause}}), true
+		return append(items, Item{Record: record, Result: Result{Verdict: Rejected, Cause: cause}}), true
 	}
 	s.transformingAt.Store(record.Offset)
 	var blocked *Item

@@ -15,6 +15,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/route"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/docid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/filter"
@@ -183,20 +184,16 @@ func TestALargeRecordIsNotReadAgainForEachOfItsIDs(t *testing.T) {
 }
 
 func TestTheShapeIsThatOfTheFilteredBody(t *testing.T) {
-	var wide strings.Builder
-	for i := range 300 {
-		fmt.Fprintf(&wide, `\"key%d\":0,`, i)
-	}
 	router := newRouter(t, `"filters":[{"type":"exclude","fields":"kebridge"},{"type":"json","merge":true}]`, ``, nil)
 	for value, want := range map[string]string{
-		`{"kebridge":1}`:                               "reserved false, wide false",
-		`{"message":"{\"kebridge\":1}"}`:               "reserved true, wide false",
-		`{"message":"{\"\\u006bebridge\":1}"}`:         "reserved true, wide false",
-		`{"message":"{` + wide.String() + `\"z\":0}"}`: "reserved false, wide true",
+		`{"kebridge":1}`:                       `{}`,
+		`{"message":"{\"kebridge\":1}"}`:       `{"kebridge":1}`,
+		`{"message":"{\"\\u006bebridge\":1}"}`: `{"\u006bebridge":1}`,
+		`{"message":"{\"a\":1.5}"}`:            `{"a":1.5}`,
 	} {
-		it := router.AppendItems(t.Context(), nil, newRecord("", value))[0]
-		if got := fmt.Sprintf("reserved %t, wide %t", it.Shape.Reserved, it.Shape.Paths >= 200); got != want {
-			t.Errorf("%.50s: %s, want %s", value, got, want)
+		_, shape, _ := jsonscan.Object(want)
+		if it := router.AppendItems(t.Context(), nil, newRecord("", value))[0]; it.Shape != shape {
+			t.Errorf("%s: %+v, want %+v", value, it.Shape, shape)
 		}
 	}
 }

@@ -24,6 +24,8 @@ type Note struct {
 	// FailedUntil is the end of the range, from the committed offset, whose failure a logging event
 	// has reported. Whoever stores that range reports it under the same name.
 	FailedUntil int64 `json:"failedUntil,omitempty"`
+	// Inexact counts the documents that were stored with a value that is not the record's.
+	Inexact []Inexact `json:"inexact,omitempty"`
 	// Stuck is the zero value while the partition moves.
 	Stuck Stuck `json:"stuck,omitzero"`
 }
@@ -49,8 +51,11 @@ func (n Note) String() string {
 		if err == nil && len(text) <= maxTextBytes {
 			return string(text)
 		}
+		if n.blurOldest() {
+			continue
+		}
 		if n.Stuck.Reason == "" {
-			n.Stuck, n.Indexer = Stuck{}, half(n.Indexer)
+			n.Stuck, n.Indexer, n.Inexact = Stuck{}, half(n.Indexer), nil
 		}
 		n.Stuck.Reason, n.Stuck.Remedy = half(n.Stuck.Reason), half(n.Stuck.Remedy)
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/commitnote"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
@@ -26,8 +27,16 @@ type Progress struct {
 	Instances  int         `json:"instances"`
 	Lag        int64       `json:"lag"`
 	Partitions []Partition `json:"partitions"`
+	// Inexact has the stored fields that did not keep a value exactly in the last week, the latest first.
+	Inexact []Inexact `json:"inexact,omitempty"`
 	// Rates is set by a Meter.
 	Rates *Rates `json:"rates,omitempty"`
+}
+
+// Inexact is a count from the group's commits, and what to do about it.
+type Inexact struct {
+	commitnote.Inexact
+	Reason string `json:"reason"`
 }
 
 // Partition is the group's progress in one partition.
@@ -87,12 +96,19 @@ func (b *Bridge) progress(ctx context.Context) (*Progress, error) {
 		}
 	}
 	progress := &Progress{Instances: len(members), Partitions: []Partition{}}
+	var inexact []commitnote.Inexact
 	for _, p := range partitions {
+		if p.Note != nil {
+			inexact = commitnote.AddInexact(inexact, p.Note.Inexact, time.Now())
+		}
 		partition := Partition{ID: p.ID, Owner: owners[p.ID], End: p.End, Lag: p.Lag(), Stuck: stuckOf(p)}
 		if p.Committed >= 0 {
 			partition.Committed = &p.Committed
 		}
 		progress.Partitions, progress.Lag = append(progress.Partitions, partition), progress.Lag+partition.Lag
+	}
+	for _, entry := range inexact {
+		progress.Inexact = append(progress.Inexact, Inexact{entry, pipeline.Flaw(entry.Flaw).Explanation()})
 	}
 	return progress, err
 }

@@ -14,9 +14,6 @@ import (
 // MaxDepth is the deepest nesting of objects and arrays that is accepted.
 const MaxDepth = 512
 
-// ManyPaths is the number of field paths from which a document is checked for keys of its own.
-const ManyPaths = 200
-
 // ReservedField is the top-level field that holds all that the bridge adds to a document.
 const ReservedField = "kebridge"
 
@@ -30,9 +27,8 @@ var (
 
 // Shape is what a scan learns about a valid text.
 type Shape struct {
-	// Paths estimates, a few percent low, the number of distinct field paths. It is 0 for a text
-	// too short to have ManyPaths.
-	Paths int32
+	// Outline is a hash of the keys, the nesting and the Kinds of the values. Texts that share one fit a mapping alike.
+	Outline uint64
 	// Reserved is set when a top-level key is ReservedField or a dotted path below it.
 	Reserved bool
 
@@ -55,7 +51,7 @@ func Value(text string) (string, Shape, error) { return (*Scanner)(nil).value(te
 
 func (sc *Scanner) value(text string) (string, Shape, error) {
 	text = trimSpace(strings.TrimPrefix(text, "\ufeff"))
-	shape, err := sc.scan(text, 0, nil)
+	shape, err := sc.scan(text, 0)
 	if err != nil {
 		if !utf8.ValidString(text) {
 			err = ErrNotUTF8
@@ -66,12 +62,6 @@ func (sc *Scanner) value(text string) (string, Shape, error) {
 		text = joinLines(text)
 	}
 	return text, shape, nil
-}
-
-// EachPath calls visit with a hash of each distinct or repeated field path in a valid text that is
-// long enough to have ManyPaths.
-func EachPath(text string, visit func(hash uint64)) {
-	_, _ = (*Scanner)(nil).scan(text, 0, visit) // the text is valid
 }
 
 // IsReserved reports whether a decoded top-level key would land in ReservedField.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -41,31 +40,24 @@ func TestObject(t *testing.T) {
 	}
 }
 
-func TestPathsCountsDistinctPaths(t *testing.T) {
-	var list, table []string
-	for i := range 100 {
-		list = append(list, `{"name":"x","tags":[{"a":1}]}`)
-		table = append(table, fmt.Sprintf(`"user-%d-of-many":{"name":"x","tags":[{"a":1}]}`, i))
-	}
-	if _, shape, err := Object(`{"all":[` + strings.Join(list, ",") + `]}`); err != nil || shape.Paths < 3 || shape.Paths > 4 {
-		t.Errorf("a list of like objects has %d paths, want 4 (%v)", shape.Paths, err)
-	}
-	if _, shape, err := Object(`{` + strings.Join(table, ",") + `}`); err != nil || shape.Paths < 360 || shape.Paths > 400 {
-		t.Errorf("a table has %d paths, want about 400 (%v)", shape.Paths, err)
-	}
-}
-
-func TestAPathHashesAlikeWhereverItStands(t *testing.T) {
-	padding := `"padding":"` + strings.Repeat("x", 2000) + `"`
-	hashes := func(text string) (all []uint64) {
-		EachPath(text, func(hash uint64) { all = append(all, hash) })
-		slices.Sort(all)
-		return all
-	}
-	for _, key := range []string{"", "a", "seven..", "eight...", "more than sixteen bytes", "größe"} {
-		first, last := hashes(`{"`+key+`":1,`+padding+`}`), hashes(`{`+padding+`,"`+key+`":1}`)
-		if len(first) != 2 || first[0] == first[1] || !slices.Equal(first, last) {
-			t.Errorf("%q: %x at the start, %x at the end", key, first, last)
+func TestAnOutlineTellsApartWhatAMappingWould(t *testing.T) {
+	seen := make(map[uint64]string)
+	for _, alike := range [][]string{
+		{`{"a":1}`, `{"a": -9999999 }`}, {`{"b":1}`}, {`{"a":16777217}`, `{"a":999999999999999}`}, {`{"a":1798899299411}`}, {`{"a":9007199254740993}`},
+		{`{"a":1.5}`, `{"a":-19.99}`}, {`{"a":0.30000000000000004}`, `{"a":1e3}`, `{"a":1.50000000000000000000}`},
+		{`{"a":0.123456789012345678}`, `{"a":9007199254740993.0}`}, {`{"a":"1"}`, `{"a":"2027-01-02T10:00:00Z"}`}, {`{"a":"1798899299"}`},
+		{`{"a":null}`}, {`{"a":true}`, `{"a":false}`}, {`{"a":{}}`}, {`{"a":[]}`}, {`{"a":[1]}`, `{"a":[1,2,3]}`}, {`{"a":[1,2.5]}`, `{"a":[2.5,1,1]}`},
+		{`{"a":{"b":1},"c":1}`}, {`{"a":{"b":1,"c":1}}`}, {`{"a":1,"b":1.5}`}, {`{"a":1.5,"b":1}`},
+	} {
+		_, first, _ := Object(alike[0])
+		if other, taken := seen[first.Outline]; taken {
+			t.Errorf("%s has the outline of %s", alike[0], other)
+		}
+		seen[first.Outline] = alike[0]
+		for _, text := range alike {
+			if _, shape, err := Object(text); err != nil || shape != first {
+				t.Errorf("%s has not the outline of %s (%v)", text, alike[0], err)
+			}
 		}
 	}
 }
@@ -133,26 +125,10 @@ func FuzzAddedMembers(f *testing.F) {
 		text := base[:len(base)-1] + tail
 		got, gotShape, gotErr := new(Scanner).Object(text, base, shape)
 		want, wantShape, wantErr := Object(text)
-		if got != want || gotShape.Reserved != wantShape.Reserved || gotShape.Paths < wantShape.Paths || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
+		if got != want || gotShape.Reserved != wantShape.Reserved || gotErr == nil && (gotShape.Outline == shape.Outline) != (wantShape.Outline == shape.Outline) || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
 			t.Fatalf("%q: got %q, %+v, %v; a whole scan gives %q, %+v, %v", text, got, gotShape, gotErr, want, wantShape, wantErr)
 		}
 	})
-}
-
-func TestAddedMembersAddPaths(t *testing.T) {
-	members := func(from, to int) string {
-		var list []string
-		for i := from; i < to; i++ {
-			list = append(list, fmt.Sprintf(`"key%d":0`, i))
-		}
-		return strings.Join(list, ",")
-	}
-	for _, inBase := range []int{100, 200} { // too short to be counted, and long enough
-		base, shape, _ := Object("{" + members(0, inBase) + "}")
-		if _, shape, err := new(Scanner).Object("{"+members(0, 300)+"}", base, shape); err != nil || shape.Paths < 280 || shape.Paths > 300 {
-			t.Errorf("after %d paths: got %d, want about 300 (%v)", inBase, shape.Paths, err)
-		}
-	}
 }
 
 func FuzzAppendString(f *testing.F) {

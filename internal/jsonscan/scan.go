@@ -12,7 +12,7 @@ import (
 // message. Strings of plain ASCII are read here, eight bytes at a time. sc may be nil.
 //
 //nolint:gocognit // see above
-func (sc *Scanner) scan(s string, from uint, visit func(uint64)) (Shape, error) {
+func (sc *Scanner) scan(s string, from uint) (Shape, error) {
 	var (
 		shape Shape
 		// closer ends the innermost object or array, and outer holds those of the levels around it.
@@ -23,15 +23,12 @@ func (sc *Scanner) scan(s string, from uint, visit func(uint64)) (Shape, error) 
 		n      = uint(len(s))
 		c      byte
 		ok     bool
-		// start and hash describe the latest key, and foreseen the one that followed it the last time.
+		// start and hash describe the latest key or number, and foreseen the one that followed it the last time.
 		start    uint
 		hash     uint64
 		foreseen *knownKey
-		paths    *pathSet
+		outline  uint64
 	)
-	if countsPaths(s) {
-		paths = new(pathSet)
-	}
 	if from > 0 {
 		i, depth, closer = from, 1, '}'
 		goto key
@@ -42,7 +39,12 @@ value:
 		goto invalid
 	}
 	if c = s[i]; c == '"' {
-		for i++; i+8 <= n; i += 8 {
+		if i++; i+8 <= n && nonDigits(word(s, i)) == 0 {
+			outline |= uint64(DigitText)
+		} else {
+			outline |= uint64(Text)
+		}
+		for ; i+8 <= n; i += 8 {
 			if found := stops(word(s, i)); found != 0 {
 				if i += uint(bits.TrailingZeros64(found)) / 8; i < n && s[i] == '"' {
 					i++
@@ -56,16 +58,18 @@ value:
 		}
 		goto next
 	}
-	if c-'1' <= 8 && i+8 < n { // most numbers are short and whole
-		if end := i + uint(bits.TrailingZeros64(nonDigits(word(s, i))))/8; end < n && (s[end] == ',' || s[end] == '}') {
-			i = end
+	if c-'1' <= 8 && i+8 < n { // most numbers are whole, with up to 7 digits
+		if end := i + uint(bits.TrailingZeros64(nonDigits(word(s, i))|1<<63))/8; end < n && (s[end] == ',' || s[end] == '}') {
+			i, outline = end, outline|uint64(ShortWhole)
 			goto next
 		}
 	}
 	if c-'0' <= 9 || c == '-' {
+		start = i
 		if i, ok = numberEnd(s, i); !ok {
 			goto invalid
 		}
+		outline |= uint64(numberKind(s[start:i]))
 		goto next
 	}
 	switch c {
@@ -75,14 +79,12 @@ value:
 		}
 		const toCloser = '}' - '{' // true of square brackets too
 		if i = shape.skipSpace(s, i+1); i < n && s[i] == c+toCloser {
-			i++
+			i, outline = i+1, step(outline, uint64(c)+1)
 			goto next
 		}
 		outer[depth], closer = closer, c+toCloser
 		depth++
-		if paths != nil {
-			paths.enter(depth)
-		}
+		outline = step(outline, uint64(c))
 		if c == '{' {
 			goto key
 		}
@@ -91,12 +93,16 @@ value:
 		if n-i < 4 || s[i:i+4] != "true" && s[i:i+4] != "null" {
 			goto invalid
 		}
-		i += 4
+		if i += 4; c == 'n' {
+			outline |= uint64(Null)
+		} else {
+			outline |= uint64(Boolean)
+		}
 	case 'f':
 		if n-i < 5 || s[i:i+5] != "false" {
 			goto invalid
 		}
-		i += 5
+		i, outline = i+5, outline|uint64(Boolean)
 	default:
 		if !isSpace(c) {
 			goto invalid
@@ -110,6 +116,7 @@ next:
 		if depth > 0 {
 			goto invalid
 		}
+		shape.Outline = outline
 		return shape, nil
 	}
 	switch c = s[i]; {
@@ -120,7 +127,7 @@ next:
 		goto value
 	case c == closer && depth > 0:
 		depth--
-		closer = outer[depth]
+		closer, outline = outer[depth], step(outline, uint64(c))
 		i++
 		goto next
 	case isSpace(c):
@@ -140,9 +147,7 @@ key:
 		foreseen = &sc.after[hash>>56]
 		ahead, text, mask := s[i:i+knownBytes], &foreseen.text, &foreseen.mask
 		if (word(ahead, 0)^text[0])&mask[0]|(word(ahead, 8)^text[1])&mask[1]|(word(ahead, 16)^text[2])&mask[2] == 0 && foreseen.length > 0 {
-			if i, hash = i+foreseen.length, foreseen.hash; paths != nil {
-				paths.add(depth, hash, &shape.Paths)
-			}
+			i, hash, outline = i+foreseen.length, foreseen.hash, step(outline, foreseen.hash)
 			goto value
 		}
 	}
@@ -162,7 +167,7 @@ key:
 			foreseen.remember(s[start-1:], length, hash)
 		}
 		i++
-		goto path
+		goto colon
 	}
 	if i, ok = stringEnd(s, i); !ok {
 		goto invalid
@@ -172,12 +177,8 @@ key:
 	}
 	hash = hashOf(s[start:i])
 
-path:
-	if paths != nil {
-		if path := paths.add(depth, hash, &shape.Paths); visit != nil {
-			visit(path)
-		}
-	}
+colon:
+	outline = step(outline, hash)
 	if i >= n || s[i] != ':' {
 		if i = shape.skipSpace(s, i); i >= n || s[i] != ':' {
 			goto invalid

@@ -9,13 +9,12 @@ type Scanner struct {
 }
 
 // Object is the function Object. If text is base, an earlier result with the given shape, with members added
-// at its end, it reads only those, and counts their paths as new. base may be empty.
+// at its end, it reads only those. base may be empty.
 func (sc *Scanner) Object(text, base string, shape Shape) (string, Shape, error) {
 	end := len(base) - 1
-	if end > 0 && len(text) > end && text[end] == ',' && text[len(text)-1] == '}' && text[:end] == base[:end] &&
-		base[1] == '"' && countsPaths(text) == countsPaths(base) {
-		if added, err := sc.scan(text, uint(end+1), nil); err == nil && !added.multiline {
-			return text, Shape{Paths: shape.Paths + added.Paths, Reserved: shape.Reserved || added.Reserved}, nil
+	if end > 0 && len(text) > end && text[end] == ',' && text[len(text)-1] == '}' && text[:end] == base[:end] && base[1] == '"' {
+		if added, err := sc.scan(text, uint(end+1)); err == nil && !added.multiline {
+			return text, Shape{Outline: mix(shape.Outline, added.Outline), Reserved: shape.Reserved || added.Reserved}, nil
 		}
 	}
 	return onlyObject(sc.value(text))

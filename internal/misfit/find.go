@@ -16,6 +16,9 @@ const (
 	maxNesting   = 64
 )
 
+// ManyKeys is the number of new fields from which a document may have too many keys of its own.
+const ManyKeys = 200
+
 // Kind is a way of not fitting.
 type Kind string
 
@@ -31,7 +34,14 @@ const (
 	NotMapped   Kind = "is not in the strict mapping"
 	NoRoom      Kind = "would pass the index's limit on fields"
 	TooManyKeys Kind = "has too many keys of its own"
+	Unshared    Kind = "is in no other message, and the index has little room for fields"
+	NoTime      Kind = "holds dates, and this number is no time in milliseconds"
 )
+
+// IsCertain reports whether a member is moved aside even if the engine has not yet refused its like.
+func (k Kind) IsCertain() bool {
+	return k == Reserved || k == TooManyKeys || k == Unshared || k == NoRoom || k == NoTime
+}
 
 // Misfit is one member of an object that has to be moved aside.
 type Misfit struct {
@@ -42,7 +52,7 @@ type Misfit struct {
 	start, end int
 }
 
-// Hints are what the engine has said about a document, beyond what its mapping shows.
+// Hints are what is known of a document, beyond what its mapping shows.
 type Hints struct {
 	// Refused lists paths whose values the engine refused.
 	Refused []string
@@ -50,6 +60,10 @@ type Hints struct {
 	Full bool
 	// Depth is the index's limit on depth, if it is not the default.
 	Depth int
+	// Wide means that the document has ManyKeys that no other has had. It then loses its widest parts.
+	Wide bool
+	// Unshared has the paths of new fields that must not be mapped yet.
+	Unshared map[string]bool
 }
 
 // Findings are the result of Find.
@@ -60,16 +74,15 @@ type Findings struct {
 	NewFields int
 }
 
-// Find returns the members of a valid JSON object that the mapping will not take. With limitKeys, a
-// document that would add jsonscan.ManyPaths fields or more also loses its widest parts.
-func Find(body string, mapping *Mapping, hints Hints, limitKeys bool) Findings {
+// Find returns the members of a valid JSON object that the mapping will not take.
+func Find(body string, mapping *Mapping, hints Hints) Findings {
 	w := walker{hints: hints}
 	root := &node{mapped: mapping, kind: object, dynamic: mapping.dynamic, refused: hints.Refused}
 	if mapping.opaque {
 		root.dynamic = "false"
 	}
 	w.object(gjson.Parse(body), root)
-	if limitKeys && root.added >= jsonscan.ManyPaths {
+	if hints.Wide && root.added >= ManyKeys {
 		w.narrow(root, root)
 	}
 	slices.SortFunc(w.misfits, func(a, b Misfit) int { return cmp.Or(a.start-b.start, b.end-a.end) })
@@ -162,9 +175,12 @@ func (w *walker) value(value gjson.Result, n *node) Kind {
 		if n.mapped.isObject() || n.mapped.refuses(value) {
 			return WrongType
 		}
+		if n.mapped.detected && jsonscan.KindOf(value.Raw)&n.mapped.doubtful != 0 && !n.mapped.holds(value.Raw) {
+			return NoTime
+		}
 	default:
-		guess := Mapping{kind: dynamicKind(value)}
-		if guess.refuses(value) {
+		guess := Mapping{kind: DynamicType(value)}
+		if guess.kind != "date" && guess.refuses(value) {
 			return WrongType
 		}
 		return w.claim(n, guess.kind)
@@ -185,6 +201,8 @@ func (w *walker) claim(n *node, kind string) Kind {
 		return NotMapped
 	case w.hints.Full:
 		return NoRoom
+	case len(w.hints.Unshared) > 0 && w.hints.Unshared[n.parent.path(n.name)]:
+		return Unshared
 	case kind == object && n.depth >= cmp.Or(w.hints.Depth, defaultDepth):
 		return TooDeep
 	}
@@ -193,9 +211,9 @@ func (w *walker) claim(n *node, kind string) Kind {
 	return ""
 }
 
-// narrow moves aside the widest parts below n, until the document adds fewer than half of ManyPaths.
+// narrow moves aside the widest parts below n, until the document adds fewer than half of ManyKeys.
 func (w *walker) narrow(n, root *node) {
-	const enough, wide = jsonscan.ManyPaths / 2, jsonscan.ManyPaths / 8
+	const enough, wide = ManyKeys / 2, ManyKeys / 8
 	children := make([]*node, 0, len(n.children))
 	for _, c := range n.children {
 		if c.added > 0 {

@@ -3,13 +3,11 @@
 package misfit
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 )
 
 // Mapping is an index's mapping, or that of one field in it.
@@ -24,7 +22,16 @@ type Mapping struct {
 	// lenient is set where the engine ignores a value that it cannot index.
 	lenient bool
 	format  string
+	// detected is set on a date with DetectedMark, and doubtful has the kinds of value that the type may change.
+	detected bool
+	doubtful jsonscan.Kind
+	// options has all but the type, the properties and dynamic. multi has the fields that index the same value.
+	options map[string]gjson.Result
+	multi   map[string]*Mapping
 }
+
+// DetectedMark is an option for the dates that date detection maps, which tells them from those that someone chose.
+const DetectedMark = `"meta":{"kebridge":"detected"}`
 
 const object = "object"
 
@@ -37,17 +44,27 @@ func ParseMapping(mappings gjson.Result) *Mapping {
 			m.kind = value.Str
 		case "dynamic":
 			m.dynamic = value.String()
-		case "format":
-			m.format = value.Str
-		case "enabled", "subobjects":
-			m.opaque = m.opaque || value.String() == "false"
-		case "ignore_malformed", "ignore_above":
-			m.lenient = m.lenient || value.Bool()
 		case "properties":
 			for name, property := range value.ForEach {
 				m.add(name.Str, ParseMapping(property))
 			}
+		case "fields":
+			m.multi = make(map[string]*Mapping)
+			for name, field := range value.ForEach {
+				m.multi[name.Str] = ParseMapping(field)
+			}
+		default:
+			if m.options == nil {
+				m.options = make(map[string]gjson.Result)
+			}
+			m.options[key.Str] = value
 		}
+	}
+	m.format, m.detected = m.options["format"].Str, m.options["meta"].Get("kebridge").Str == "detected"
+	m.opaque = m.options["enabled"].String() == "false" || m.options["subobjects"].String() == "false"
+	m.lenient = m.options["ignore_malformed"].Bool() || m.options["ignore_above"].Bool()
+	if m.format == "" || m.detected {
+		m.doubtful = Doubtful(m.kind)
 	}
 	return m
 }
@@ -67,38 +84,59 @@ func (m *Mapping) add(path string, field *Mapping) {
 	m.children[name].add(rest, field)
 }
 
-// Has reports whether the field at a path of names is mapped.
-func (m *Mapping) Has(path ...string) bool {
-	for _, name := range path {
+// Field returns the mapping of the field at a dotted path, or nil.
+func (m *Mapping) Field(path string) *Mapping {
+	for name := range strings.SplitSeq(path, ".") {
 		if m = m.children[name]; m == nil {
-			return false
+			return nil
 		}
 	}
-	return true
+	return m
 }
 
-// Differences lists what wanted declares that m lacks or has otherwise.
-func (m *Mapping) Differences(wanted *Mapping) []string {
-	return m.differences("", wanted)
+// Type is the engine's name for the field's type.
+func (m *Mapping) Type() string { return m.kind }
+
+// IsPlain reports whether the field has a type and no other option.
+func (m *Mapping) IsPlain() bool { return len(m.options) == 0 && len(m.multi) == 0 }
+
+// HasSubField reports whether the value is also indexed under the given name.
+func (m *Mapping) HasSubField(name string) bool { return m.multi[name] != nil }
+
+// IsDetected reports whether the field is a date because its first value looked like one.
+func (m *Mapping) IsDetected() bool { return m.detected }
+
+// ReadsMillis reports whether the field is a date that takes any number for milliseconds.
+func (m *Mapping) ReadsMillis() bool {
+	return m.format == "" && (m.kind == "date" || m.kind == "date_nanos")
 }
 
-func (m *Mapping) differences(path string, wanted *Mapping) (found []string) {
-	label := cmp.Or(path, "the root")
-	switch {
-	case m == nil:
-		return []string{label + " is not mapped"}
-	case m.kind != wanted.kind:
-		return []string{fmt.Sprintf("%s is %s, not %s", label, m.kind, wanted.kind)}
-	case wanted.dynamic != "" && wanted.dynamic != cmp.Or(m.dynamic, "true"):
-		found = append(found, fmt.Sprintf("%s has dynamic %s, not %s", label, cmp.Or(m.dynamic, "true"), wanted.dynamic))
-	case m.format != "" && m.format != wanted.format || m.opaque != wanted.opaque:
-		found = append(found, label+" has other options")
+// Size counts the fields below m, as the index's limit does.
+func (m *Mapping) Size() int {
+	size := len(m.multi)
+	for _, child := range m.children {
+		size += 1 + child.Size()
 	}
-	for _, name := range slices.Sorted(maps.Keys(wanted.children)) {
-		found = append(found, m.children[name].differences(strings.TrimPrefix(path+"."+name, "."), wanted.children[name])...)
-	}
-	return found
+	return size
 }
+
+// LeavesTypesOpen reports whether the engine adds ordinary fields to the mapping, and no other kind.
+func (m *Mapping) LeavesTypesOpen() bool {
+	other := func(m *Mapping) bool { return m.dynamic == "runtime" || strings.HasSuffix(m.dynamic, "_templates") }
+	return !m.has(other) && (m.dynamic == "" || m.has(func(m *Mapping) bool { return m.dynamic == "true" }))
+}
+
+func (m *Mapping) has(test func(*Mapping) bool) bool {
+	for _, child := range m.children {
+		if child.has(test) {
+			return true
+		}
+	}
+	return test(m)
+}
+
+// isChecked is false where the engine takes any value, or none that can be foreseen.
+func (m *Mapping) isChecked() bool { return !m.opaque && (m.isObject() || m.isScalar()) }
 
 func (m *Mapping) isObject() bool { return m.kind == object || m.kind == "nested" }
 

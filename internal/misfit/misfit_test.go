@@ -44,7 +44,7 @@ func TestOnlyWhatDoesNotFitIsCut(t *testing.T) {
 		`{"a":{"name":"x","by":{` + keys(250) + `}},"s":1}`: `{"a":{"name":"x"},"s":1}`,
 		`{` + keys(250) + `}`:                               `{` + keys(99) + `}`,
 	} {
-		if kept, _ := Cut(body, Find(body, mapping(), Hints{}, true).Misfits); kept != want {
+		if kept, _ := Cut(body, Find(body, mapping(), Hints{Wide: true}).Misfits); kept != want {
 			t.Errorf("%.100s\n kept %.100s\n want %.100s", body, kept, want)
 		}
 	}
@@ -54,7 +54,7 @@ func TestALongKeyIsNotRepeatedForEachMisfitBelowIt(t *testing.T) {
 	body := `{"` + strings.Repeat("é", 50_000) + `":{` + strings.Repeat(`"":1,`, 2000) + `"ok":1}}`
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	found := Find(body, mapping(), Hints{Refused: []string{"who.name"}}, true).Misfits
+	found := Find(body, mapping(), Hints{Refused: []string{"who.name"}, Wide: true}).Misfits
 	runtime.ReadMemStats(&after)
 	if used := after.TotalAlloc - before.TotalAlloc; len(found) != 2000 || used > 100*uint64(len(body)) {
 		t.Fatalf("%d misfits in %d bytes took %d bytes", len(found), len(body), used)
@@ -66,7 +66,7 @@ func TestALongKeyIsNotRepeatedForEachMisfitBelowIt(t *testing.T) {
 
 func TestRefusedPathsAreFoundInEverySpelling(t *testing.T) {
 	const body = `{"a":{"b":{"c":1,"d":2},"b.c":3},"a.b":{"c":4},"a.b.c":5,"c":6}`
-	found := Find(body, mapping(), Hints{Refused: []string{"a.b.c"}}, false).Misfits
+	found := Find(body, mapping(), Hints{Refused: []string{"a.b.c"}}).Misfits
 	if kept, _ := Cut(body, found); kept != `{"a":{"b":{"d":2}},"a.b":{},"c":6}` || found[0].Path != "a.b.c" {
 		t.Errorf("kept %s, without %+v", kept, found)
 	}
@@ -99,11 +99,11 @@ func FuzzRescue(f *testing.F) {
 		if err != nil {
 			return
 		}
-		kept, moved := Cut(body, Find(body, mapping(), Hints{Full: full}, true).Misfits)
+		kept, moved := Cut(body, Find(body, mapping(), Hints{Full: full, Wide: true}).Misfits)
 		if !json.Valid([]byte(kept)) {
 			t.Fatalf("%s became %s", body, kept)
 		}
-		if again := Find(kept, mapping(), Hints{Full: full}, false).Misfits; len(again) > 0 {
+		if again := Find(kept, mapping(), Hints{Full: full}).Misfits; len(again) > 0 {
 			t.Fatalf("%s became %s, which still has %+v", body, kept, again)
 		}
 		if all, parts := len(strings.Fields(Text(body))), len(strings.Fields(Text(kept)+" "+strings.Join(moved, " "))); all != parts {

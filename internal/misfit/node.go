@@ -74,7 +74,7 @@ func (n *node) unchecked() bool {
 	if n.mapped == nil {
 		return n.dynamic == "false" || n.dynamic == "runtime"
 	}
-	return n.mapped.opaque || !n.mapped.isObject() && !n.mapped.isScalar()
+	return !n.mapped.isChecked()
 }
 
 func (n *node) widestChild() (widest int) {

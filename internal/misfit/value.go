@@ -71,10 +71,10 @@ func (m *Mapping) refuses(value gjson.Result) bool {
 	return err != nil || !(math.Abs(number) <= numericLimit(m.kind))
 }
 
-var detectedDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d(?:T\d.*)?$`)
+var detectedDate = regexp.MustCompile(`^\d{4}(?:-\d\d-\d\d(?:T\d.*)?|/\d\d/\d\d(?: \d\d:\d\d:\d\d)?)$`)
 
-// dynamicKind returns the type that dynamic mapping gives a scalar value.
-func dynamicKind(value gjson.Result) string {
+// DynamicType returns the type that the engine's own dynamic mapping gives a scalar value.
+func DynamicType(value gjson.Result) string {
 	switch {
 	case value.IsBool():
 		return "boolean"

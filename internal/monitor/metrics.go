@@ -109,6 +109,7 @@ func (c collector) Describe(descs chan<- *prometheus.Desc) {
 	}
 	descs <- c.delay
 	c.writes.duration.Describe(descs)
+	c.writes.inexact.Describe(descs)
 }
 
 func (c collector) Collect(metrics chan<- prometheus.Metric) {
@@ -120,4 +121,5 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	}
 	metrics <- c.writes.delayMetric(c.delay)
 	c.writes.duration.Collect(metrics)
+	c.writes.inexact.Collect(metrics)
 }

@@ -46,6 +46,7 @@ type delays struct {
 // writeMetrics are those that each write to a sink adds to.
 type writeMetrics struct {
 	duration *prometheus.HistogramVec
+	inexact  *prometheus.CounterVec
 
 	mu      sync.Mutex
 	delays  delays
@@ -58,6 +59,9 @@ func newWriteMetrics() *writeMetrics {
 			Name: "kebridge_bulk_duration_seconds", Help: "Time that one attempt to write a batch took.",
 			Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60},
 		}, []string{"sink"}),
+		inexact: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "kebridge_inexact_fields_total", Help: "Fields of stored documents that do not hold their record's value exactly.",
+		}, []string{"flaw"}),
 		retries: map[retryCause]int64{causeOverloaded: 0, causeUnavailable: 0, causeDenied: 0, causeBlocked: 0, causeRescue: 0},
 	}
 }
@@ -90,7 +94,10 @@ func (w *writeMetrics) count(items []*pipeline.Item, nowMillis int64) {
 	)
 	for _, it := range items {
 		switch verdict := it.Result.Verdict; {
-		case verdict == pipeline.Stored || verdict == pipeline.Rescued:
+		case verdict.IsStored():
+			for _, inexact := range it.Result.Inexact {
+				w.inexact.WithLabelValues(string(inexact.Flaw)).Inc()
+			}
 			if produced := it.Record.Timestamp.UnixMilli(); produced > 0 && it.Failure == nil {
 				added.add(max(nowMillis-produced, 0)) // a producer's clock may be ahead
 			}

@@ -18,7 +18,7 @@ import (
 // "Later" is a higher offset in its partition, and a later timestamp in any other.
 type Write struct {
 	// Whole is set if only a new document or a delete supersedes the write. Otherwise so do merges,
-	// once they have set all of Fields.
+	// once they have set all of Fields. A new document does not supersede those of Fields that it keeps unchanged.
 	Whole  bool
 	Fields []stored.Field
 	// Gone is set if Kafka no longer has the record, so that its offset may be one of an earlier topic.
@@ -205,8 +205,11 @@ func (w *Write) endedBy(it *pipeline.Item) bool {
 	if it.Routing != w.routing || !w.precedes(it) {
 		return false
 	}
-	if replaces(it) || it.Script != nil {
+	if it.Script != nil {
 		return true
+	}
+	if replaces(it) {
+		w.Fields = slices.DeleteFunc(w.Fields, func(field stored.Field) bool { return !slices.ContainsFunc(it.Unchanged, field.Overlaps) })
 	}
 	if it.Action.Merges() {
 		body := gjson.Parse(it.Body)

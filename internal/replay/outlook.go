@@ -44,7 +44,9 @@ func (o *outlook) writeOf(j *job, step int, blind bool) *write {
 		return w
 	}
 	w := &write{recovery.Write{Whole: whole, Gone: j.gone}, blind}
-	if !w.Whole {
+	if w.Whole {
+		w.Fields = stored.LackingLarge(gjson.Parse(it.Body), gjson.Result{})
+	} else {
 		w.Fields = stored.Lacking(gjson.Parse(it.Body), gjson.Result{})
 	}
 	if o.writes == nil {

@@ -1,6 +1,7 @@
 package stored
 
 import (
+	"cmp"
 	"hash/fnv"
 	"math"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/eventtime"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 )
 
@@ -23,10 +26,18 @@ func hashMembers(object gjson.Result, ignored []string) uint64 {
 	var sum uint64
 	for key, value := range object.ForEach {
 		if !slices.Contains(ignored, key.Str) {
-			sum += mix(hashValue(value), key.Str)
+			sum += mix(hashMember(key.Str, value), key.Str)
 		}
 	}
 	return mix(sum, "{")
+}
+
+// hashMember takes a time for what it means, since the sink may have spelled it otherwise.
+func hashMember(key string, value gjson.Result) uint64 {
+	if key == eventtime.Field {
+		value = gjson.Parse(eventtime.Meant(value.Raw))
+	}
+	return hashValue(value)
 }
 
 func hashValue(value gjson.Result) uint64 {
@@ -68,7 +79,7 @@ func appendLacking(fields []Field, at Field, body, source gjson.Result) []Field 
 	held := source.Map()
 	for key, value := range body.ForEach {
 		other, found := held[key.Str]
-		if !value.IsObject() && found && hashValue(value) == hashValue(other) {
+		if !value.IsObject() && found && hashMember(key.Str, value) == hashMember(key.Str, other) {
 			continue
 		}
 		// The key is copied, so that a field does not keep its message in memory.
@@ -89,4 +100,37 @@ func (f Field) SetBy(body gjson.Result) bool {
 		}
 	}
 	return true
+}
+
+// Complete adds to body the values that an earlier body, or "", has at the paths. It returns those that it has not.
+func Complete(body, earlier string, paths []string) (completed string, lacking []string) {
+	to, from := jsonedit.Parse(body), jsonedit.Parse(cmp.Or(earlier, "{}"))
+	for _, text := range paths {
+		path := jsonedit.NewPath(strings.Split(text, ".")...)
+		if to.Count(path) > 0 {
+			continue
+		}
+		if value, err := from.Get(path); err != nil || value == "" || to.Set(path, value) != nil {
+			lacking = append(lacking, text)
+		}
+	}
+	return to.JSON(), lacking
+}
+
+// largeBytes is below the size of any value that a database leaves out of a change, masked or not.
+const largeBytes = 64
+
+// LackingLarge is Lacking for the top-level fields that a later change may leave out.
+func LackingLarge(body, source gjson.Result) (fields []Field) {
+	for key, value := range body.ForEach {
+		if len(value.Raw) >= largeBytes && hashValue(value) != hashValue(source.Get(gjson.Escape(key.Str))) {
+			fields = append(fields, Field{strings.Clone(key.Str)})
+		}
+	}
+	return fields
+}
+
+// Overlaps reports whether the field is at, above or below a dotted path.
+func (f Field) Overlaps(path string) bool {
+	return jsonedit.NewPath(f...).Overlaps(jsonedit.NewPath(path))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/eventtime"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -219,13 +220,17 @@ func (f *Finding) compare(it *pipeline.Item, t traits) {
 
 func (f *Finding) shows(it *pipeline.Item, t traits) bool {
 	body, content := gjson.Parse(it.Body), f.content()
+	if len(it.Unchanged) > 0 {
+		completed, _ := Complete(it.Body, content.Raw, it.Unchanged)
+		body = gjson.Parse(completed)
+	}
 	switch {
 	case content.Raw == it.Body:
 		return true
 	case it.Action.Merges():
 		return len(Lacking(body, content)) == 0
-	case t.appendOnly && !body.Get(`\@timestamp`).Exists():
-		return DigestOf(body) == DigestOf(content, "@timestamp")
+	case t.appendOnly && body.Get(gjson.Escape(eventtime.Field)).Type == gjson.Null:
+		return DigestOf(body, eventtime.Field) == DigestOf(content, eventtime.Field)
 	default:
 		return DigestOf(body) == DigestOf(content)
 	}

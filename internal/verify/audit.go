@@ -171,7 +171,9 @@ func (a *audit) suspect(account *account, it *pipeline.Item, found stored.Findin
 	// With no document, a later merge would not bring back what a script or a whole document gave.
 	s.write.Whole = found.State == stored.Absent && (!it.Action.Merges() || it.Script != nil) ||
 		it.Action == transform.ActionIndex && a.kit.Indexer == "" // only an indexer mixes these with merges
-	if !s.write.Whole {
+	if s.write.Whole {
+		s.write.Fields = stored.LackingLarge(gjson.Parse(it.Body), gjson.Parse(found.Content))
+	} else {
 		s.write.Fields = stored.Lacking(gjson.Parse(it.Body), gjson.Parse(found.Content))
 	}
 	if found.State == stored.Absent {

@@ -33,7 +33,7 @@ export const overview = {
         const { kafka, engine } = status;
         const time = Date.parse(status.time);
         if (kafka) samples = [...samples.filter((sample) => time - sample.time < keptMillis), { time, lag: kafka.lag }];
-        show(top, (status.problems ?? []).map(problem), engine && caveats(engine), stuck(status), tiles(status));
+        show(top, (status.problems ?? []).map(problem), engine && caveats(engine), stuck(status), inexact(status), tiles(status));
         show(lag, kafka ? lagChart(samples) : empty("Kafka does not answer."));
         show(details, kafka && partitions(status), engine && indices(engine));
       }),
@@ -73,6 +73,10 @@ function stuck({ kafka, time }) {
       ` has been stuck for ${duration(Math.max(Date.parse(time) - Date.parse(stuck.since), 0))}: `, [stuck.reason, stuck.remedy].filter(Boolean).join("; "));
   });
 }
+
+const inexact = ({ kafka }) =>
+  (kafka?.inexact ?? []).map(({ index, field, count: documents, reason }) =>
+    h("p.notice", `${count(documents, "document")} stored inexactly in ${index ? `the field ${field} of ${index}` : "other fields"}: ${reason}`));
 
 function partitions({ group, kafka }) {
   const most = kafka.partitions.reduce((n, p) => Math.max(n, p.lag), 1);
