@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/commitnote"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/lease"
 )
 
 // rebalance runs inside Poll and Close. It always assigns for itself: the client's own attempt hangs if it fails.
@@ -80,6 +82,7 @@ func (s *session) take(list []ck.TopicPartition) error {
 	if err := s.pin(taken); err != nil {
 		return err
 	}
+	s.findEnds(taken)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, at := range list {
@@ -87,6 +90,7 @@ func (s *session) take(list []ck.TopicPartition) error {
 			if list[i].Offset, p.stream = ck.Offset(p.next), s.intake.Open(); p.next >= 0 {
 				s.intake.Advance(p.stream, p.next)
 			}
+			p.stream.Lease, p.stream.SentBelow = p.lease, p.end
 			s.followTrail(p)
 			s.partitions[p.ID] = p
 		}
@@ -100,6 +104,7 @@ func (s *session) start(at ck.TopicPartition, topicID string) (*partition, error
 	p := &partition{ID: idOf(at), next: int64(at.Offset)}
 	p.note = commitnote.Note{TopicID: topicID, From: max(p.next, 0), Indexer: s.opts.Indexer}
 	earlier, ours := commitnote.Parse(at.Metadata)
+	p.lease = lease.New(earlier.Ceiling, s.leaseTerm(), s.commitSoon)
 	if !ours && p.next < 0 {
 		earlier.TopicID = s.topicIDs[p.Topic] // Kafka deletes a topic's commits with it
 	}
@@ -148,6 +153,20 @@ func (s *session) pin(partitions map[kafkaread.ID]*partition) error {
 	return nil
 }
 
+// findEnds notes how far an earlier owner can have read. Where that is not known, it is all the way.
+func (s *session) findEnds(partitions map[kafkaread.ID]*partition) {
+	wanted := make(map[kafkaread.ID]ck.OffsetSpec)
+	for id := range partitions {
+		wanted[id] = ck.LatestOffsetSpec
+	}
+	answers, _ := kafkaread.ListOffsets(s.ctx, s.admin, wanted, ck.SetAdminIsolationLevel(ck.IsolationLevelReadUncommitted))
+	for id, p := range partitions {
+		if p.end = math.MaxInt64; answers[id].Found {
+			p.end = answers[id].Offset
+		}
+	}
+}
+
 func (s *session) revoke(list []ck.TopicPartition, lost bool) {
 	var revoked []*partition
 	for _, at := range list {
@@ -179,6 +198,7 @@ func (s *session) release(partitions []*partition, owned bool) bool {
 	}
 	for _, p := range partitions {
 		p.stream.Close()
+		p.lease.End()
 		p.released.Store(true)
 	}
 	answered := !owned || s.commitNow()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/commitnote"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/lease"
 )
 
 const (
@@ -34,10 +35,26 @@ func (s *session) commitLoop() {
 			}
 			s.commit()
 			close(done)
+		case <-s.renewals:
+			s.commit()
 		case <-ticker.C:
 			s.commit()
 		}
 	}
+}
+
+// commitSoon is how a write that waits for its lease gets a commit before the next tick.
+func (s *session) commitSoon() {
+	select {
+	case s.renewals <- struct{}{}:
+	default:
+	}
+}
+
+// leaseTerm is well within the time that the group waits for a silent member.
+func (s *session) leaseTerm() time.Duration {
+	const longest = 10 * time.Second
+	return min(time.Duration(s.opts.Config.number("session.timeout.ms", 15_000))*time.Millisecond/2, longest)
 }
 
 // commitNow returns false if no answer came in time.
@@ -66,9 +83,11 @@ func (s *session) commit() {
 
 	var list []ck.TopicPartition
 	due := make(map[kafkaread.ID]*partition)
-	wanted := make(map[kafkaread.ID]commit)
+	wanted, proposals := make(map[kafkaread.ID]commit), make(map[kafkaread.ID]lease.Proposal)
 	s.mu.Lock()
 	for _, p := range partitions {
+		proposals[p.ID] = p.lease.Propose()
+		p.note.Ceiling = proposals[p.ID].Ceiling
 		// A partition may have been revoked while its event was on its way.
 		if key, next := p.ID, p.progress(); s.partitions[key] == p && next.offset >= 0 && next != p.committed {
 			due[key], wanted[key] = p, next
@@ -85,6 +104,7 @@ func (s *session) commit() {
 			err = at.Error
 		} else {
 			due[key].committed = wanted[key]
+			due[key].lease.Confirm(proposals[key])
 		}
 	}
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/commitnote"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/events"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/lease"
 )
 
 func idOf(at ck.TopicPartition) kafkaread.ID {
@@ -24,8 +25,11 @@ type partition struct {
 	kafkaread.ID
 	stream *pipeline.Stream
 	// next is the offset that is expected next, or negative if that is not known yet.
-	next int64
-	note commitnote.Note
+	next  int64
+	note  commitnote.Note
+	lease *lease.Lease
+	// end is where the partition ended when it was assigned.
+	end int64
 	// released is set once nothing more will be settled.
 	released atomic.Bool
 	// committed and trail are the committer's own. trail is nil for a partition without logging events.

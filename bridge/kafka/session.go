@@ -37,6 +37,7 @@ type session struct {
 	ctx      context.Context
 	end      context.CancelCauseFunc
 	commits  chan chan struct{}
+	renewals chan struct{}
 	// leaving is set once all is committed, and the callback has only to let go.
 	leaving atomic.Bool
 	// board is nil unless the bridge is monitored. denied is a refusal since the last rebalance.
@@ -60,7 +61,7 @@ func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, a
 	}
 	ss := &session{
 		KafkaSource: s, consumer: consumer, admin: admin, intake: intake, board: vitals.BoardOf(ctx),
-		commits: make(chan chan struct{}), partitions: make(map[kafkaread.ID]*partition),
+		commits: make(chan chan struct{}), renewals: make(chan struct{}, 1), partitions: make(map[kafkaread.ID]*partition),
 	}
 	ss.ctx, ss.end = context.WithCancelCause(ctx)
 	defer ss.end(nil)

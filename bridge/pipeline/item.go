@@ -23,6 +23,8 @@ type Item struct {
 	Unknown []string
 	// Ordered is set when other records may write to the same id. Such writes take effect in order.
 	Ordered bool
+	// Fenced is set on an ordered write whose version is the Sink's to choose.
+	Fenced bool
 	// Routed is set when a rule gives the routing, so that an empty one is the message's doing.
 	Routed bool
 	// Script, if not nil, is run by an update in place of a merge.
@@ -146,6 +148,19 @@ func (it *Item) derivedBytes() int {
 // repeatable reports whether the item may be applied too early and then again in its turn.
 func (it *Item) repeatable() bool {
 	return it.Script == nil && it.Action != transform.ActionCreate
+}
+
+// Lease returns that of the item's stream, or nil.
+func (it *Item) Lease() Lease {
+	if it.Record.batch == nil {
+		return nil
+	}
+	return it.stream().Lease
+}
+
+// MayRepeat reports whether an earlier owner of the item's stream may have sent it.
+func (it *Item) MayRepeat() bool {
+	return it.Record.batch != nil && it.Record.Offset < it.stream().SentBelow
 }
 
 func (it *Item) stream() *Stream { return it.Record.batch.stream }

@@ -13,6 +13,10 @@ type Stream struct {
 	// OnSettled, if set before the first record is added, is told each record's outcome. It is
 	// called under the pipeline's lock, so it must be quick, and must not keep the pointer.
 	OnSettled func(*Record, Outcome)
+	// Lease and SentBelow are set, likewise, by a source whose streams pass from one instance to another.
+	// An earlier owner may have sent the records below that offset.
+	Lease     Lease
+	SentBelow int64
 
 	pipeline *Pipeline
 	ctx      context.Context
@@ -38,6 +42,13 @@ type Stream struct {
 	inexact map[InexactIn]int64
 	// reported is the time of the last write whose refusal was logged.
 	reported time.Time
+}
+
+// Lease shows that a stream is still its instance's, and orders its writes after those of earlier owners.
+type Lease interface {
+	// Stamp returns a version above every earlier one of the stream, and above the given one. It fails
+	// if the lease is over, or is not confirmed before ctx is done.
+	Stamp(ctx context.Context, above int64) (int64, error)
 }
 
 // Settled returns the offset to resume from: every record before it is settled.

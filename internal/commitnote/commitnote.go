@@ -24,6 +24,8 @@ type Note struct {
 	// FailedUntil is the end of the range, from the committed offset, whose failure a logging event
 	// has reported. Whoever stores that range reports it under the same name.
 	FailedUntil int64 `json:"failedUntil,omitempty"`
+	// Ceiling is the highest version that the partition's owners may have stamped on a write.
+	Ceiling int64 `json:"ceiling,omitempty"`
 	// Inexact counts the documents that were stored with a value that is not the record's.
 	Inexact []Inexact `json:"inexact,omitempty"`
 	// Stuck is the zero value while the partition moves.
