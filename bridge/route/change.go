@@ -45,16 +45,21 @@ func (w *routing) runCaptured(ctx context.Context, source debezium.Record) *pipe
 	if cause := w.filter(ctx, &in, w.watcher()); cause != nil {
 		return cause
 	}
-	if w.change.Deleted && w.targets.needDeleteEvents {
+	if w.change.Deleted && w.targets.needDeleteEvents && w.settlesDelete() {
 		w.deleteEvents.note(w.record)
 	}
 	if w.indexer == nil && w.change.HasBefore && w.targets.readRows {
 		w.vacateFormerRow(ctx, in)
 	}
-	if w.indexer == nil && plainKey != nil && !w.change.New {
+	if w.indexer == nil && plainKey != nil && !w.change.New && !w.targets.history {
 		w.vacateExtendedID(key)
 	}
 	return nil
+}
+
+// IsTruncate reports whether an item stands for a table's truncate, which no config writes anything for.
+func IsTruncate(it *pipeline.Item) bool {
+	return it.Result.Cause != nil && errors.Is(it.Result.Cause, debezium.ErrTruncate)
 }
 
 // setRow is setBody for a body that may have gaps.
@@ -74,6 +79,13 @@ func (w *routing) env() expression.Env {
 		return expression.Env{Message: &w.msg}
 	}
 	return expression.Env{Message: w.gapped, Extent: expression.ExtentOf(&w.change)}
+}
+
+// partialEnv is env for an expression that must not go by a field which the message lacks.
+func (w *routing) partialEnv() expression.Env {
+	env := w.env()
+	env.Extent = expression.Partial
+	return env
 }
 
 // matches judges a condition on the current message.

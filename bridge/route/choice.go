@@ -10,6 +10,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
 )
 
@@ -17,6 +18,8 @@ import (
 const (
 	idFromPosition    = "position"
 	idFromKey         = "key"
+	idFromKeyText     = "keyText"
+	idFromKeyNumber   = "keyNumber"
 	idFromEngine      = "engine"
 	versionFromOffset = "offset"
 )
@@ -36,9 +39,11 @@ func (c *choice) read(data []byte, words ...string) (err error) {
 		c.template, err = expression.CompileTemplate(text)
 		return err
 	}
-	if c.word = strings.ToLower(text); !slices.Contains(words, c.word) {
+	i := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, text) })
+	if i < 0 {
 		return fmt.Errorf(`must be "%s" or a template such as "{{ $.field }}"`, strings.Join(words, `", "`))
 	}
+	c.word = words[i]
 	return nil
 }
 
@@ -46,15 +51,49 @@ type idRule struct {
 	choice
 	// fromIDField is set when the id is read from _id, which the engine refuses inside a body.
 	fromIDField bool
+	// passes is set when each record has an id of its own.
+	passes bool
+}
+
+func (r *idRule) readsKey() bool {
+	return r.word == idFromKey || r.word == idFromKeyText || r.word == idFromKeyNumber
+}
+
+// fromKey returns the id for a key, as Kafka has it and decoded, or "" for an empty one.
+func (r *idRule) fromKey(raw, decoded []byte) (string, error) {
+	switch r.word {
+	case idFromKeyText:
+		return docid.Fit(string(raw)), nil
+	case idFromKeyNumber:
+		return docid.FromNumber(raw)
+	default:
+		return docid.FromKey(decoded), nil
+	}
+}
+
+func (r *idRule) equal(other *idRule) bool {
+	return r != nil && other != nil && r.word == other.word && (r.template == nil || r.template.String() == other.template.String())
+}
+
+// uses reports whether a template, which may be nil, names a variable.
+func uses(template *expression.Template, variable string) bool {
+	return template != nil && template.Uses(variable)
+}
+
+// passes reports whether a template, which may be nil, differs from record to record.
+func passes(template *expression.Template) bool {
+	return uses(template, "$offset") || uses(template, "$timestamp")
 }
 
 func (r *idRule) UnmarshalJSON(data []byte) error {
-	if err := r.read(data, idFromPosition, idFromKey, idFromEngine); err != nil || r.template == nil {
+	if err := r.read(data, idFromPosition, idFromKey, idFromKeyText, idFromKeyNumber, idFromEngine); err != nil || r.template == nil {
 		return err
 	}
 	if strings.Join(strings.Fields(r.template.String()), "") == "{{$key}}" {
 		r.choice = choice{word: idFromKey}
 	} else {
+		// After ??, the position only stands in for a missing id.
+		r.passes = passes(r.template) && !strings.Contains(r.template.String(), "??")
 		r.fromIDField = slices.ContainsFunc(r.template.Reads(), func(keys []string) bool { return len(keys) > 0 && keys[0] == "_id" })
 	}
 	return nil

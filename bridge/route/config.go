@@ -50,10 +50,10 @@ func (c Config) Validate(hasIndexer bool) error {
 		problems.Merge("defaultIndex", err)
 	}
 	problems.Merge("", c.validate(hasIndexer))
-	if c.deletesOnTombstone() && !hasIndexer && !c.ownIDs() {
+	if c.deletesOnTombstone() && !hasIndexer && !c.sharedIDs() {
 		problems.Add("tombstones", `a tombstone must name its document; set documentId to "key"`)
 	}
-	if c.DeleteIf != nil && !hasIndexer && !c.ownIDs() {
+	if c.DeleteIf != nil && !hasIndexer && !c.sharedIDs() {
 		problems.Add("deleteIf", needsID)
 	}
 	return problems.Err()
@@ -118,5 +118,8 @@ func (r Rules) over(base Rules) Rules {
 }
 
 func (r Rules) ownIDs() bool {
-	return r.DocumentID != nil && (r.DocumentID.word == idFromKey || r.DocumentID.template != nil)
+	return r.DocumentID != nil && (r.DocumentID.readsKey() || r.DocumentID.template != nil)
 }
+
+// sharedIDs reports whether a later message can name the document of an earlier one. An index without such ids is a history.
+func (r Rules) sharedIDs() bool { return r.ownIDs() && !r.DocumentID.passes }

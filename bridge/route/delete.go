@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/debezium"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
@@ -42,9 +44,7 @@ func (w *routing) judge(result *filter.Result) (kept bool, err error) {
 	if condition := w.opts.Config.DeleteIf; condition != nil && !result.Delete {
 		if result.Dropped {
 			// A message of another kind lacks the field, which must not pass for a retired row.
-			env := w.env()
-			env.Extent = expression.Partial
-			w.msg.Delete, _ = condition.MatchIn(env)
+			w.msg.Delete, _ = condition.MatchIn(w.partialEnv())
 		} else if w.msg.Delete, err = w.matches(condition); err != nil {
 			return false, fmt.Errorf("sinkConfig.deleteIf: %w", err)
 		}
@@ -52,11 +52,28 @@ func (w *routing) judge(result *filter.Result) (kept bool, err error) {
 	if !w.msg.Delete {
 		return !result.Dropped, nil
 	}
-	if w.opts.Filters.Drops() {
-		_, dropped := w.outline(true)
-		return !dropped, nil
+	if w.dropsOutline(true) {
+		return false, nil
+	}
+	if w.value == "" && w.captured && w.targets.byTable {
+		return false, errors.New("a condition reads the name of the table, which a tombstone lacks; test $topic instead")
 	}
 	return true, nil
+}
+
+func (w *routing) dropsOutline(op bool) (dropped bool) {
+	if w.opts.Filters.Drops() {
+		_, dropped = w.outline(op)
+	}
+	return dropped
+}
+
+// settlesDelete reports whether a delete event has left nothing for its tombstone to do.
+func (w *routing) settlesDelete() bool {
+	deletes := slices.ContainsFunc(w.items[w.first:], func(it pipeline.Item) bool {
+		return it.Action == transform.ActionDelete && it.Result.Verdict != pipeline.Rejected
+	})
+	return deletes || w.dropsOutline(false)
 }
 
 // followsDelete reports whether an indexer's document for a delete is one too. An action that the indexer set
@@ -68,6 +85,33 @@ func (w *routing) followsDelete(doc *transform.Document, body string) bool {
 // describesRow reports whether a delete is also a message that a history stores, as a flattened one is.
 func (w *routing) describesRow() bool {
 	return w.value != "" && (!w.change.Deleted || w.change.Flattened)
+}
+
+// addDeletedRow stores a delete event in a history, marked as Debezium marks a flattened one.
+func (w *routing) addDeletedRow(doc *transform.Document, t *target, index string, nameErr error) {
+	if w.dropped {
+		return
+	}
+	body, gaps := w.msg.Body, w.gaps
+	marked, _ := transform.SetField(body.Raw, "__deleted", "true") // the body is an object
+	w.msg.Body, w.gaps = object(marked), debezium.Gaps{}
+	w.add(doc, t, index, nameErr)
+	w.msg.Body, w.gaps = body, gaps
+}
+
+// outdatesCopy reports whether an item that does not meet an extra index's condition takes the place of one that may have.
+func (w *routing) outdatesCopy(doc *transform.Document, it *pipeline.Item, t *target) bool {
+	// The further documents of a message are numbered in each index by itself.
+	numbered := doc.ID == "" && t.rules.ownIDs() && t.rules.DocumentID.readsKey() && (w.indexer != nil || w.targets.explodes)
+	switch {
+	case !t.mirrors || numbered || !it.Ordered || it.Script != nil || it.Result.Verdict == pipeline.Rejected:
+		return false
+	case it.Action.Merges(): // the fields that it lacks may still match
+		_, err := t.condition.MatchIn(w.partialEnv())
+		return err == nil
+	default:
+		return it.Action == transform.ActionIndex
+	}
 }
 
 // errDatedDelete is for the deletes that a config does not foretell.
@@ -113,7 +157,10 @@ func (w *routing) vacateFormerRow(ctx context.Context, in filter.Input) {
 // vacateExtendedID removes a MongoDB document from under the extended JSON of its id.
 func (w *routing) vacateExtendedID(key []byte) {
 	w.vacate(func() {
-		w.msg.Key, w.msg.Delete = key, true
+		if w.msg.Key = key; w.msg.Body.Get("_id").Exists() {
+			body, _ := transform.SetField(w.msg.Body.Raw, "_id", gjson.Parse(gjson.GetBytes(key, "id").Str)) // PlainKey has checked it
+			w.msg.Body = object(body)
+		}
 		w.place(&transform.Document{}, true)
 	})
 }

@@ -3,8 +3,10 @@ package route_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/route"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -93,28 +95,62 @@ func TestADocumentLeavesThePlaceThatItNoLongerHas(t *testing.T) {
 	moved := event("u", `{"id":7,"shop":"a"}`, `{"id":7,"shop":"b"}`)
 	const row = ` {"id":7,"shop":"b"}`
 	checkRouted(t, nil, nil, map[string]routed{
-		"id":            {debezium, `"documentId":"$.shop"`, key7, moved, "delete main/a; index main/b" + row},
-		"routing":       {debezium, byKey + `,"routing":"{{ $.shop }}"`, key7, moved, "delete main/7 a; index main/7 b" + row},
-		"index":         {debezium, byKey + `,"defaultIndex":"t-{{ $.shop }}"`, key7, moved, "delete t-a/7; index t-b/7" + row},
-		"the same":      {debezium, `"documentId":"$.id"`, key7, moved, "index main/7" + row},
-		"fewer parts":   {after(`{"type":"explode","source":"n"}`), byKey, key7, event("u", `{"n":[1,2]}`, `{"n":[1]}`), `delete main/~part~1~7; index main/7 {"n":1}`},
-		"a copy":        {`"x":{"if":"$.n > 1"}`, byKey, "a", `{"n":1}`, `index main/a {"n":1}; delete x/a`},
-		"another topic": {`"x":{"if":"$topic == 'Other' && $.n > 1"}`, byKey, "a", `{"n":1}`, `index main/a {"n":1}`},
-		"a merge":       {`"x":{"if":"$.n > 1"}`, byKey + `,"action":"upsert"`, "a", `{}`, `upsert main/a {}`},
-		"other ids":     {`"x":{"if":"$.n > 1","documentId":"$.n"}`, byKey, "a", `{"n":1}`, `index main/a {"n":1}`},
-		"no key":        {`"x":{"if":"$.n > 1"}`, byKey, "", `{"n":1}`, `index main/@0 {"n":1}`},
+		"id":                 {debezium, `"documentId":"$.shop"`, key7, moved, "delete main/a; index main/b" + row},
+		"routing":            {debezium, byKey + `,"routing":"{{ $.shop }}"`, key7, moved, "delete main/7 a; index main/7 b" + row},
+		"index":              {debezium, byKey + `,"defaultIndex":"t-{{ $.shop }}"`, key7, moved, "delete t-a/7; index t-b/7" + row},
+		"the same":           {debezium, `"documentId":"$.id"`, key7, moved, "index main/7" + row},
+		"fewer parts":        {after(`{"type":"explode","source":"n"}`), byKey, key7, event("u", `{"n":[1,2]}`, `{"n":[1]}`), `delete main/~part~1~7; index main/7 {"n":1}`},
+		"a copy":             {`"x":{"if":"$.n > 1"}`, byKey, "a", `{"n":1}`, `index main/a {"n":1}; delete x/a`},
+		"another topic":      {`"x":{"if":"$topic == 'Other' && $.n > 1"}`, byKey, "a", `{"n":1}`, `index main/a {"n":1}`},
+		"a merge that tells": {`"x":{"if":"$.n > 1"}`, byKey + `,"action":"upsert"`, "a", `{"n":1}`, `upsert main/a {"n":1}; delete x/a`},
+		"numbered parts":     {explode + `,"x":{"if":"$.n > 1"}`, byKey, "a", `{"n":[1,2]}`, `index main/a {"n":1}; index main/~part~1~a {"n":2}; index x/a {"n":2}`},
+		"a merge":            {`"x":{"if":"$.n > 1"}`, byKey + `,"action":"upsert"`, "a", `{}`, `upsert main/a {}`},
+		"other ids":          {`"x":{"if":"$.n > 1","documentId":"$.n"}`, byKey, "a", `{"n":1}`, `index main/a {"n":1}`},
+		"no key":             {`"x":{"if":"$.n > 1"}`, byKey, "", `{"n":1}`, `index main/@0 {"n":1}`},
 	})
 }
 
 func TestATombstoneDoesNotRepeatItsEventWithoutTheVersion(t *testing.T) {
 	router := newRouter(t, withMetadata, deletes+`,"version":"$.cdc.source.lsn"`, nil)
-	for offset, step := range [][2]string{{deleted(key7), "delete main/7 v9"}, {"", ""}, {updated(key7), "index main/7 v9"}, {"", "delete main/7"}} {
-		record := newRecord(key7, step[0])
-		record.Offset = int64(offset)
-		if got := describe(router.AppendItems(t.Context(), nil, record)); got != step[1] {
-			t.Errorf("offset %d gives %q, want %q", offset, got, step[1])
+	got := routeInOrder(t, router, deleted(key7), "", updated(key7), "")
+	if want := []string{"delete main/7 v9", "", "index main/7 v9", "delete main/7"}; !slices.Equal(got, want) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func TestAHistoryStoresADelete(t *testing.T) {
+	checkRouted(t, nil, nil, map[string]routed{
+		"by position": {debezium, `"documentId":"position"`, key7, deleted(`{"id":7,"name":""}`), `index main/@0 {"id":7,"__deleted":"true"}`},
+		"by offset":   {debezium, `"documentId":"{{ $topic }}+{{ $offset }}"`, key7, `{"__deleted":"true"}`, `index main/Shop+42 {"__deleted":"true"}`},
+	})
+}
+
+func TestEqualKeysOfTwoTopicsDoNotDeleteEachOther(t *testing.T) {
+	const hats = `"filters":[{"type":"drop","if":"$.source.table != 'hats'"},{"type":"debezium"}]`
+	for _, c := range []struct {
+		transform    string
+		values, want []string
+	}{
+		{`"x":{"if":"$.kind == 'hat'"}`, []string{`{"kind":"shoe"}`}, []string{"index main/7"}},
+		{`"x":{"if":"$topic == 'Shop' && $.n > 1"}`, []string{`{"n":1}`}, []string{"index main/7; delete x/7"}},
+		{hats, []string{deleted(key7), "", ""}, []string{"", "", "reject : a condition reads the name of the table, which a tombstone lacks; test $topic instead"}},
+		{`"filters":[{"type":"drop","if":"$.op == 'd'"},{"type":"debezium"}]`, []string{deleted(key7), ""}, []string{"", "delete main/7"}},
+	} {
+		router := newRouter(t, c.transform, deletes, nil, func(opts *route.Options) { opts.OneTopic = false })
+		if got := routeInOrder(t, router, c.values...); !slices.Equal(got, c.want) {
+			t.Errorf("%s:\ngot  %q\nwant %q", c.transform, got, c.want)
 		}
 	}
+}
+
+// routeInOrder describes the items of consecutive records with one key.
+func routeInOrder(t *testing.T, router *route.Router, values ...string) (described []string) {
+	for offset, value := range values {
+		record := newRecord(key7, value)
+		record.Offset = int64(offset)
+		described = append(described, describe(router.AppendItems(t.Context(), nil, record)))
+	}
+	return described
 }
 
 func TestAnIndexersActionsStandForADelete(t *testing.T) {

@@ -22,7 +22,9 @@ func (w *routing) place(doc *transform.Document, deletes bool) {
 	switch {
 	case !deletes:
 		w.add(doc, named, index, err)
-	case doc.ID != "" || w.rulesOf(named).ownIDs() || !w.describesRow():
+	case w.change.Deleted && !w.change.Flattened && w.indexer == nil && !named.rules.sharedIDs():
+		w.addDeletedRow(doc, named, index, err)
+	case doc.ID != "" || w.rulesOf(named).sharedIDs() || !w.describesRow():
 		deletion := *doc
 		deletion.Action = transform.ActionDelete
 		w.add(&deletion, named, index, err)
@@ -45,7 +47,7 @@ func (w *routing) placeCopy(doc transform.Document, t *target, deletes bool, ori
 		// What was meant for the default index's ids does not apply.
 		doc.ID, doc.Version, doc.Action = "", nil, ""
 	}
-	if removes && doc.ID == "" && !t.rules.ownIDs() {
+	if removes && doc.ID == "" && !t.rules.sharedIDs() {
 		if removes = false; !deletes || !w.describesRow() || w.dropped {
 			return
 		}
@@ -56,8 +58,7 @@ func (w *routing) placeCopy(doc transform.Document, t *target, deletes bool, ori
 			reject(w.next(t.name.Pattern()), fmt.Errorf("transformConfig.%s.if: %w", t.name, err))
 			return
 		}
-		// A document that does not match may replace one that did.
-		if removes = !matches; removes && (deletes || !t.mirrors || !replaces(&w.items[original])) {
+		if removes = !matches; removes && (deletes || !w.outdatesCopy(&doc, &w.items[original], t)) {
 			return
 		}
 	}
@@ -68,11 +69,6 @@ func (w *routing) placeCopy(doc transform.Document, t *target, deletes bool, ori
 	}
 	index, err := t.name.For(&w.msg)
 	w.add(&doc, t, index, err)
-}
-
-// replaces reports whether an item is the whole of a document that earlier records may have written.
-func replaces(it *pipeline.Item) bool {
-	return it.Ordered && it.Ordinal == 0 && it.Action == transform.ActionIndex && it.Result.Verdict != pipeline.Rejected
 }
 
 func (w *routing) rulesOf(t *target) *Rules {
@@ -200,15 +196,18 @@ func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules)
 	return nil
 }
 
-func (w *routing) fillID(it *pipeline.Item, given string, rule *idRule) error {
+func (w *routing) fillID(it *pipeline.Item, given string, rule *idRule) (err error) {
 	switch {
 	case given != "":
 		it.ID = docid.Fit(given)
 	case rule == nil:
 	case rule.word == idFromEngine:
 		return nil
-	case rule.word == idFromKey:
-		if it.ID = docid.FromKey(w.msg.Key); it.ID != "" && it.Ordinal > 0 {
+	case rule.readsKey():
+		if it.ID, err = rule.fromKey(w.record.Key, w.msg.Key); err != nil {
+			return err
+		}
+		if it.ID != "" && it.Ordinal > 0 {
 			it.ID = docid.Part(it.ID, int(it.Ordinal))
 		}
 	case rule.template != nil:

@@ -43,13 +43,11 @@ func readOptions(transformMembers, sinkMembers string, indexer transform.CustomE
 		problems.Merge("transformConfig."+name, opts.Extra[name].Validate(opts.Config, indexer != nil))
 		opts.Indices = append(opts.Indices, transform.Index{Name: name})
 	}
-	if indexer == nil {
-		problems.Merge("", opts.Config.ValidateTargets(opts.Extra, opts.Filters, []string{"stream"}))
-	}
+	problems.Merge("", opts.Config.ValidateTargets(opts.Extra, opts.Filters, []string{"stream"}, indexer != nil))
 	return opts, problems.Err()
 }
 
-func newRouter(tb testing.TB, transformMembers, sinkMembers string, indexer transform.CustomEsIndexer) *route.Router {
+func newRouter(tb testing.TB, transformMembers, sinkMembers string, indexer transform.CustomEsIndexer, changes ...func(*route.Options)) *route.Router {
 	tb.Helper()
 	opts, err := readOptions(transformMembers, sinkMembers, indexer)
 	if err != nil {
@@ -57,6 +55,9 @@ func newRouter(tb testing.TB, transformMembers, sinkMembers string, indexer tran
 	}
 	if opts.Decoder, err = decode.New(decode.Config{}, nil); err != nil {
 		tb.Fatal(err)
+	}
+	for _, change := range changes {
+		change(&opts)
 	}
 	router, err := route.New(opts)
 	if err != nil {
@@ -108,6 +109,11 @@ func TestDocumentsArePlacedByTheRules(t *testing.T) {
 		"by default":            {``, ``, "a", `{}`, "index main/@0"},
 		"tombstone by default":  {``, ``, "a", ``, ""},
 		"no key":                {``, `"documentId":"key"`, "", `{}`, "index main/@0"},
+		"key as text":           {``, `"documentId":"keyText"`, `{"id":7}`, `{}`, `index main/{"id":7}`},
+		"quoted key as text":    {``, `"documentId":"keytext","tombstones":"delete"`, `"a"`, ``, `delete main/"a"`},
+		"long key":              {``, `"documentId":"keyNumber"`, "\x00\x00\x00\x00\x00\x00\x01\x00", `{}`, "index main/256"},
+		"negative int key":      {``, `"documentId":"keyNumber"`, "\xff\xff\xff\xfe", `{}`, "index main/-2"},
+		"key is no number":      {``, `"documentId":"keyNumber"`, "abc", `{}`, "reject main: documentId: the key is not a binary number"},
 		"engine's id":           {``, `"documentId":"engine"`, "a", `{}`, "index main/"},
 		"bare expression":       {``, `"documentId":"$key.b"`, `{"a":1,"b":2}`, `{}`, "index main/2"},
 		"empty id":              {``, `"documentId":"{{ $.id }}"`, "", `{"id":""}`, "reject main: documentId: {{ $.id }} is empty"},
@@ -228,7 +234,7 @@ func TestAnIndexersDocumentsArePlaced(t *testing.T) {
 func TestMistakesNameTheirSetting(t *testing.T) {
 	const dated = `logs-{{ date($timestamp, 'yyyy') }}`
 	for _, c := range [][3]string{
-		{``, `"documentId":"id"`, `sinkConfig.documentId: must be "position", "key", "engine" or a template`},
+		{``, `"documentId":"id"`, `sinkConfig.documentId: must be "position", "key", "keyText", "keyNumber", "engine" or a template`},
 		{``, `"action":"upsert"`, `sinkConfig.action: "upsert" needs an id`},
 		{``, `"tombstones":"delete"`, `sinkConfig.tombstones: a tombstone must name its document`},
 		{``, `"version":"offset"`, `sinkConfig.version: needs an id`},
@@ -245,10 +251,38 @@ func TestMistakesNameTheirSetting(t *testing.T) {
 		{``, `"documentId":"key","action":"upsert","defaultIndex":"Stream"`, `sinkConfig.defaultIndex: is a data stream`},
 		{`"stream":{"if":"true"}`, `"documentId":"key"`, `transformConfig.stream.documentId: is missing`},
 		{`"main":{"if":"$.a"}`, ``, `transformConfig.main: is the default index`},
+		{`"idle":{"routing":"a"}`, ``, `transformConfig.idle.if: is missing`},
+		{``, `"documentId":"key","action":"upsert","pipeline":"p"`, `sinkConfig.pipeline: the engine runs no ingest pipeline`},
+		{`"x":{"if":"true","action":"update"}`, `"documentId":"key","pipeline":"p"`, `transformConfig.x.pipeline: the engine runs no`},
+		{``, `"deleteIf":"$.gone"`, `sinkConfig.deleteIf: needs an id`},
+		{``, `"documentId":"key","deleteIf":"$.gone","defaultIndex":"stream"`, `sinkConfig.defaultIndex: is a data stream`},
+		{``, `"documentId":"{{ $topic }}+{{ $offset }}","tombstones":"delete"`, `sinkConfig.tombstones: a tombstone must name its document`},
+		{``, `"documentId":"{{ $key }}{{ $timestamp }}","deleteIf":"$.gone"`, `sinkConfig.deleteIf: needs an id`},
+		{``, `"documentId":"{{ $key }}{{ $.team ?? 'a' }}","tombstones":"delete"`, `sinkConfig.documentId: reads the message's value`},
+		{``, `"documentId":"key","routing":"{{ $timestamp }}"`, `sinkConfig.routing: differs between the messages of one id`},
+		{debezium, `"documentId":"key","action":"create"`, `sinkConfig.action: "create" would ignore every update`},
+		{`"filters":[{"type":"keep","fields":"a"}]`, `"documentId":"key","deleteIf":"$.b != 1"`, `sinkConfig.deleteIf: reads b, which transformConfig.filters[0]`},
+		{`"filters":[{"type":"rename","field":"a","target":"b"}],"x":{"if":"$.a.c"}`, ``, `transformConfig.x.if: reads a.c, which`},
+		{`"filters":[{"type":"exclude","fields":"a"}]`, `"routing":"{{ $.a ?? 'none' }}"`, `sinkConfig.routing: reads a, which`},
+		{`"filters":[{"type":"mask","fields":"a"}]`, `"documentId":"$.a"`, `sinkConfig.documentId: reads a, which`},
 	} {
 		if _, err := readOptions(c[0], c[1], nil); err == nil || !strings.HasPrefix(err.Error(), c[2]) {
 			t.Errorf("%s %s:\ngot  %v\nwant %s", c[0], c[1], err, c[2])
 		}
+	}
+	indexer := transform.NewKafkaToElasticTransform("", nil)
+	for _, c := range [][3]string{
+		{`"main":{"if":"$.a"}`, ``, `transformConfig.main: is the default index`},
+		{`"stream":{"if":"true"}`, `"documentId":"key"`, `transformConfig.stream.documentId: is missing`},
+		{`"stream":{"version":"offset"}`, ``, `transformConfig.stream: is a data stream`},
+		{`"` + dated + `":{"if":"true"}`, deletes, `transformConfig.` + dated + `: is named by the record's date`},
+	} {
+		if _, err := readOptions(c[0], c[1], indexer); err == nil || !strings.HasPrefix(err.Error(), c[2]) {
+			t.Errorf("%s %s, with an indexer:\ngot  %v\nwant %s", c[0], c[1], err, c[2])
+		}
+	}
+	if _, err := readOptions(`"filters":[{"type":"exclude","fields":"a"},{"type":"rename","field":"b","target":"a"}]`, `"documentId":"$.a"`, nil); err != nil {
+		t.Errorf("a field that is set again: %v", err)
 	}
 	if _, err := readOptions(`"`+dated+`":{"if":"true","documentId":"position"}`, `"documentId":"{{ $.id ?? $key }}","tombstones":"delete"`, nil); err != nil {
 		t.Errorf("a dated history beside the latest state: %v", err)

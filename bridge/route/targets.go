@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/debezium"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -33,6 +34,9 @@ type targets struct {
 	readRows bool
 	// needDeleteEvents is set if a tombstone may lack something that a delete is judged by.
 	needDeleteEvents bool
+	// byTable is set if the tables of several topics are told apart by a field.
+	byTable  bool
+	explodes bool
 }
 
 func newTargets(opts Options) (targets, error) {
@@ -40,8 +44,8 @@ func newTargets(opts Options) (targets, error) {
 	for name, entry := range opts.Extra {
 		extra[indexname.Canonical(name)] = entry
 	}
-	ts := targets{byName: make(map[string]*target), history: opts.Indexer == nil, readRows: opts.Indexer != nil || opts.Filters.Explodes()}
-	ts.needDeleteEvents = opts.Filters.Drops()
+	ts := targets{byName: make(map[string]*target), history: opts.Indexer == nil, explodes: opts.Filters.Explodes()}
+	ts.readRows, ts.needDeleteEvents, ts.byTable = opts.Indexer != nil || ts.explodes, opts.Filters.Drops(), opts.Filters.DropsBy(debezium.NamesTable)
 	for i, index := range opts.Indices {
 		name, err := indexname.Parse(index.Name)
 		if err != nil {
@@ -53,18 +57,20 @@ func newTargets(opts Options) (targets, error) {
 		if t.condition != nil && i > 0 {
 			ts.copies = append(ts.copies, t)
 			t.sharesIDs = entry.DocumentID == nil
-			t.mirrors = t.sharesIDs && t.keepsPlace() && (opts.OneTopic || t.tellsTopics())
+			t.mirrors = (t.sharesIDs || opts.Indexer == nil && entry.DocumentID.equal(opts.Config.DocumentID)) && t.keepsPlace() && (opts.OneTopic || t.tellsTopics())
 		}
 		ts.note(t)
 	}
+	ts.byTable = ts.byTable && !opts.OneTopic
 	return ts, nil
 }
 
 func (ts *targets) note(t *target) {
-	ts.history = ts.history && !t.rules.ownIDs()
-	ts.readRows = ts.readRows || t.rules.ownIDs() && slices.ContainsFunc(t.address(), readsBody)
+	ts.history = ts.history && !t.rules.sharedIDs()
+	ts.readRows = ts.readRows || t.rules.sharedIDs() && slices.ContainsFunc(t.address(), readsBody)
 	versioned := t.rules.Version != nil && readsBody(t.rules.Version.template)
 	ts.needDeleteEvents = ts.needDeleteEvents || versioned || t.condition != nil && len(t.condition.Reads()) > 0
+	ts.byTable = ts.byTable || t.rules.sharedIDs() && t.readsTable()
 }
 
 // address returns the templates of the index's name, the id and the routing. Each may be nil.
@@ -80,17 +86,20 @@ func readsBody(template *expression.Template) bool {
 	return template != nil && len(template.Reads()) > 0
 }
 
-// keepsPlace reports whether the messages about one document all replace it, in one index.
+// keepsPlace reports whether the messages about one document all change it, in one index.
 func (t *target) keepsPlace() bool {
 	name := t.name.Template()
-	return (t.rules.Action == "" || t.rules.Action == transform.ActionIndex) && (name == nil || !readsBody(name) && !name.Uses("$timestamp"))
+	return t.rules.Action != transform.ActionCreate && !readsBody(name) && !passes(name) && (t.rules.DocumentID == nil || !t.rules.DocumentID.passes)
 }
 
 // tellsTopics reports whether equal keys from two topics cannot be taken for one document.
 func (t *target) tellsTopics() bool {
-	return t.condition.Uses("$topic") || slices.ContainsFunc(t.address()[:2], func(template *expression.Template) bool {
-		return template != nil && template.Uses("$topic")
-	})
+	address := t.address()
+	return t.condition.Uses("$topic") || t.readsTable() || uses(address[0], "$topic") || uses(address[1], "$topic")
+}
+
+func (t *target) readsTable() bool {
+	return t.condition != nil && slices.ContainsFunc(t.condition.Reads(), debezium.NamesTable)
 }
 
 // targetOf returns the target that a document names as the master list does, or nil.

@@ -14,7 +14,11 @@ import (
 func (a *App) Notices() []string {
 	var notices, lowered []string
 	c := &a.config
-	if ignored := slices.Concat(c.file.Source.Properties.Ignored(), c.file.Sink.Ignored()); len(ignored) > 0 {
+	ignored := slices.Concat(c.file.Source.Properties.Ignored(), c.file.Sink.Ignored())
+	for _, option := range c.file.Transform.Filters.Ignored() {
+		ignored = append(ignored, "transformConfig."+option)
+	}
+	if len(ignored) > 0 {
 		notices = append(notices, "these settings have no effect: "+strings.Join(ignored, ", "))
 	}
 	for _, mention := range append(c.mentions(a.opts.Indexer), transform.Index{Name: c.file.Sink.DefaultIndex}) {

@@ -32,9 +32,7 @@ func (c *Config) validate(opts Options) ([]transform.Index, error) {
 		problems.Merge("sinkConfig", sink.elasticConfig.Validate())
 	}
 	problems.Merge("sinkConfig", sink.routeConfig.Validate(hasIndexer))
-	if !hasIndexer {
-		problems.Merge("", sink.ValidateTargets(c.file.Transform.Extra, &c.file.Transform.Filters, sink.DataStreams))
-	}
+	problems.Merge("", sink.ValidateTargets(c.file.Transform.Extra, &c.file.Transform.Filters, sink.DataStreams, hasIndexer))
 	problems.Merge("", c.validateIndexKeys())
 	problems.Merge("sinkConfig.bulk", sink.Bulk.validate())
 

@@ -37,7 +37,7 @@ func (g generator) shape(t reflect.Type) *Schema {
 	case "registry.Config":
 		return anyOf(oneOrMany(text()), fields())
 	case "route.idRule":
-		return wordOrTemplate("position", "key", "engine")
+		return wordOrTemplate("position", "key", "keyText", "keyNumber", "engine")
 	case "route.versionRule":
 		return wordOrTemplate("offset")
 	case "app.statusTopic":

@@ -207,23 +207,32 @@ func fillFrom(row *jsonedit.Object, before string) {
 	})
 }
 
+func namesTable(key string) bool {
+	return slices.Contains([]string{"connector", "name", "db", "schema", "table", "collection", "keyspace"}, key)
+}
+
+// NamesTable reports whether the field with these keys is one of those that say where a change is from.
+func NamesTable(keys []string) bool {
+	if len(keys) == 1 {
+		added, flattened := strings.CutPrefix(keys[0], "__")
+		return flattened && namesTable(strings.TrimPrefix(added, "source_"))
+	}
+	return len(keys) > 1 && keys[len(keys)-2] == "source" && namesTable(keys[len(keys)-1])
+}
+
 // Outline returns the part of a value that is the same for each change of a row, such as its table.
 // With op, it tells the kind of change as well.
 func Outline(value string, op bool) string {
 	fields := jsonedit.Parse(value)
 	envelope := new(Record).op(fields) != ""
-	names := func(key string) bool {
-		return slices.Contains([]string{"connector", "name", "db", "schema", "table", "collection", "keyspace"}, key)
-	}
 	fields.UpdateMembers(func(key, value string) string {
-		added, flattened := strings.CutPrefix(key, "__")
 		switch {
-		case flattened && (names(strings.TrimPrefix(added, "source_")) || op && (added == "op" || added == "deleted")), envelope && op && key == "op":
+		case NamesTable([]string{key}), op && (key == "__op" || key == "__deleted" || envelope && key == "op"):
 			return value
 		case envelope && key == "source" && jsonedit.IsObject(value):
 			source := jsonedit.Parse(value)
 			source.UpdateMembers(func(key, value string) string {
-				if names(key) {
+				if namesTable(key) {
 					return value
 				}
 				return ""

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"errors"
 	"strconv"
 	"strings"
 	"unicode"
@@ -78,6 +79,22 @@ func FromKey(key []byte) string {
 		return Fit(value.Str)
 	default:
 		return Fit(string(pretty.Ugly([]byte(value.Raw))))
+	}
+}
+
+// FromNumber returns the id for a key that Kafka's long, integer or short serializer wrote, or "" for an empty key.
+func FromNumber(key []byte) (string, error) {
+	switch len(key) {
+	case 0:
+		return "", nil
+	case 2, 4, 8:
+		number := int64(int8(key[0]))
+		for _, b := range key[1:] {
+			number = number<<8 | int64(b)
+		}
+		return strconv.FormatInt(number, 10), nil
+	default:
+		return "", errors.New("the key is not a binary number of 2, 4 or 8 bytes")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/route"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
@@ -59,6 +60,10 @@ func (r *replay) route(ctx context.Context, j *job) (err error) {
 		r.asRescued(j)
 	} else {
 		j.items, err = r.Kit.Route(ctx, &j.record)
+	}
+	// A truncate is never applied, so its letter goes when somebody asks for it by its reason.
+	if len(j.items) == 1 && route.IsTruncate(&j.items[0]) && strings.Contains(strings.ToLower(r.opts.Reason), "truncate") {
+		j.items = nil
 	}
 	j.steps = make([]step, len(j.items))
 	for i := range j.items {
