@@ -34,7 +34,7 @@ type EngineOptions struct {
 	Sustained bool
 }
 
-// Engine is a single Elasticsearch or OpenSearch node.
+// Engine is one Elasticsearch or OpenSearch node.
 type Engine struct {
 	Server
 	// URL has no credentials and no final slash.
@@ -120,12 +120,14 @@ func (e *Engine) copyConfig() error {
 
 func (e *Engine) writeNodeSettings() error {
 	settings := map[string]string{
-		"cluster.name":   "kebridge-" + e.Name,
-		"discovery.type": "single-node",
-		"network.host":   loopback,
-		"path.data":      filepath.Join(e.Dir, "data"),
-		"path.logs":      filepath.Join(e.Dir, "logs"),
+		"cluster.name": "kebridge-" + e.Name,
+		"network.host": loopback,
+		"path.data":    filepath.Join(e.Dir, "data"),
+		"path.logs":    filepath.Join(e.Dir, "logs"),
 		"cluster.routing.allocation.disk.threshold_enabled": "false",
+	}
+	if e.options.Settings[seedHosts] == "" {
+		settings["discovery.type"] = "single-node"
 	}
 	for _, key := range []string{"http.port", "transport.port"} {
 		addr, err := FreeAddr()

@@ -3,6 +3,7 @@ package stack
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os/exec"
 	"path/filepath"
@@ -30,7 +31,7 @@ type KafkaOptions struct {
 	Sustained bool
 }
 
-// Kafka is one KRaft node that is both broker and controller. It never creates a topic by itself.
+// Kafka is one KRaft node. It never creates a topic by itself.
 type Kafka struct {
 	Server
 	// Addr is the host:port of the plaintext listener.
@@ -39,8 +40,28 @@ type Kafka struct {
 	Listeners map[string]string
 }
 
-// StartKafka fetches and starts a broker, and returns when it answers.
+// kafkaRole is a node's part in its cluster.
+type kafkaRole struct {
+	id                 int32
+	broker, controller bool
+	// quorum is the address of the cluster's one controller.
+	quorum string
+	ready  func(context.Context, *Kafka) error
+}
+
+// controllerID is the node id of a cluster's controller, and so of a node that runs alone.
+const controllerID = 1
+
+// StartKafka fetches and starts a node that is both broker and controller, and returns when it answers.
 func StartKafka(ctx context.Context, options KafkaOptions) (*Kafka, error) {
+	quorum, err := FreeAddr()
+	if err != nil {
+		return nil, err
+	}
+	return startKafkaNode(ctx, options, kafkaRole{id: controllerID, broker: true, controller: true, quorum: quorum, ready: coordinates})
+}
+
+func startKafkaNode(ctx context.Context, options KafkaOptions, role kafkaRole) (*Kafka, error) {
 	javaHome, err := installedJava(ctx)
 	if err != nil {
 		return nil, err
@@ -54,12 +75,12 @@ func StartKafka(ctx context.Context, options KafkaOptions) (*Kafka, error) {
 	err = k.launch(ctx, func() error {
 		config := filepath.Join(k.Dir, "server.properties")
 		k.command = func() *exec.Cmd { return java("kafka.Kafka", config) }
-		k.ready = k.answers
-		listeners, err := k.assignListeners(options.Listeners)
+		k.ready = func(ctx context.Context) error { return role.ready(ctx, k) }
+		placement, err := k.place(role, options.Listeners)
 		if err != nil {
 			return err
 		}
-		if err := writeSettings(config, "=", k.properties(), listeners, options.Properties); err != nil {
+		if err := writeSettings(config, "=", k.properties(), placement, options.Properties); err != nil {
 			return err
 		}
 		format := []string{"kafka.tools.StorageTool", "format", "--config", config, "--cluster-id", "a2VicmlkZ2UtdGVzdGluZw"}
@@ -71,36 +92,48 @@ func StartKafka(ctx context.Context, options KafkaOptions) (*Kafka, error) {
 	return k, nil
 }
 
-// assignListeners picks an address for each listener and returns the properties that declare them.
-func (k *Kafka) assignListeners(extra map[string]string) (map[string]string, error) {
-	protocols := map[string]string{"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT"}
+// place picks an address for each listener, and returns the properties that declare them and the node's role.
+func (k *Kafka) place(role kafkaRole, extra map[string]string) (map[string]string, error) {
+	protocols := map[string]string{"PLAINTEXT": "PLAINTEXT"}
 	maps.Copy(protocols, extra)
 	k.Listeners = map[string]string{}
-	var listeners, protocolMap []string
+	var roles, listeners []string
+	protocolMap := []string{"CONTROLLER:PLAINTEXT"}
 	for name, protocol := range protocols {
-		addr, err := FreeAddr()
-		if err != nil {
-			return nil, err
-		}
-		k.Listeners[name] = addr
-		listeners = append(listeners, name+"://"+addr)
 		protocolMap = append(protocolMap, name+":"+protocol)
+	}
+	if role.broker {
+		roles = append(roles, "broker")
+		for name := range protocols {
+			addr, err := FreeAddr()
+			if err != nil {
+				return nil, err
+			}
+			k.Listeners[name] = addr
+		}
+	}
+	if role.controller {
+		roles = append(roles, "controller")
+		k.Listeners["CONTROLLER"] = role.quorum
+	}
+	for name, addr := range k.Listeners {
+		listeners = append(listeners, name+"://"+addr)
 	}
 	k.Addr = k.Listeners["PLAINTEXT"]
 	return map[string]string{
+		"node.id":                        fmt.Sprint(role.id),
+		"process.roles":                  strings.Join(roles, ","),
 		"listeners":                      strings.Join(listeners, ","),
 		"advertised.listeners":           strings.Join(listeners, ","),
 		"listener.security.protocol.map": strings.Join(protocolMap, ","),
 		"controller.listener.names":      "CONTROLLER",
-		"controller.quorum.voters":       "1@" + k.Listeners["CONTROLLER"],
+		"controller.quorum.voters":       fmt.Sprintf("%d@%s", controllerID, role.quorum),
 		"inter.broker.listener.name":     "PLAINTEXT",
 	}, nil
 }
 
 func (k *Kafka) properties() map[string]string {
 	return map[string]string{
-		"node.id":                   "1",
-		"process.roles":             "broker,controller",
 		"log.dirs":                  filepath.Join(k.Dir, "data"),
 		"auto.create.topics.enable": "false",
 		// Tests choose their records' timestamps, and an old one must not expire.
@@ -125,8 +158,8 @@ func (k *Kafka) properties() map[string]string {
 	}
 }
 
-// answers succeeds once a group can find its coordinator, which also creates the offsets topic.
-func (k *Kafka) answers(ctx context.Context) error {
+// coordinates succeeds once a group can find its coordinator, which also creates the offsets topic.
+func coordinates(ctx context.Context, k *Kafka) error {
 	client, err := kgo.NewClient(kgo.SeedBrokers(k.Addr), kgo.RequestRetries(0))
 	if err != nil {
 		return err

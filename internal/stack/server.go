@@ -66,12 +66,17 @@ func (s *Server) Restart(ctx context.Context) error {
 		return err
 	}
 	s.Process = process
+	return s.await(ctx, s.ready)
+}
+
+// await polls probe for as long as a start may take.
+func (s *Server) await(ctx context.Context, probe func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	return s.Await(ctx, func() error {
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 		defer cancel()
-		return s.ready(ctx)
+		return probe(ctx)
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -17,10 +18,10 @@ type Kafka struct {
 	Admin *kadm.Client
 }
 
-// NewKafka returns a client for the broker at addr. The caller closes it.
+// NewKafka returns a client for the brokers at addr, which commas separate. The caller closes it.
 func NewKafka(addr string, options ...kgo.Opt) (*Kafka, error) {
 	client, err := kgo.NewClient(append([]kgo.Opt{
-		kgo.SeedBrokers(addr),
+		kgo.SeedBrokers(strings.Split(addr, ",")...),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerLinger(0),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
@@ -32,13 +33,14 @@ func NewKafka(addr string, options ...kgo.Opt) (*Kafka, error) {
 	return &Kafka{Client: client, Admin: kadm.NewClient(client)}, nil
 }
 
-// CreateTopic creates a topic and waits until every partition has a leader that answers.
+// CreateTopic creates a topic with the brokers' default number of replicas, and waits until every
+// partition has a leader that answers.
 func (k *Kafka) CreateTopic(ctx context.Context, topic string, partitions int32, config map[string]string) error {
 	configs := map[string]*string{}
 	for key, value := range config {
 		configs[key] = &value
 	}
-	if _, err := k.Admin.CreateTopic(ctx, partitions, 1, configs, topic); err != nil {
+	if _, err := k.Admin.CreateTopic(ctx, partitions, -1, configs, topic); err != nil {
 		return fmt.Errorf("create topic %s: %w", topic, err)
 	}
 	for {
