@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -33,7 +34,7 @@ func (w *routing) runCaptured(ctx context.Context, source debezium.Record) *pipe
 	if plainKey != nil && w.indexer == nil {
 		w.msg.Key = plainKey
 	}
-	if w.targets.readRows {
+	if w.targets.readRows || w.targets.readDeleted {
 		source.Raw = w.record.Value
 	}
 	in := filter.Input{Message: w.msg, Record: source}
@@ -116,7 +117,7 @@ func (w *routing) aims(template *expression.Template) error {
 // fillGaps tells the sink what an item's body lacks.
 func (w *routing) fillGaps(it *pipeline.Item) {
 	if it.Unknown = w.gaps.Unknown; w.change.New || !it.Ordered {
-		it.Unknown = append(w.gaps.Unchanged[:len(w.gaps.Unchanged):len(w.gaps.Unchanged)], it.Unknown...)
+		it.Unknown = slices.Concat(w.gaps.Unchanged, it.Unknown)
 	} else {
 		it.Unchanged = w.gaps.Unchanged
 	}

@@ -23,19 +23,21 @@ func TestADeleteIsNotAimedByADummy(t *testing.T) {
 			`"payload":{"before":` + before + `,"op":"d"}}`
 	}
 	cases := map[string]routed{
-		"a real value":       {debezium, byShop, key7, deleted(`{"id":7,"shop":"a","name":""}`), "delete main/7 a"},
-		"a key of zero":      {debezium, `"documentId":"$.id"`, `{"id":0}`, deleted(`{"id":0,"n":0}`), "delete main/0"},
-		"only the key":       {debezium, `"documentId":"$.id"`, key7, deleted(`null`), "delete main/7"},
-		"a default":          {debezium, byShop, key7, withSchema(`{"id":7,"shop":"main","name":""}`), unaimed},
-		"a whole row":        {debezium, byShop, key7, withSchema(`{"id":7,"shop":"main","name":"Ann"}`), "delete main/7 main"},
-		"MySQL's zero":       {debezium, byShop, key7, `{"before":{"id":7,"shop":0},"source":{"connector":"mysql"},"op":"d"}`, "delete main/7 0"},
-		"a fallback":         {debezium, byKey + `,"routing":"{{ $.shop ?? 'none' }}"`, key7, deleted(`{"id":7}`), unaimed},
-		"a renamed dummy":    {after(`{"type":"rename","field":"n","target":"shop"}`), byShop, key7, deleted(`{"id":7,"n":0}`), unaimed},
-		"a derived dummy":    {after(`{"type":"append","field":"shop","value":"s{{ $.n }}"}`), byShop, key7, deleted(`{"id":7,"n":0}`), unaimed},
-		"a filter's default": {after(`{"type":"convert","field":"shop","to":"long","default":1}`), byShop, key7, deleted(`{"id":7}`), unaimed},
-		"an index":           {debezium, byKey + `,"defaultIndex":"t-{{ $.n }}"`, key7, deleted(`{"id":7,"n":0}`), "reject t-*: no index name: $.n: it reads a column…"},
-		"a version":          {debezium, byKey + `,"version":"$.n"`, key7, deleted(`{"id":7,"n":0}`), "delete main/7"},
-		"an array":           {after(`{"type":"explode","source":"n"}`), byKey, key7, deleted(`{"id":7}`), `reject : filter "explode"…`},
+		"a real value":          {debezium, byShop, key7, deleted(`{"id":7,"shop":"a","name":""}`), "delete main/7 a"},
+		"a key of zero":         {debezium, `"documentId":"$.id"`, `{"id":0}`, deleted(`{"id":0,"n":0}`), "delete main/0"},
+		"only the key":          {debezium, `"documentId":"$.id"`, key7, deleted(`null`), "delete main/7"},
+		"a default":             {debezium, byShop, key7, withSchema(`{"id":7,"shop":"main","name":""}`), unaimed},
+		"a default among zeros": {debezium, byShop, key7, deleted(`{"id":7,"shop":"main","name":"","n":0}`), unaimed},
+		"a default as version":  {debezium, byKey + `,"version":"{{ len($.shop) }}"`, key7, withSchema(`{"id":7,"shop":"main","name":""}`), "delete main/7"},
+		"a whole row":           {debezium, byShop, key7, withSchema(`{"id":7,"shop":"main","name":"Ann"}`), "delete main/7 main"},
+		"MySQL's zero":          {debezium, byShop, key7, `{"before":{"id":7,"shop":0},"source":{"connector":"mysql"},"op":"d"}`, "delete main/7 0"},
+		"a fallback":            {debezium, byKey + `,"routing":"{{ $.shop ?? 'none' }}"`, key7, deleted(`{"id":7}`), unaimed},
+		"a renamed dummy":       {after(`{"type":"rename","field":"n","target":"shop"}`), byShop, key7, deleted(`{"id":7,"n":0}`), unaimed},
+		"a derived dummy":       {after(`{"type":"append","field":"shop","value":"s{{ $.n }}"}`), byShop, key7, deleted(`{"id":7,"n":0}`), unaimed},
+		"a filter's default":    {after(`{"type":"convert","field":"shop","to":"long","default":1}`), byShop, key7, deleted(`{"id":7}`), unaimed},
+		"an index":              {debezium, byKey + `,"defaultIndex":"t-{{ $.n }}"`, key7, deleted(`{"id":7,"n":0}`), "reject t-*: no index name: $.n: it reads a column…"},
+		"a version":             {debezium, byKey + `,"version":"$.n"`, key7, deleted(`{"id":7,"n":0}`), "delete main/7"},
+		"an array":              {after(`{"type":"explode","source":"n"}`), byKey, key7, deleted(`{"id":7}`), `reject : filter "explode"…`},
 	}
 	for _, dummy := range []string{`0`, `0.0`, `""`, `false`, `null`, `"00000000-0000-0000-0000-000000000000"`, `"1970-01-01"`, `"1970-01-01T00:00:00.000000Z"`, `"AA=="`} {
 		cases[dummy] = routed{debezium, byShop, key7, deleted(`{"id":7,"shop":` + dummy + `}`), unaimed}

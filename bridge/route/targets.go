@@ -32,6 +32,8 @@ type targets struct {
 	history bool
 	// readRows is set if a document's place may depend on other columns than the key.
 	readRows bool
+	// readDeleted is set if a version or a history takes the values of a deleted row.
+	readDeleted bool
 	// needDeleteEvents is set if a tombstone may lack something that a delete is judged by.
 	needDeleteEvents bool
 	// byTable is set if the tables of several topics are told apart by a field.
@@ -69,6 +71,7 @@ func (ts *targets) note(t *target) {
 	ts.history = ts.history && !t.rules.sharedIDs()
 	ts.readRows = ts.readRows || t.rules.sharedIDs() && slices.ContainsFunc(t.address(), readsBody)
 	versioned := t.rules.Version != nil && readsBody(t.rules.Version.template)
+	ts.readDeleted = ts.readDeleted || versioned || !t.rules.sharedIDs()
 	ts.needDeleteEvents = ts.needDeleteEvents || versioned || t.condition != nil && len(t.condition.Reads()) > 0
 	ts.byTable = ts.byTable || t.rules.sharedIDs() && t.readsTable()
 }

@@ -95,7 +95,7 @@ func onlyTime(value *jsonedit.Object) bool { return value.Len() == 1 && value.Me
 // op returns an envelope's op, or "" for a value that is none. A table may have a column of that name.
 func (r *Record) op(value *jsonedit.Object) string {
 	op := jsonedit.Text(value.Member("op"))
-	if len(op) != 1 || !strings.Contains("crudtm", op) || isMarked(value) || strings.HasSuffix(r.schemaName(), ".Value") ||
+	if len(op) != 1 || !strings.ContainsAny(op, "crudtm") || isMarked(value) || strings.HasSuffix(r.schemaName(), ".Value") ||
 		!jsonedit.IsObject(value.Member("source")) && value.Member("before") == "" && value.Member("after") == "" && r.Evident() {
 		return ""
 	}

@@ -22,21 +22,7 @@ func (r *Record) deleted(row *jsonedit.Object, connector string) Change {
 	logsWholeRows := slices.Contains([]string{"mysql", "mariadb", "sqlserver", "db2", "mongodb"}, connector)
 	c := Change{Deleted: true, Partial: !logsWholeRows || row.Len() == 0}
 	if c.Partial {
-		defaults, known := r.defaulted()
-		isColumn := func(name string) bool { return key.Member(name) == "" && !strings.HasPrefix(name, "__") }
-		isDummy := func(name, value string) bool { return isBlank(value) || defaults[name] }
-		// One value that no dummy has shows that the row is whole, if the dummies and the key are known.
-		for name, value := range row.Members {
-			if known && key.Len() > 0 && isColumn(name) && !isDummy(name, value) && !IsGap(value) && !jsonedit.IsObject(value) {
-				c.Partial = false
-			}
-		}
-		row.UpdateMembers(func(name, value string) string {
-			if c.Partial && isColumn(name) && isDummy(name, value) {
-				return Unknown
-			}
-			return value
-		})
+		c.Partial = r.markDummies(row, key)
 	}
 	if id := key.Member("id"); connector == "mongodb" && id != "" {
 		key.Reset(`{"_id":` + plainID(id) + "}")
@@ -46,8 +32,37 @@ func (r *Record) deleted(row *jsonedit.Object, connector string) Change {
 	return c
 }
 
+// markDummies reports whether the row may have dummies, and then makes gaps of them.
+func (r *Record) markDummies(row, key *jsonedit.Object) bool {
+	defaulted, knowsDefaults := r.defaulted()
+	isColumn := func(name string) bool { return key.Member(name) == "" && !strings.HasPrefix(name, "__") }
+	isDummy := func(name, value string) bool { return isBlank(value) || defaulted[name] }
+	var filled, zeros int
+	for name, value := range row.Members {
+		switch {
+		case !isColumn(name) || value == "null" || IsGap(value):
+		case isDummy(name, value):
+			zeros++
+		case !jsonedit.IsObject(value): // too many types have a dummy of their own
+			filled++
+		}
+	}
+	if knowsDefaults && key.Len() > 0 && filled > 0 {
+		return false
+	}
+	// Among mostly zeros, the other values are likely to be defaults.
+	all := !knowsDefaults && key.Len() > 0 && zeros > filled
+	row.UpdateMembers(func(name, value string) string {
+		if isColumn(name) && (all || isDummy(name, value)) {
+			return Unknown
+		}
+		return value
+	})
+	return true
+}
+
 // blank matches null, and the zero of each type as a converter or the decoder writes it.
-var blank = regexp.MustCompile(`^(null|false|[-0.]+|\[\]|\{\}|\{"scale":0,"value":"AA=="\}|"((1970-01-01)?[-0:.TZ +]*|P[0YMDTHS.]+|AA==|\{\})")$`)
+var blank = regexp.MustCompile(`^(null|false|[-0.]+|\[\]|\{\}|\{"scale":0,"value":"AA=="\}|\{"x":[0.]+,"y":[0.]+,"wkb".*|"((1970-01-01)?[-0:.TZ +]*|P[0YMDTHS.]+|AA==|\{\})")$`)
 
 func isBlank(value string) bool { return blank.MatchString(value) }
 

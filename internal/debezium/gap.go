@@ -84,11 +84,11 @@ func (c *Change) strip(object, parent string, gaps *Gaps) string {
 			gaps.Unchanged = append(gaps.Unchanged, parent+key)
 		case value == Unknown:
 			gaps.Unknown = append(gaps.Unknown, parent+key)
-		case len(value) < len(Unchanged), !c.enveloped && strings.Contains(c.Row, value):
+		case len(value) < len(Unchanged):
 			return value
-		case jsonedit.IsObject(value):
+		case jsonedit.IsObject(value) && (c.enveloped || !Mentions(value) || !strings.Contains(c.Row, value)):
 			return c.strip(value, parent+key+".", gaps)
-		case !c.enveloped && Mentions(value) || c.enveloped && jsonedit.IsArray(value) && HoldsGap(value):
+		case Mentions(value) && !strings.Contains(c.Row, value):
 			gaps.Unknown = append(gaps.Unknown, parent+key)
 		default:
 			return value

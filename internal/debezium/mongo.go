@@ -1,6 +1,7 @@
 package debezium
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 // PlainKey returns a key of the MongoDB connector, whose id is extended JSON inside a string, with
 // a plain id. It returns nil for any other key.
 func PlainKey(key []byte) []byte {
-	if !strings.Contains(string(key), `\"`) {
+	if !bytes.Contains(key, []byte(`\"`)) {
 		return nil
 	}
 	text, _, err := jsonscan.Object(string(key))

@@ -20,6 +20,8 @@ type gapAware interface {
 	passGap(r *run) (bool, error)
 }
 
+var _ = []gapAware{&appendFilter{}, &convertFilter{}, &derivation{}, &explodeFilter{}, &grokFilter{}, &jsonFilter{}, &keepFilter{}, &renameFilter{}}
+
 // spare keeps an edit away from gaps.
 func (r *run) spare(edit func(string) string) func(string) string {
 	if !r.change.HasGaps {
