@@ -144,7 +144,7 @@ func TestUpsertsFromTwoTopicsOutliveAConflict(t *testing.T) {
 // troubles refuses some of the first requests' items, delays others, and takes no large request.
 func troubles(refused *atomic.Int64) faultproxy.Rule {
 	return func(bulk faultproxy.Bulk) faultproxy.Fault {
-		fault, random := faultproxy.LimitSize(3<<10)(bulk), rand.New(rand.NewPCG(7, uint64(bulk.Number)))
+		fault, random := faultproxy.LimitSize(1500)(bulk), rand.New(rand.NewPCG(7, uint64(bulk.Number)))
 		if fault.Refuse != nil || bulk.Number > 25 {
 			return fault
 		}

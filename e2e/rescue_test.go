@@ -120,7 +120,7 @@ func TestWhatCannotBeRescuedIsADeadLetter(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ mappings, sink string }{
 		"by choice":         {`"n":{"type":"long"}`, `"onReject":"deadLetter"`},
-		"a partial update":  {`"n":{"type":"long"}`, `"documentId":"{{ $offset }}","action":"upsert"`},
+		"a partial update":  {`"n":{"type":"long"}`, `"documentId":"{{ $offset }}","action":"upsert","version":"none"`},
 		"the field is gone": {`"n":{"type":"long"},"kebridge":{"type":"keyword"}`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -40,6 +40,11 @@ type memo struct {
 	refusal refusal
 	doubts  int
 	rescue  rescue
+	// outranked is the highest version that a conflict has named.
+	outranked int64
+	conflicts int
+	// alone is set once a write that stood for this item and others was rejected.
+	alone bool
 	// shortened counts how often a dead letter was cut down to fit.
 	shortened int
 }
@@ -172,8 +177,8 @@ func setAll(writes []write, result pipeline.Result) {
 
 // refuse sets an item's result by the meaning of its refusal.
 func refuse(it *pipeline.Item, r refusal) {
-	if r.meaning == conflict && (it.Failure != nil || !it.Action.Merges()) {
-		it.Result = pipeline.Result{Verdict: pipeline.Stored} // an earlier delivery, or a later version
+	if r.meaning == conflict && it.Failure != nil {
+		it.Result = pipeline.Result{Verdict: pipeline.Stored} // an earlier delivery
 		return
 	}
 	m := memoOf(it)

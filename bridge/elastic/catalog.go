@@ -24,6 +24,9 @@ type catalog struct {
 	client *engine.Client
 	config Config
 	master []transform.Index
+	// keyed and indexer are as in Options.
+	keyed   []string
+	indexer bool
 	// needsField is set when ordinary documents carry the kebridge field.
 	needsField bool
 	log        *slog.Logger
@@ -42,8 +45,9 @@ type catalog struct {
 type index struct {
 	name string
 	// definition is the entry of the master list that stands for the name, or the zero value.
-	definition transform.Index
-	known      atomic.Bool
+	definition   transform.Index
+	holdsLetters bool
+	known        atomic.Bool
 	// probed is when the bridge last asked whether the name is still the same index, in nanoseconds since 1970.
 	probed atomic.Int64
 	// storedBytes is the size of the documents that were last read back.
@@ -54,6 +58,7 @@ type index struct {
 	view view
 	// compared is set once the mapping was compared with the definition, and counted once the index counts as new.
 	compared, counted bool
+	toldUnreadable    bool
 
 	habits habits
 	keys   keyHistory
@@ -74,20 +79,14 @@ func (o *obstacle) result() pipeline.Result {
 
 // isFinal reports whether the engine will refuse the call for as long as the index and the login stay as they are.
 func (o *obstacle) isFinal() bool {
-	refused, answered := errors.AsType[*engine.Error](o.err)
-	return isInvalid(o.err) || answered && refused.Status == http.StatusForbidden && refused.Type != "cluster_block_exception"
+	return isInvalid(o.err) || isDenied(o.err)
 }
 
-func (o *obstacle) apply(items []*pipeline.Item) {
-	result := o.result()
-	for _, it := range items {
-		it.Result = result
-	}
-}
+func (o *obstacle) apply(items []*pipeline.Item) { setResults(items, o.result()) }
 
 func newCatalog(client *engine.Client, opts Options) *catalog {
 	return &catalog{
-		client: client, config: opts.Config, master: opts.Indices, needsField: opts.Config.Provenance || opts.Traced,
+		client: client, config: opts.Config, master: opts.Indices, keyed: opts.Keyed, indexer: opts.Indexer, needsField: opts.Config.Provenance || opts.Traced,
 		log: opts.Logger, folded: logfold.New(opts.Logger), indices: make(map[string]*index),
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/misfit"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // compare warns, once, where an index is not as configured.
@@ -25,7 +24,7 @@ func (c *catalog) compare(ctx context.Context, ix *index) {
 	if ix.definition.Mappings != nil {
 		found = ix.view.mapping.Differences(misfit.ParseMapping(gjson.ParseBytes(ix.definition.Mappings)))
 	}
-	if ix.definition.Settings != nil && slices.ContainsFunc(c.master, func(entry transform.Index) bool { return entry.Name == ix.definition.Name }) {
+	if ix.definition.Settings != nil && !ix.holdsLetters {
 		reply, err := c.client.Call(ctx, esapi.IndicesGetRequest{Index: []string{url.PathEscape(ix.view.current)}, FilterPath: []string{"*.settings"}})
 		if err == nil {
 			found = append(found, settingDifferences(reply.Get("*.settings"), gjson.ParseBytes(ix.definition.Settings))...)

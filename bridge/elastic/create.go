@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
@@ -40,7 +41,9 @@ func (c *catalog) create(ctx context.Context, ix *index) *obstacle {
 	case lists(c.config.WriteAliases, ix.definition.Name):
 		kind, err = "write alias", c.createWriteAlias(ctx, ix)
 	default:
-		if err = c.createIndex(ctx, ix.name, definitionOf(ix, "")); reasonHas(err, "creates data streams only") {
+		// Unasked, a data stream would ignore the definition, and every later message of an id.
+		err = c.createIndex(ctx, ix.name, c.definitionOf(ix, ""))
+		if reasonHas(err, streamsOnly) && !ix.isDefined() && !slices.Contains(c.keyed, ix.definition.Name) {
 			kind, err = "data stream", c.putDataStream(ctx, ix)
 		}
 	}
@@ -62,9 +65,13 @@ func reasonHas(err error, words string) bool {
 }
 
 // definitionOf returns an object with the index's settings and mappings, after any further members.
-func definitionOf(ix *index, members string) string {
-	return fmt.Sprintf(`{%s"settings":%s,"mappings":%s}`, members,
-		cmp.Or(string(ix.definition.Settings), "{}"), cmp.Or(string(ix.definition.Mappings), "{}"))
+func (c *catalog) definitionOf(ix *index, members string) string {
+	settings, given := cmp.Or(string(ix.definition.Settings), "{}"), make(map[string]string)
+	flatten(given, "", gjson.Parse(settings))
+	if given["gc_deletes"] == "" && (c.indexer || slices.Contains(c.keyed, ix.definition.Name) || lists(c.config.WriteAliases, ix.definition.Name)) && !ix.holdsLetters {
+		settings = setRaw(settings, `index\.gc_deletes`, fmt.Sprintf(`"%.0fm"`, deleteMemory.Minutes()))
+	}
+	return fmt.Sprintf(`{%s"settings":%s,"mappings":%s}`, members, settings, cmp.Or(string(ix.definition.Mappings), "{}"))
 }
 
 func (c *catalog) createIndex(ctx context.Context, name, definition string) error {
@@ -130,7 +137,7 @@ func (c *catalog) createWriteAlias(ctx context.Context, ix *index) error {
 		if err := c.defineSeries(ctx, ix); err != nil && (ix.isDefined() || !hasStatus(err, http.StatusForbidden)) {
 			return err
 		}
-		return c.createIndex(ctx, ix.name+firstSuffix, definitionOf(ix, fmt.Sprintf(`"aliases":{%s:{"is_write_index":true}},`, alias)))
+		return c.createIndex(ctx, ix.name+firstSuffix, c.definitionOf(ix, fmt.Sprintf(`"aliases":{%s:{"is_write_index":true}},`, alias)))
 	}
 	var actions []string
 	for latest, i := slices.Max(members), 0; i < len(members); i++ {

@@ -47,7 +47,7 @@ func DeadLetterIndex(group string) string {
 // DeadLetters returns the Sink that stores failed items in an index. It shares the sink's connections.
 func (s *ElasticSink) DeadLetters(indexName, group string) pipeline.Sink {
 	definition := transform.Index{Name: indexName, Settings: json.RawMessage(deadLetterSettings), Mappings: json.RawMessage(deadLetterMapping)}
-	return &deadLetters{sink: s, index: &index{name: indexName, definition: definition}, group: group}
+	return &deadLetters{sink: s, index: &index{name: indexName, definition: definition, holdsLetters: true}, group: group}
 }
 
 type deadLetters struct {

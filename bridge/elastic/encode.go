@@ -13,14 +13,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-// appendItem appends an item's lines of a bulk request.
-func (s *ElasticSink) appendItem(dst []byte, it *pipeline.Item, v view) []byte {
-	action := v.action(it.Index, it.ID, it.Action)
-	action.Routing, action.Pipeline = it.Routing, it.Pipeline
-	if !v.dataStream {
-		action.Version = it.Version
-	}
-	dst = action.Append(dst)
+// appendItem appends what follows an item's action line.
+func (s *ElasticSink) appendItem(dst []byte, it *pipeline.Item, v *view) []byte {
 	switch {
 	case it.Action == transform.ActionDelete:
 		return dst
@@ -43,7 +37,7 @@ func (s *ElasticSink) appendItem(dst []byte, it *pipeline.Item, v view) []byte {
 }
 
 // action returns the action line that the index takes for a write.
-func (v view) action(index, id string, action transform.Action) bulkline.Action {
+func (v *view) action(index, id string, action transform.Action) bulkline.Action {
 	line := bulkline.Action{Verb: string(action), Index: index, ID: id, RequireAlias: v.alias && action != transform.ActionDelete}
 	if action == transform.ActionUpsert {
 		line.Verb = string(transform.ActionUpdate)
@@ -57,7 +51,7 @@ func (v view) action(index, id string, action transform.Action) bulkline.Action 
 }
 
 // appendSource appends the body, with what the bridge adds at its end.
-func (s *ElasticSink) appendSource(dst []byte, it *pipeline.Item, v view) []byte {
+func (s *ElasticSink) appendSource(dst []byte, it *pipeline.Item, v *view) []byte {
 	body, moved := it.Body, ""
 	if m, ok := it.Memo.(*memo); ok && m.rescue.moved != "" {
 		body, moved = m.rescue.kept, m.rescue.moved

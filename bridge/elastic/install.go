@@ -69,7 +69,7 @@ func policyAPI(policy []byte) (path, needs string) {
 // the one from an earlier config.
 func (c *catalog) putOwnTemplate(ctx context.Context, ix *index, pattern, members string) error {
 	template := fmt.Sprintf(`{%s"index_patterns":[%s],"priority":%d,"template":%s}`,
-		members, jsonscan.AppendString(nil, pattern), ownTemplatePriority, definitionOf(ix, ""))
+		members, jsonscan.AppendString(nil, pattern), ownTemplatePriority, c.definitionOf(ix, ""))
 	_, err := c.client.Call(ctx, engine.Raw{
 		Method: http.MethodPut, Path: templateAPI + url.PathEscape(ownTemplateName(ix)), Body: []byte(c.completeTemplate(template)),
 	})

@@ -44,7 +44,11 @@ type refusalRule struct {
 	remedy  string
 }
 
-const waitRemedy = "the bridge keeps trying; if this lasts, check the cluster's health"
+const (
+	streamsOnly  = "creates data streams only"
+	waitRemedy   = "the bridge keeps trying; if this lasts, check the cluster's health"
+	upsertRemedy = `set sinkConfig.action to "upsert" to create missing documents`
+)
 
 // refusalTable decides by error type, since some 400s are outages and some 429s need a person.
 // The first match wins, and what matches nothing is decided by its status.
@@ -69,8 +73,10 @@ var refusalTable = []refusalRule{
 	{"illegal_argument", regexp.MustCompile(`^failed to execute script\W+(compile error|script_lang not supported|cannot execute|\[script\] Too many)`), operator,
 		"correct sinkConfig.script, or allow inline scripts on the cluster"},
 	{"illegal_argument", regexp.MustCompile(`^failed to execute script`), hopeless, "make sinkConfig.script handle such a document"},
+	{"illegal_argument", regexp.MustCompile(`^cannot create index with name .* ` + streamsOnly), hopeless,
+		"a data stream would ignore this index's definition, or later messages of an id; choose a name that the template does not match, or list it in sinkConfig.dataStreams"},
 	{"version_conflict_engine", nil, conflict, ""},
-	{"document_missing", nil, hopeless, `set sinkConfig.action to "upsert" to create missing documents`},
+	{"document_missing", nil, hopeless, upsertRemedy},
 	{"", regexp.MustCompile(`uri \[/_(ilm|plugins/_ism)/`), operator, "this engine takes no such policy; use its own kind in sinkConfig.lifecyclePolicies, or none"},
 	{"routing_missing", nil, unrouted, "the index requires routing; set sinkConfig.routing"},
 	{"invalid_index_name document_source_missing script", nil, hopeless, ""},

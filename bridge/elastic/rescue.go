@@ -25,11 +25,9 @@ const (
 type rescue struct {
 	hints  misfit.Hints
 	rounds int
-	// kept is the body without what was moved, and moved the members of kebridge.rescued that describe that.
-	kept, moved string
-	reason      string
-	// original is the body that was cut.
-	original string
+	// kept is whole without what was moved, and moved the members of kebridge.rescued that describe that.
+	whole, kept, moved string
+	reason             string
 }
 
 func (s *ElasticSink) rescues(it *pipeline.Item) bool {
@@ -167,7 +165,7 @@ func (r *rescue) next(body string, refused refusal, v view, learned *habits) boo
 }
 
 func (r *rescue) cut(body string, misfits []misfit.Misfit) {
-	if r.original = body; len(misfits) == 0 {
+	if r.whole = body; len(misfits) == 0 {
 		r.kept, r.moved, r.reason = "", "", ""
 		return
 	}

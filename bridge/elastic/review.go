@@ -58,6 +58,7 @@ func (s *ElasticSink) review(t *target) {
 	if t.retime(unknown) {
 		unknown = s.catalog.harmless.lacks(t.items, t.view.salt)
 	}
+	t.dropOldRescues()
 	for _, i := range unknown {
 		it := t.items[i]
 		switch review := t.view.mapping.Review(it.Body); {
@@ -103,8 +104,16 @@ func (t *target) unfit() map[*pipeline.Item]misfit.Hints {
 // write, because the write itself may have mapped their fields.
 func (s *ElasticSink) countInexact(ctx context.Context, t *target) {
 	for _, it := range t.items {
-		for _, field := range unknownOf(it) {
+		if !it.Result.Verdict.IsStored() || it.Action == transform.ActionDelete {
+			continue
+		}
+		for _, field := range it.Unknown {
 			s.noteInexact(t, it, field, pipeline.Unknown)
+		}
+		for _, field := range it.Unchanged {
+			if !it.Action.Merges() { // nothing was carried over
+				s.noteInexact(t, it, field, pipeline.Unknown)
+			}
 		}
 	}
 	t.reviewed = slices.DeleteFunc(t.reviewed, func(r reviewed) bool { return !r.item.Result.Verdict.IsStored() })

@@ -28,6 +28,11 @@ type Options struct {
 	Rescue bool
 	// ValuesHidden is set when filters hide values, so that nothing of the original record is stored unasked.
 	ValuesHidden bool
+	// Indexer is set when a custom indexer makes the documents.
+	Indexer bool
+	// Keyed has the names in the master list that the config gives ids of the user's own, and Merges says whether it updates any.
+	Keyed  []string
+	Merges bool
 	// Traced is set when items have trace ids, which are stored with provenance.
 	Traced bool
 	// Group is named in rescued documents, so that a replay leaves other groups' alone.
@@ -83,9 +88,11 @@ func (s *ElasticSink) Open(ctx context.Context) error {
 		if indexname.IsTemplate(definition.Name) {
 			continue
 		}
-		if err := s.open(ctx, s.catalog.index(definition.Name, definition.Name)); err != nil {
+		ix := s.catalog.index(definition.Name, definition.Name)
+		if err := s.open(ctx, ix); err != nil {
 			return err
 		}
+		s.tellLimits(ctx, ix)
 	}
 	return nil
 }
@@ -133,8 +140,10 @@ type target struct {
 	// reviewed has the items whose outlines are not known to be harmless.
 	reviewed []reviewed
 	logged   []pipeline.Inexact
-	// drafts has the items for which a copy with another body is sent.
-	drafts map[*pipeline.Item]*pipeline.Item
+	// drafts has the items that each draft stands for, and homes the index that has a write's id.
+	drafts   map[*pipeline.Item][]*pipeline.Item
+	homes    map[*pipeline.Item]string
+	clearing clearing
 }
 
 // Write sends the items in one bulk request, unless the engine takes only smaller ones or they grow on the way.
@@ -154,19 +163,33 @@ func (s *ElasticSink) Write(ctx context.Context, items []*pipeline.Item) {
 
 // grows reports whether items take much more memory as they are sent than the pipeline has counted.
 func (t *target) grows() bool {
-	return t.index.habits.wary() || slices.ContainsFunc(t.items, needsStored)
+	return t.index.habits.wary() || slices.ContainsFunc(t.items, readsBody)
+}
+
+func readsBody(it *pipeline.Item) bool {
+	return keepsColumns(it) || it.Action.Merges() && it.Fenced && it.Script == nil
 }
 
 // firstPart returns as many items as may grow at a time: by a rescue, which takes several times
-// its document's memory, or by what they keep of a stored document.
+// its document's memory, or by the stored document that they are merged into.
 func (s *ElasticSink) firstPart(items []*pipeline.Item) []*pipeline.Item {
-	const partBytes, guessedBytes = 192 << 10, 16 << 10
-	room := int64(partBytes)
+	const partBytes, rescueFactor, guessedBytes = 768 << 10, 4, 16 << 10
+	var (
+		room                = int64(partBytes)
+		factor, storedBytes int64
+	)
 	for i, it := range items {
-		if room -= int64(len(it.Body)); needsStored(it) {
-			room -= cmp.Or(s.catalog.index(it.Index, it.Definition).storedBytes.Load(), guessedBytes) / 4
+		if i == 0 || it.Index != items[i-1].Index {
+			ix := s.catalog.index(it.Index, it.Definition)
+			if factor, storedBytes = 1, cmp.Or(ix.storedBytes.Load(), guessedBytes); ix.habits.wary() {
+				factor = rescueFactor
+			}
 		}
-		if room <= 0 {
+		size := int64(len(it.Body))
+		if readsBody(it) && (i == 0 || it.ID != items[i-1].ID) {
+			size = max(size, storedBytes)
+		}
+		if room -= factor * size; room <= 0 {
 			return items[:i+1]
 		}
 	}
@@ -178,17 +201,15 @@ func (s *ElasticSink) send(ctx context.Context, targets []*target, items []*pipe
 	for _, t := range targets {
 		if blocked := s.ready(ctx, t); blocked != nil {
 			blocked.apply(t.items)
-			t.items, t.reviewed = nil, nil
+			t.items, t.reviewed, t.clearing = nil, nil, clearing{}
 			continue
 		}
-		for _, it := range t.items {
-			request.body = s.appendItem(request.body, it, t.view)
-			request.add(it)
-		}
+		s.encode(ctx, t, request)
 	}
 	s.bulk.send(ctx, request)
 	for _, t := range targets {
 		s.followUp(ctx, t)
+		t.awaitClearing()
 		s.countInexact(ctx, t)
 		t.conclude()
 	}
@@ -199,7 +220,7 @@ func (s *ElasticSink) ready(ctx context.Context, t *target) (blocked *obstacle) 
 	if t.view, blocked = s.catalog.prepare(ctx, t.index, false); blocked != nil {
 		return blocked
 	}
-	if blocked = s.keepUnchanged(ctx, t); blocked != nil {
+	if blocked = s.resolve(ctx, t); blocked != nil {
 		return blocked
 	}
 	s.review(t)
@@ -236,6 +257,9 @@ func (s *ElasticSink) followUp(ctx context.Context, t *target) {
 	foreseen, repeated := 0, 0
 	for _, it := range t.items {
 		m, refusedBefore := it.Memo.(*memo)
+		if refusedBefore && m.refusal.meaning == conflict {
+			t.settleConflict(it, m)
+		}
 		if refusedBefore && m.rescue.rounds > 0 {
 			repeated++
 		} else if refusedBefore && m.rescue.moved != "" {

@@ -3,9 +3,11 @@ package elastic
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +18,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/misfit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
 )
 
 const (
@@ -32,6 +35,13 @@ type view struct {
 	// current is the index that takes the writes, which the rest describes. members counts all behind the name.
 	current, uuid string
 	members       int
+	// recent has the current index, and then those that took the writes until lately.
+	recent []string
+	// pinned is set for an alias that rolls over. A write that needs order names an index behind it, so
+	// that it goes to the same one however late it lands.
+	pinned bool
+	// ingests is set if the index has an ingest pipeline of its own, and unreadable while the login may not read it.
+	ingests, unreadable bool
 	// salt stands for the current index among the harmless outlines.
 	salt   uint64
 	expiry time.Time
@@ -60,7 +70,7 @@ func (c *catalog) describe(ctx context.Context, ix *index) error {
 		Index: []string{url.PathEscape(ix.name)},
 		FilterPath: []string{
 			"*.aliases", "*.mappings", "*.data_stream", "*.settings.index.mode", "*.settings.index.creation_date",
-			"*.settings.index.uuid", "*.settings.index.version", "*.settings.index.mapping.total_fields",
+			"*.settings.index.uuid", "*.settings.index.*_pipeline", "*.settings.index.version", "*.settings.index.mapping.total_fields",
 		},
 	})
 	if err != nil {
@@ -70,6 +80,7 @@ func (c *catalog) describe(ctx context.Context, ix *index) error {
 	var (
 		v       view
 		current gjson.Result
+		born    = make(map[string]time.Time)
 	)
 	rank := func(info gjson.Result) (bool, int64) {
 		return info.Get("aliases." + gjson.Escape(ix.name) + ".is_write_index").Bool(), info.Get("settings.index.creation_date").Int()
@@ -79,18 +90,19 @@ func (c *catalog) describe(ctx context.Context, ix *index) error {
 		if bestWrites, bestCreated := rank(current); writes || !bestWrites && created >= bestCreated {
 			current, v.current = info, strings.Clone(name.Str)
 		}
-		v.members++
+		v.members, born[strings.Clone(name.Str)] = v.members+1, time.UnixMilli(created)
 		v.marked = v.marked || info.Get("mappings."+markPath).Exists()
 	}
+	v.recent = recentOf(born, v.current)
 	v.read(gjson.Parse(strings.Clone(current.Raw)), ix.name)
 	// An index that someone put behind an alias is theirs. One that a rollover made goes on with the series.
-	v.marked = v.marked && (v.dataStream || rolloverSuffix.MatchString(strings.TrimPrefix(v.current, ix.name))) || current.Get("mappings."+markPath).Exists()
+	v.marked = v.marked && (v.dataStream || v.pinned) || current.Get("mappings."+markPath).Exists()
 	v.own = v.templates.ours && c.config.DynamicMapping != dynamicByEngine
 
 	v.salt, v.expiry = rand.Uint64(), time.Now().Add(viewLife)
 	if old := ix.view; old.mapping != nil && old.uuid == v.uuid {
 		if v.salt, v.marked = old.salt, v.marked || old.marked; time.Now().Before(old.expiry) {
-			v.expiry, v.frozen, v.series = old.expiry, old.frozen, old.series
+			v.expiry, v.frozen, v.unreadable, v.series = old.expiry, old.frozen, old.unreadable, old.series
 		}
 	}
 	ix.view = v
@@ -98,11 +110,28 @@ func (c *catalog) describe(ctx context.Context, ix *index) error {
 	return nil
 }
 
+var rolledName = regexp.MustCompile(`-\d{6}$`)
+
+// recentOf takes when each index was created. One stopped taking writes when the next was.
+func recentOf(born map[string]time.Time, current string) []string {
+	recent, stopped := []string{current}, born[current]
+	delete(born, current)
+	for _, name := range slices.SortedFunc(maps.Keys(born), func(a, b string) int { return born[b].Compare(born[a]) }) {
+		if time.Since(stopped) > deleteMemory {
+			break
+		}
+		recent, stopped = append(recent, name), born[name]
+	}
+	return recent
+}
+
 func (v *view) read(info gjson.Result, name string) {
 	settings, mappings := info.Get("settings.index"), info.Get("mappings")
 	v.alias = info.Get("aliases." + gjson.Escape(name)).Exists()
 	v.dataStream = info.Get("data_stream").Exists()
 	v.timeSeries = settings.Get("mode").Str == "time_series"
+	v.pinned = info.Get("aliases."+gjson.Escape(name)+".is_write_index").Bool() && rolledName.MatchString(v.current)
+	v.ingests = stored.IsPipeline(settings.Get("default_pipeline").Str) || stored.IsPipeline(settings.Get("final_pipeline").Str)
 	v.uuid = settings.Get("uuid").Str
 	v.mapping, v.templates, v.meta = misfit.ParseMapping(mappings), dynamicTemplatesOf(mappings), mappings.Get("_meta").Raw
 	v.mappingText, _ = sjson.Delete(mappings.Raw, "properties."+jsonscan.ReservedField) // the path is valid
@@ -159,16 +188,17 @@ func (c *catalog) isDue(ix *index) (view, bool) {
 	c.mu.Lock()
 	pause := probePause * time.Duration(len(c.indices))
 	c.mu.Unlock()
+	if v.rollsOver() {
+		pause = min(pause, time.Second)
+	}
 	now, last := time.Now().UnixNano(), ix.probed.Load()
 	return v, time.Duration(now-last) >= pause && ix.probed.CompareAndSwap(last, now)
 }
 
 func (c *catalog) noticeRollover(ctx context.Context, ix *index, v view) {
 	members, err := c.client.Call(ctx, esapi.IndicesGetSettingsRequest{Index: []string{url.PathEscape(ix.name)}, Name: []string{"index.uuid"}})
-	if err != nil && !hasStatus(err, http.StatusNotFound) {
-		return // the view's expiry has to do
-	}
-	if all := members.Map(); len(all) != v.members || all[v.current].Get("settings.index.uuid").Str != v.uuid {
+	// A login that may not read settings has the whole view read again.
+	if all := members.Map(); err != nil || len(all) != v.members || all[v.current].Get("settings.index.uuid").Str != v.uuid {
 		ix.forget()
 	}
 }

@@ -158,9 +158,10 @@ func (it *Item) Lease() Lease {
 	return it.stream().Lease
 }
 
-// MayRepeat reports whether an earlier owner of the item's stream may have sent it.
+// MayRepeat reports whether the item may have been sent before: by an earlier owner of its stream,
+// or in an attempt that failed. It is false unless the source says what was sent.
 func (it *Item) MayRepeat() bool {
-	return it.Record.batch != nil && it.Record.Offset < it.stream().SentBelow
+	return it.Record.batch != nil && (it.Record.Offset < it.stream().SentBelow || it.wait != nil && it.stream().Lease != nil)
 }
 
 func (it *Item) stream() *Stream { return it.Record.batch.stream }

@@ -22,6 +22,7 @@ const (
 	idFromKeyNumber   = "keyNumber"
 	idFromEngine      = "engine"
 	versionFromOffset = "offset"
+	versionNone       = "none"
 )
 
 // choice is one of a few words, or a template.
@@ -101,7 +102,14 @@ func (r *idRule) UnmarshalJSON(data []byte) error {
 
 type versionRule struct{ choice }
 
-func (r *versionRule) UnmarshalJSON(data []byte) error { return r.read(data, versionFromOffset) }
+func (r *versionRule) UnmarshalJSON(data []byte) error {
+	return r.read(data, versionFromOffset, versionNone)
+}
+
+func (r *versionRule) isNone() bool { return r != nil && r.word == versionNone }
+
+// givesVersions is false for no rule, which leaves the versions to the sink.
+func (r *versionRule) givesVersions() bool { return r != nil && !r.isNone() }
 
 // script is written as its source, or as an object with source and params.
 type script pipeline.Script

@@ -90,9 +90,9 @@ func (r Rules) validate(hasIndexer bool) error {
 	if r.Pipeline != nil && r.Pipeline.String() != "" && r.Action.Merges() {
 		problems.Merge("pipeline", errMergeSkipsPipeline)
 	}
-	if r.Version != nil && !hasIndexer && !r.ownIDs() {
+	if r.Version.givesVersions() && !hasIndexer && !r.ownIDs() {
 		problems.Add("version", needsID)
-	} else if r.Version != nil && r.Action != "" && r.Action != transform.ActionIndex {
+	} else if r.Version.givesVersions() && r.Action != "" && r.Action != transform.ActionIndex {
 		problems.Add("version", `the engine takes no version with action %q; remove one of the two`, r.Action)
 	}
 	return problems.Err()
@@ -101,11 +101,15 @@ func (r Rules) validate(hasIndexer bool) error {
 // over returns r with its gaps filled from base. What base does to ids of the user's own does not
 // carry over to an index without them.
 func (r Rules) over(base Rules) Rules {
+	var lasting *versionRule
+	if base.Version.isNone() {
+		lasting = base.Version
+	}
 	if r.DocumentID != nil && !r.ownIDs() {
-		base.Action, base.Script, base.Version = "", nil, nil
+		base.Action, base.Script, base.Version = "", nil, lasting
 	}
 	if r.Action != "" && r.Action != cmp.Or(base.Action, transform.ActionIndex) {
-		base.Script, base.Version = nil, nil
+		base.Script, base.Version = nil, lasting
 	}
 	return Rules{
 		DocumentID: cmp.Or(r.DocumentID, base.DocumentID),

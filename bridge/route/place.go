@@ -172,11 +172,12 @@ func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules)
 	}
 
 	takesVersion := it.Ordered && (it.Action == transform.ActionIndex || it.Action == transform.ActionDelete)
-	if it.Version = doc.Version; it.Version == nil && takesVersion && rules.Version != nil {
+	if it.Version = doc.Version; it.Version == nil && takesVersion && rules.Version.givesVersions() {
 		if it.Version, err = w.version(rules.Version, it.Action); err != nil {
 			return fmt.Errorf("version: %w", err)
 		}
 	}
+	it.Fenced = it.Ordered && it.Version == nil && rules.Version == nil
 	if it.Version != nil && (!takesVersion || *it.Version < 0) {
 		return errors.New("a version must not be negative, and needs an id and the action index or delete")
 	}

@@ -73,7 +73,7 @@ func (c *targetCheck) target(path, namePath, index string, rules Rules, getsAll 
 		return
 	}
 	deletes := c.deletes && getsAll && rules.sharedIDs()
-	if slices.Contains(c.dataStreams, name.String()) && (deletes || getsAll && rules.Action.Merges() || rules.Version != nil) {
+	if slices.Contains(c.dataStreams, name.String()) && (deletes || getsAll && rules.Action.Merges() || rules.Version.givesVersions()) {
 		c.Add(namePath, `is a data stream, which takes no delete, version, %q or %q; use a plain index, or set documentId to "position"`, transform.ActionUpdate, transform.ActionUpsert)
 	}
 	if deletes && uses(name.Template(), "$timestamp") {

@@ -10,7 +10,7 @@ import (
 )
 
 // Notices returns what a user should know about a valid config: the settings that have no effect,
-// and the index names that are used in lower case.
+// the writes whose order is not guaranteed, and the index names that are used in lower case.
 func (a *App) Notices() []string {
 	var notices, lowered []string
 	c := &a.config
@@ -30,6 +30,9 @@ func (a *App) Notices() []string {
 		if c.file.Transform.Extra[name].If == nil && a.opts.Indexer == nil && name != c.file.Sink.DefaultIndex {
 			notices = append(notices, "transformConfig."+name+" has no if, and there is no indexer, so that index stays empty")
 		}
+	}
+	if unfenced := c.file.Sink.Writes(c.file.Transform.Extra).Unfenced; len(unfenced) > 0 {
+		notices = append(notices, "not guaranteed: a request that lands late leaves later writes alone, if it holds "+strings.Join(unfenced, ", or "))
 	}
 	if len(lowered) > 0 {
 		notices = append(notices, "the engine takes index names in lower case only, so these are used: "+strings.Join(lowered, ", "))

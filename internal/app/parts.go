@@ -56,7 +56,9 @@ func (a *App) assemble(source pipeline.Source) (pipeline.Options, func(), error)
 
 func (a *App) newElasticSink() (*elastic.ElasticSink, error) {
 	file := &a.config.file
+	writes := file.Sink.Writes(file.Transform.Extra)
 	return elastic.NewElasticSink(elastic.Options{
+		Indexer: a.opts.Indexer != nil, Keyed: writes.Keyed, Merges: writes.Merges,
 		Config: file.Sink.elasticConfig, Indices: a.indices, Rescue: file.Sink.OnReject == onRejectRescue,
 		ValuesHidden: file.Transform.Filters.Hides(), Traced: file.Sink.Traced(), Group: a.config.group(), Logger: a.opts.Logger,
 	})

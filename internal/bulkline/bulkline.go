@@ -10,6 +10,15 @@ import (
 // conflictRetries lets the engine redo an update that races with one from another instance.
 const conflictRetries = "5"
 
+// Versioning says how a write's version must compare with that of its document.
+type Versioning string
+
+// The versionings. NotLower lets a replay of the latest write replace its document.
+const (
+	Higher   Versioning = "external"
+	NotLower Versioning = "external_gte"
+)
+
 // Action is one action line. Empty fields are left out.
 type Action struct {
 	// Verb is index, create, update or delete.
@@ -18,7 +27,9 @@ type Action struct {
 	ID       string
 	Routing  string
 	Pipeline string
-	Version  *int64
+	// Version counts only with a Versioning.
+	Version    int64
+	Versioning Versioning
 	// RequireAlias keeps the engine from creating an index under the name of a missing alias.
 	RequireAlias bool
 }
@@ -37,9 +48,9 @@ func (a *Action) Append(dst []byte) []byte {
 	if a.Pipeline != "" {
 		dst = jsonscan.AppendString(append(dst, `,"pipeline":`...), a.Pipeline)
 	}
-	if a.Version != nil {
-		// external_gte, so that a replay of the latest write replaces its document.
-		dst = strconv.AppendInt(append(dst, `,"version_type":"external_gte","version":`...), *a.Version, 10)
+	if a.Versioning != "" {
+		dst = append(append(dst, `,"version_type":"`...), a.Versioning...)
+		dst = strconv.AppendInt(append(dst, `","version":`...), a.Version, 10)
 	}
 	if a.RequireAlias {
 		dst = append(dst, `,"require_alias":true`...)

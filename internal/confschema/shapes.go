@@ -39,7 +39,7 @@ func (g generator) shape(t reflect.Type) *Schema {
 	case "route.idRule":
 		return wordOrTemplate("position", "key", "keyText", "keyNumber", "engine")
 	case "route.versionRule":
-		return wordOrTemplate("offset")
+		return wordOrTemplate("offset", "none")
 	case "app.statusTopic":
 		return anyOf(&Schema{Type: "boolean"}, text())
 	case "route.traceRule":

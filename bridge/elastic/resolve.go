@@ -1,0 +1,194 @@
+package elastic
+
+import (
+	"context"
+	"slices"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// This file turns the items that depend on what is stored into writes of whole documents, each in
+// the index that has it. The engine's own update takes no version, so it could land late unnoticed.
+
+// needs says what must be known of an item's stored document.
+type needs struct{ body, version, place bool }
+
+func (n needs) any() bool { return n.body || n.version || n.place }
+
+func keepsColumns(it *pipeline.Item) bool {
+	return len(it.Unchanged) > 0 && it.Ordered && it.Action == transform.ActionIndex
+}
+
+func (s *ElasticSink) needsOf(it *pipeline.Item, v *view) (n needs) {
+	n.body = keepsColumns(it) && !v.dataStream
+	if v.unreadable || v.timeSeries || it.ID == "" {
+		return n
+	}
+	n.place = v.rollsOver() && v.members > 1 && (it.MayRepeat() || it.Ordered && v.alias)
+	switch {
+	case !v.fences(it):
+	case it.Action.Merges():
+		// An index's own ingest pipeline would run again on what it has already changed.
+		n.body, n.version = !v.ingests, !v.ingests
+	default:
+		// An indexer may version its documents and not its deletes, which a stamp would then outrank for good.
+		n.version = n.body || it.Ordered && (it.Lease() == nil || it.Action == transform.ActionDelete && s.opts.Indexer)
+	}
+	return n
+}
+
+// run is the items of one write that have one address.
+type run struct {
+	holding
+	items []*pipeline.Item
+	needs
+}
+
+// resolve replaces the items that depend on what is stored by drafts. The pipeline has no other write to their ids in flight.
+func (s *ElasticSink) resolve(ctx context.Context, t *target) *obstacle {
+	if !slices.ContainsFunc(t.items, func(it *pipeline.Item) bool { return s.needsOf(it, &t.view).any() }) {
+		return nil
+	}
+	runs := s.runsOf(t)
+	var questions []question
+	for _, r := range runs {
+		if r.needs.any() {
+			questions = append(questions, question{addressOf(r.items[0]), r.needs.body})
+		}
+	}
+	holdings, err := s.readHoldings(ctx, t, questions)
+	if isDenied(err) && !t.view.unreadable {
+		t.view = s.catalog.noteUnreadable(t.index)
+		return s.resolve(ctx, t)
+	}
+	if err != nil {
+		t.index.forget() // an index behind the name may be gone
+		return &obstacle{"read from index " + t.index.name, err}
+	}
+	t.items = make([]*pipeline.Item, 0, len(t.items))
+	for _, r := range runs {
+		if held := holdings[addressOf(r.items[0])]; held != nil {
+			r.holding = *held
+		}
+		if r.needs.any() {
+			s.resolveRun(t, r)
+		} else {
+			t.items = append(t.items, r.items...)
+		}
+	}
+	return nil
+}
+
+// runsOf relies on the pipeline, which puts the writes to one id next to each other.
+func (s *ElasticSink) runsOf(t *target) []*run {
+	var runs []*run
+	for i, it := range t.items {
+		if i == 0 || !it.Ordered || addressOf(it) != addressOf(t.items[i-1]) {
+			runs = append(runs, new(run))
+		}
+		r, n := runs[len(runs)-1], s.needsOf(it, &t.view)
+		r.items, r.needs = t.items[i-len(r.items):i+1], needs{r.needs.body || n.body, r.needs.version || n.version, r.place || n.place}
+	}
+	return runs
+}
+
+// resolveRun makes one write of the run's first items, and leaves the others for the next attempt. Of two
+// writes that each count on the version before, the second could pass where the first has met a conflict.
+func (s *ElasticSink) resolveRun(t *target, r *run) {
+	first, found := r.items[0], len(r.indices) > 0
+	if found && (!first.Ordered || t.view.dataStream) && (r.indices[0] != t.view.current || t.view.dataStream) {
+		first.Result.Verdict = pipeline.Stored // an earlier delivery, in an index that may be read-only by now
+		setResults(r.items[1:], pipeline.Result{Verdict: pipeline.Resend})
+		return
+	}
+	draft, count := s.fold(t, r)
+	setResults(r.items[count:], pipeline.Result{Verdict: pipeline.Resend})
+	if draft == nil {
+		return
+	}
+	if found && r.place {
+		t.setHome(draft, r.indices[0])
+		t.clear(draft, r.indices[1:], true)
+	}
+	t.items = append(t.items, draft)
+}
+
+// fold applies the run's items to the stored body for as long as one write can stand for them. It
+// returns that write and how many items it took, or no write for an item that has its result.
+func (s *ElasticSink) fold(t *target, r *run) (draft *pipeline.Item, count int) {
+	var (
+		body, exists = r.holding.body, len(r.indices) > 0
+		version      = r.holding.version
+		stamped      bool
+		unknown      []string
+	)
+	for ; count < len(r.items); count++ {
+		it := r.items[count]
+		// A document whose source cannot be read is left to the engine's update.
+		resolves := t.view.fences(it) && (!it.Action.Merges() || s.needsOf(it, &t.view).body && (body != "" || !exists))
+		missing := resolves && it.Action == transform.ActionUpdate && !exists
+		if count > 0 && (!resolves || missing || it.Pipeline != "" || !isOpen(r.items[count-1])) {
+			break
+		}
+		if missing {
+			it.Result = pipeline.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{
+				Stage: pipeline.StageIndex, Reason: "there is no document to update", Remedy: upsertRemedy,
+			}}
+			return nil, 1
+		}
+		if m, retried := it.Memo.(*memo); retried && len(r.indices) == 0 {
+			version = max(version, m.outranked) // that of a delete, which only a conflict tells
+		}
+		switch {
+		case it.Action.Merges() && !resolves:
+			return t.draft(r.items[:1], it.Body), 1
+		case it.Action.Merges() && exists:
+			body = merge(body, it.Body)
+		case it.Action.Merges():
+			body, unknown = it.Body, it.Unchanged
+		case keepsColumns(it):
+			body, unknown = stored.Complete(it.Body, body, it.Unchanged)
+		default:
+			body, unknown, stamped = it.Body, nil, stamped || !s.needsOf(it, &t.view).version
+		}
+		if exists = it.Action != transform.ActionDelete; !resolves {
+			count++
+			break
+		}
+	}
+	draft = t.draft(r.items[:count], body)
+	if draft.Unchanged, draft.Unknown = nil, slices.Concat(unknown, draft.Unknown); draft.Action.Merges() {
+		draft.Action = transform.ActionIndex
+	}
+	if t.view.fences(draft) && !stamped {
+		draft.Version = new(version + 1)
+	}
+	return draft, count
+}
+
+// isOpen reports whether a later item may join the write of this one.
+func isOpen(it *pipeline.Item) bool {
+	m, retried := it.Memo.(*memo)
+	return it.Pipeline == "" && (!retried || !m.alone && m.rescue.rounds == 0)
+}
+
+// merge does what the engine's update does: objects merge by key, and anything else replaces.
+func merge(body, change string) string {
+	merged := jsonedit.Parse(body)
+	merged.Merge(jsonedit.Parse(change), func(_, old, added string) string {
+		if jsonedit.IsObject(old) && jsonedit.IsObject(added) {
+			return merge(old, added)
+		}
+		return added
+	})
+	return merged.JSON()
+}
+
+func setResults(items []*pipeline.Item, result pipeline.Result) {
+	for _, it := range items {
+		it.Result = result
+	}
+}

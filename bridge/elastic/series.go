@@ -1,0 +1,63 @@
+package elastic
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// This file keeps each id in one of the indices behind an alias.
+
+func (t *target) setHome(it *pipeline.Item, index string) {
+	if t.homes == nil {
+		t.homes = make(map[*pipeline.Item]string)
+	}
+	t.homes[it] = index
+}
+
+// homeOf returns the index behind the name to write to, or "" for the name itself.
+func (t *target) homeOf(it *pipeline.Item) string {
+	if t.view.pinned && (it.Ordered || t.view.fences(it)) {
+		return cmp.Or(t.homes[it], t.view.current)
+	}
+	if home := t.homes[it]; home != t.view.current {
+		return home
+	}
+	return ""
+}
+
+// clearing has the deletes that keep an id out of the other indices behind its alias.
+type clearing struct {
+	deletes []*pipeline.Item
+	// owners has the write that each delete is for, and held says whether there is a copy to remove.
+	owners []*pipeline.Item
+	held   []bool
+}
+
+// clear deletes an item's id from indices other than its own. Where they hold no copy, the delete is there to refuse a late one.
+func (t *target) clear(it *pipeline.Item, indices []string, held bool) {
+	for _, index := range slices.DeleteFunc(slices.Clone(indices), func(index string) bool { return index == cmp.Or(t.homes[it], t.view.current) }) {
+		deletion := &pipeline.Item{Record: it.Record, Ordered: true, Fenced: it.Fenced || !it.Ordered}
+		deletion.Document = transform.Document{Index: it.Index, ID: it.ID, Routing: it.Routing, Action: transform.ActionDelete}
+		t.setHome(deletion, index)
+		c := &t.clearing
+		c.deletes, c.owners, c.held = append(c.deletes, deletion), append(c.owners, it), append(c.held, held)
+	}
+}
+
+// awaitClearing holds back a stored item until its other copies are gone.
+func (t *target) awaitClearing() {
+	for i, deletion := range t.clearing.deletes {
+		owner, result := t.clearing.owners[i], deletion.Result
+		if m, refused := deletion.Memo.(*memo); refused && m.refusal.meaning == conflict {
+			t.settleConflict(deletion, m)
+			memoOf(owner).outranked = max(memoOf(owner).outranked, m.outranked)
+		}
+		// An index that takes no delete takes no late request either.
+		if owner.Result.Verdict.IsStored() && !result.Verdict.IsStored() && (t.clearing.held[i] || result.Verdict == pipeline.Pressure) {
+			owner.Result = result
+		}
+	}
+}
