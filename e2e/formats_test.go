@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/registry/registrytest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
 )
@@ -76,6 +78,60 @@ func TestFormatsMixOnOneBridge(t *testing.T) {
 	for _, want := range []string{`{"day":"2024-10-04","price":12.34,"note":"gift"}`, `{"order_id":9007199254740993,"status":"PAID"`, `{"plain":true}`, `{"plain":false}`} {
 		if !slices.ContainsFunc(sources, func(source gjson.Result) bool { return strings.HasPrefix(source.Raw, want) }) {
 			t.Errorf("no document begins %s: %v", want, sources)
+		}
+	}
+}
+
+func TestARowFromEachConverterThroughARealRegistry(t *testing.T) {
+	s := newScene(t, 1)
+	registry, err := stack.StartRegistry(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = registry.Close() })
+	register := func(subject string, schema decode.Schema) int32 {
+		body, _ := json.Marshal(schema)
+		return int32(stacktest.Call(t, http.MethodPost, registry.URL+"/subjects/"+subject+"/versions", string(body)).Get("id").Int())
+	}
+	register("stock", decode.Schema{Text: `{"type":"record","name":"Stock","fields":[{"name":"since","type":{"type":"int","connect.name":"io.debezium.time.Date"}}]}`})
+	avro := register("avro", decode.Schema{
+		Text: `{"type":"record","name":"Value","connect.name":"db.t.Value","fields":[
+			{"name":"price","type":{"type":"bytes","logicalType":"decimal","precision":10,"scale":2}},
+			{"name":"labels","type":{"type":"map","values":"string"}},{"name":"stock","type":"Stock"}]}`,
+		References: []decode.Reference{{Name: "Stock", Subject: "stock", Version: 1}},
+	})
+	protobuf := register("protobuf", decode.Schema{Type: "PROTOBUF", Text: `syntax = "proto3";
+		import "confluent/type/decimal.proto"; import "google/type/date.proto";
+		message Shop {
+			map<string, string> owners = 1;
+			message Row { confluent.type.Decimal price = 1; map<string, string> labels = 2; Stock stock = 3; }
+			message Stock { google.type.Date since = 1; }
+		}`})
+	jsonSchema := register("json", decode.Schema{Type: "JSON", Text: `{"type":"object","properties":{"stock":{"type":"object","connect.index":2,
+		"properties":{"since":{"type":"integer","title":"io.debezium.time.Date","connect.type":"int32","connect.index":0}}}}}`})
+	key := register(s.topic.Name+"-key", decode.Schema{Text: `{"type":"record","name":"Key","fields":[{"name":"id","type":"int"}]}`})
+
+	const payload = `{"price":19.99,"labels":{"a":"b"},"stock":{"since":19802}}`
+	for i, value := range [][]byte{
+		registrytest.Frame(avro, []byte("\x04\x07\xcf"+"\x02\x02a\x02b\x00"+"\xb4\xb5\x02")),
+		registrytest.Frame(protobuf, []byte("\x04\x00\x00"+"\x0a\x06\x0a\x02\x07\xcf\x18\x02"+"\x12\x06\x0a\x01a\x12\x01b"+"\x1a\x09\x0a\x07\x08\xe8\x0f\x10\x03\x18\x14")),
+		registrytest.Frame(jsonSchema, []byte(payload)),
+		[]byte(`{"schema":{"type":"struct","fields":[{"field":"stock","type":"struct","fields":[
+			{"field":"since","type":"int32","name":"io.debezium.time.Date"}]}]},"payload":` + payload + "}"),
+		registrytest.Frame(999, nil),
+	} {
+		s.topic.Produce(kgo.KeySliceRecord(registrytest.Frame(key, []byte{byte(2 * i)}), value))
+	}
+	wrappedKey := `{"schema":{"type":"struct","fields":[{"field":"id","type":"int32"}]},"payload":{"id":9}}`
+	s.topic.Produce(kgo.KeyStringRecord(wrappedKey, "{}"), kgo.KeyStringRecord(wrappedKey, `{"schema":null,"payload":null}`))
+	s.source, s.sink = fmt.Sprintf(`"schemaRegistry":%q`, registry.URL), `"documentId":"{{ $key.id }}","tombstones":"delete"`
+	s.drain()
+
+	s.wantCounts(4, 1)
+	documents := s.index.Documents()
+	for _, id := range []string{"0", "1", "2", "3"} {
+		if want := `{"price":19.99,"labels":{"a":"b"},"stock":{"since":"2024-03-20"}`; !strings.HasPrefix(documents[id].Raw, want) {
+			t.Errorf("document %s is %s", id, documents[id].Raw)
 		}
 	}
 }

@@ -194,14 +194,14 @@ func (w *routing) decode(ctx context.Context, tombstone bool) *pipeline.Cause {
 			Remedy: "raise sinkConfig.bulk.maxMessageBytes, then run kebridge replay",
 		}
 	}
-	key, err := decoder.Key(ctx, record.Key, record.Headers)
+	key, err := decoder.Key(ctx, record.Position.Topic, record.Key, record.Headers)
 	if err != nil {
 		return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: err.Error(), Err: err}
 	}
 	if w.msg.Key = key; tombstone {
 		return nil
 	}
-	body, schema, err := decoder.Value(ctx, record.Value, record.Headers)
+	body, schema, err := decoder.Value(ctx, record.Position.Topic, record.Value, record.Headers)
 	if err != nil {
 		return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: err.Error(), Err: err}
 	}

@@ -58,6 +58,7 @@ func Scenarios() []Scenario {
 		indexerScenarios(small, medium),
 		shapingScenarios(medium),
 		formatScenarios(),
+		debeziumScenarios(),
 		troubleScenarios(medium),
 		auditScenarios(small, medium),
 		metricsScenarios(small, medium),

@@ -9,7 +9,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"reflect"
+	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -19,9 +22,10 @@ import (
 
 // Client implements decode.Schemas. It is safe for concurrent use, and caches nothing.
 type Client struct {
-	nodes  []node
-	header http.Header
-	http   *http.Client
+	nodes       []node
+	header      http.Header
+	http        *http.Client
+	ignoreRules bool
 	// preferred is the node that answered last.
 	preferred atomic.Int64
 }
@@ -35,13 +39,19 @@ func New(cfg Config) (*Client, error) {
 	problems.Merge("url", err)
 	header, err := cfg.header()
 	problems.Merge("", err)
+	if header.Get("Authorization") != "" && slices.ContainsFunc(nodes, func(n node) bool { return n.login != nil }) {
+		problems.Add("url", "holds a login, which auth or the Authorization in headers would replace; keep one")
+	}
+	if len(nodes) > 0 && !reflect.ValueOf(cfg.TLS).IsZero() && !slices.ContainsFunc(nodes, func(n node) bool { return strings.HasPrefix(n.base, "https:") }) {
+		problems.Add("tls", "is set, but no address uses TLS; begin the addresses with https://, or remove this setting")
+	}
 	// Requests are rare, so no connection is kept, and a Client needs no closing.
 	transport, err := cfg.TLS.NewTransport(&http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true})
 	problems.Merge("tls", err)
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return &Client{nodes: nodes, header: header, http: &http.Client{
+	return &Client{nodes: nodes, header: header, ignoreRules: cfg.IgnoreRules, http: &http.Client{
 		Transport: transport,
 		Timeout:   cmp.Or(time.Duration(cfg.RequestTimeout), defaultTimeout),
 		// A redirect could carry the headers to another host.
@@ -54,7 +64,15 @@ func (c *Client) Schema(ctx context.Context, id decode.SchemaID) (decode.Schema,
 	if id.IsGUID() {
 		return c.schema(ctx, "/schemas/guids/"+id.String())
 	}
-	return c.schema(ctx, "/schemas/ids/"+id.String())
+	path := "/schemas/ids/" + id.String()
+	if id.Subject != "" {
+		// The subject is a guess. A registry may take it for a filter, or keep it from this login.
+		schema, err := c.schema(ctx, path+"?subject="+url.QueryEscape(id.Subject))
+		if !errors.Is(err, decode.ErrUnknownSchema) && !errors.Is(err, errForbidden) {
+			return schema, err
+		}
+	}
+	return c.schema(ctx, path)
 }
 
 // Version returns a version of a subject, even a soft-deleted one: old records still refer to it.
@@ -63,9 +81,13 @@ func (c *Client) Version(ctx context.Context, subject string, version int) (deco
 }
 
 func (c *Client) schema(ctx context.Context, path string) (decode.Schema, error) {
-	var schema decode.Schema
-	err := c.lookUp(ctx, path, func(body []byte) bool { return json.Unmarshal(body, &schema) == nil && schema.Text != "" })
-	return schema, err
+	var answer registered
+	err := c.lookUp(ctx, path, func(body []byte) bool { return json.Unmarshal(body, &answer) == nil && answer.Text != "" })
+	answer.qualifyReferences()
+	if !c.ignoreRules {
+		answer.Unreadable = answer.ruleForReaders()
+	}
+	return answer.Schema, err
 }
 
 // Subjects lists the subjects under which a schema is registered.

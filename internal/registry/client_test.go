@@ -88,10 +88,10 @@ func TestLogins(t *testing.T) {
 	address := serve(t, r)
 	basic := "Basic " + base64.StdEncoding.EncodeToString([]byte("me:"+secret+",@"))
 	for config, authorization := range map[string]string{
-		fmt.Sprintf("%q", withLogin(address, "me:"+secret+",%40")):                                basic,
-		fmt.Sprintf(`{"url":%q,"auth":{"username":"me","password":"%s,@"}}`, address, secret):     basic,
-		fmt.Sprintf(`{"url":%q,"auth":{"bearer":"%s\n"}}`, withLogin(address, "old:old"), secret): "Bearer " + secret,
-		fmt.Sprintf(`{"url":%q,"headers":{"authorization":"Key %s"}}`, address, secret):           "Key " + secret,
+		fmt.Sprintf("%q", withLogin(address, "me:"+secret+",%40")):                            basic,
+		fmt.Sprintf(`{"url":%q,"auth":{"username":"me","password":"%s,@"}}`, address, secret): basic,
+		fmt.Sprintf(`{"url":%q,"auth":{"bearer":"%s\n"}}`, address, secret):                   "Bearer " + secret,
+		fmt.Sprintf(`{"url":%q,"headers":{"authorization":"Key %s"}}`, address, secret):       "Key " + secret,
 	} {
 		client := connect(t, "%s", config)
 		r.Require(authorization)
@@ -184,5 +184,76 @@ func TestConfigMistakes(t *testing.T) {
 	} {
 		_, err := parse(config)
 		wantFailure(t, err, problem)
+	}
+}
+
+// answers serves a body for each address, and the registry's "no such schema" for any other.
+func answers(t *testing.T, bodies map[string]string) string {
+	t.Helper()
+	return serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, found := bodies[r.URL.RequestURI()]
+		if !found {
+			body = `{"error_code":40403}`
+			w.WriteHeader(http.StatusNotFound)
+		} else if body == "" {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		_, _ = io.WriteString(w, body)
+	}))
+}
+
+func TestSchemasInOtherContexts(t *testing.T) {
+	d, err := decode.New(decode.Config{}, connect(t, "%q", answers(t, map[string]string{
+		"/schemas/ids/1":                           `{"schema":"\"int\""}`,
+		"/schemas/ids/1?subject=hidden-value":      "",
+		"/schemas/ids/1?subject=orders-key":        `{"schema":"\"string\""}`,
+		"/schemas/ids/1?subject=orders-value":      `{"subject":":.eu:orders-value","schema":"\"E\"","references":[{"name":"E","subject":"e","version":1}]}`,
+		"/subjects/e/versions/1?deleted=true":      `{"schema":"{\"type\":\"enum\",\"name\":\"E\",\"symbols\":[\"DEFAULT\"]}"}`,
+		"/subjects/:.eu:e/versions/1?deleted=true": `{"schema":"{\"type\":\"enum\",\"name\":\"E\",\"symbols\":[\"EU\"]}"}`,
+	})))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for topic, want := range map[string]string{"orders": `{"value":"EU"}`, "other": `{"value":0}`, "hidden": `{"value":0}`} {
+		if got, _, err := d.Value(t.Context(), topic, registrytest.Frame(1, []byte{0}), nil); got != want || err != nil {
+			t.Errorf("%s: got %s, %v", topic, got, err)
+		}
+	}
+	if key, err := d.Key(t.Context(), "orders", registrytest.Frame(1, []byte("\x02k")), nil); string(key) != "k" || err != nil {
+		t.Errorf("got the key %q, %v", key, err)
+	}
+}
+
+func TestRulesThatReadersShouldRun(t *testing.T) {
+	record := registrytest.Frame(1, []byte("\x02k"))
+	for ruleSet, refused := range map[string]bool{
+		`"domainRules":[{"name":"pii","kind":"TRANSFORM","mode":"WRITEREAD","type":"ENCRYPT"}]`:           true,
+		`"encodingRules":[{"name":"pii","kind":"TRANSFORM","mode":"WRITEREAD","type":"ENCRYPT_PAYLOAD"}]`: true,
+		`"domainRules":[{"kind":"TRANSFORM","mode":"WRITEREAD","disabled":true}]`:                         false,
+		`"domainRules":[{"kind":"TRANSFORM","mode":"WRITE"},{"kind":"CONDITION","mode":"READ"}]`:          false,
+	} {
+		address := answers(t, map[string]string{"/schemas/ids/1": `{"schema":"\"string\"","ruleSet":{` + ruleSet + "}}"})
+		for _, ignore := range []bool{false, true} {
+			d, _ := decode.New(decode.Config{}, connect(t, `{"url":%q,"ignoreRules":%t}`, address, ignore))
+			text, _, err := d.Value(t.Context(), "t", record, nil)
+			isLetter := err != nil && !errors.Is(err, decode.ErrUnavailable) && strings.Contains(err.Error(), `"pii"`)
+			if want := refused && !ignore; isLetter != want || !want && text != `{"value":"k"}` {
+				t.Errorf("%s, ignored %t: got %s, %v", ruleSet, ignore, text, err)
+			}
+			if key, err := d.Key(t.Context(), "t", record, nil); string(key) != "k" || err != nil {
+				t.Errorf("%s: got the key %q, %v", ruleSet, key, err)
+			}
+		}
+	}
+}
+
+func TestSettingsThatWouldBeIgnored(t *testing.T) {
+	for config, remedy := range map[string]string{
+		`{"url":"https://registry","auth":{"bearer":"hunter2"},"headers":{"authorization":"hunter2"}}`: "keep one",
+		`{"url":"https://a:hunter2@registry","auth":{"username":"b"}}`:                                 "keep one",
+		`{"url":"http://registry","tls":{"rejectUnauthorized":false}}`:                                 "https://",
+	} {
+		_, err := parse(config)
+		wantFailure(t, err, remedy)
 	}
 }

@@ -29,6 +29,8 @@ type Config struct {
 	Headers map[string]conf.Secret `json:"headers"`
 	// RequestTimeout applies to each address in turn.
 	RequestTimeout conf.Duration `json:"requestTimeout"`
+	// IgnoreRules reads values as they are, though their schema has a rule that should decrypt or change them first.
+	IgnoreRules bool `json:"ignoreRules"`
 }
 
 // Auth is a basic login or a bearer token.
@@ -111,6 +113,8 @@ func (c *Config) header() (http.Header, error) {
 		set("headers."+name, name, string(value))
 	}
 	switch auth := c.Auth; {
+	case auth != Auth{} && header.Get("Authorization") != "":
+		problems.Add("auth", "would replace the Authorization in headers; keep one")
 	case auth.Bearer != "" && auth.Username+auth.Password != "":
 		problems.Add("auth", "has both a bearer token and a username or password; keep one")
 	case auth.Bearer != "":

@@ -28,6 +28,8 @@ const (
 	codeNoSchema  = 40403
 )
 
+var errForbidden = errors.New("HTTP 403, the login lacks a permission: grant it access to the subject in the registry")
+
 type request struct {
 	method, path string
 	body         []byte
@@ -55,6 +57,8 @@ func (c *Client) ask(ctx context.Context, n node, r request) error {
 			return err
 		}
 		return decode.ErrUnknownSchema
+	case status == http.StatusForbidden:
+		return errForbidden
 	default:
 		return fmt.Errorf("HTTP %d, %s", status, explainStatus(status))
 	}
@@ -69,7 +73,7 @@ func (c *Client) send(ctx context.Context, n node, r request) (status int, body 
 	if r.body != nil {
 		req.Header.Set("Content-Type", mediaType)
 	}
-	if n.login != nil && req.Header.Get("Authorization") == "" {
+	if n.login != nil {
 		password, _ := n.login.Password()
 		req.SetBasicAuth(n.login.Username(), password)
 	}
@@ -88,8 +92,6 @@ func explainStatus(status int) string {
 	switch {
 	case status == http.StatusUnauthorized:
 		return "the login is missing or wrong: check sourceConfig.schemaRegistry.auth"
-	case status == http.StatusForbidden:
-		return "the login lacks a permission: grant it access to the subject in the registry"
 	case status == http.StatusConflict:
 		return "the schema is incompatible with the subject's earlier versions: use another subject, or relax its compatibility"
 	case status == http.StatusUnprocessableEntity:

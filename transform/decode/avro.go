@@ -5,29 +5,34 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/avrojson"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/logical"
 )
 
-type avroCodec struct{ plan *avrojson.Plan }
+type avroCodec struct {
+	plan  *avrojson.Plan
+	types *fieldtype.Schema
+}
 
-func loadAvro(file string) (localCodec, error) {
+func loadAvro(role logical.Role, file string) (localCodec, error) {
 	schema, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	return compileAvro(string(schema), nil)
+	return compileAvro(role, string(schema), nil)
 }
 
-func compileAvro(schema string, used []source) (localCodec, error) {
+func compileAvro(role logical.Role, schema string, used []source) (localCodec, error) {
 	references := make([]string, len(used))
 	for i, reference := range used {
 		references[i] = reference.text
 	}
-	plan, err := avrojson.Compile(schema, references...)
+	plan, types, err := avrojson.Compile(role, schema, references...)
 	if err != nil {
 		return nil, err
 	}
-	return avroCodec{plan}, nil
+	return avroCodec{plan, types}, nil
 }
 
 func (c avroCodec) bare(data []byte) (reading, error) {
@@ -35,7 +40,7 @@ func (c avroCodec) bare(data []byte) (reading, error) {
 	if err != nil {
 		return reading{}, fmt.Errorf("not Avro of this schema: %w", err)
 	}
-	return reading{text, rendered, nil}, nil
+	return reading{text, rendered, c.types}, nil
 }
 
 func (c avroCodec) framed(f frame) (reading, error) {

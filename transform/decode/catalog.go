@@ -7,24 +7,46 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/connectjson"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/logical"
 )
 
 // maxReferences bounds the schemas that one schema may use, directly or not.
 const maxReferences = 1000
 
+// schemaKey names a compiled schema. Each context of a registry numbers its own schemas, so a number
+// means something only together with a subject.
+type schemaKey struct {
+	id    SchemaID
+	topic string
+	role  logical.Role
+}
+
+func (k schemaKey) withSubject() SchemaID {
+	switch {
+	case k.topic == "":
+	case k.role == logical.Key:
+		k.id.Subject = k.topic + "-key"
+	default:
+		k.id.Subject = k.topic + "-value"
+	}
+	return k.id
+}
+
 // catalog fetches and compiles the registry's schemas, each once.
 type catalog struct {
 	schemas  Schemas
-	codecs   cache[SchemaID, codec]
+	codecs   cache[schemaKey, codec]
 	versions cache[Reference, Schema]
 	// guesses stands before codecs for keys that may not be framed at all. What they are refused is
 	// kept here, and so never costs a record whose schema is registered a moment later.
-	guesses cache[SchemaID, codec]
+	guesses cache[schemaKey, codec]
 	forKeys cache[int32, bool]
 }
 
 func (c *catalog) decode(ctx context.Context, f frame) (reading, error) {
-	schema, err := c.codec(ctx, f.id)
+	schema, err := c.codec(ctx, f.schemaKey)
 	if err != nil {
 		return reading{}, err
 	}
@@ -35,18 +57,18 @@ func (c *catalog) decode(ctx context.Context, f frame) (reading, error) {
 	return r, nil
 }
 
-func (c *catalog) codec(ctx context.Context, id SchemaID) (codec, error) {
-	return c.codecs.get(ctx, id, func() (codec, error) { return c.fetch(ctx, id) })
+func (c *catalog) codec(ctx context.Context, key schemaKey) (codec, error) {
+	return c.codecs.get(ctx, key, func() (codec, error) { return c.fetch(ctx, key) })
 }
 
-func (c *catalog) guess(ctx context.Context, id SchemaID) (codec, error) {
-	if schema, found := c.codecs.peek(id); found {
+func (c *catalog) guess(ctx context.Context, key schemaKey) (codec, error) {
+	if schema, found := c.codecs.peek(key); found {
 		return schema, nil
 	}
-	return c.guesses.get(ctx, id, func() (codec, error) {
-		schema, err := c.codec(ctx, id)
+	return c.guesses.get(ctx, key, func() (codec, error) {
+		schema, err := c.codec(ctx, key)
 		if errors.Is(err, ErrUnknownSchema) {
-			c.codecs.forgetUnknown(id)
+			c.codecs.forgetUnknown(key)
 		}
 		return schema, err
 	})
@@ -63,7 +85,8 @@ func (c *catalog) isForKeys(ctx context.Context, id int32) (bool, error) {
 	})
 }
 
-func (c *catalog) fetch(ctx context.Context, id SchemaID) (codec, error) {
+func (c *catalog) fetch(ctx context.Context, key schemaKey) (codec, error) {
+	id := key.withSubject()
 	schema, err := c.schemas.Schema(ctx, id)
 	if errors.Is(err, ErrUnknownSchema) {
 		return nil, fmt.Errorf("schema %s is %w; check that sourceConfig.schemaRegistry is the registry that the producer uses", id, err)
@@ -72,7 +95,12 @@ func (c *catalog) fetch(ctx context.Context, id SchemaID) (codec, error) {
 		return nil, err
 	}
 	kind := cmp.Or(strings.ToUpper(schema.Type), "AVRO")
-	if kind == "JSON" {
+	switch isValue := key.role == logical.Value; {
+	case isValue && schema.Unreadable != nil:
+		return unusable{schema.Unreadable}, nil //nolint:nilerr // The refusal is cached as the codec.
+	case isValue && kind == "JSON":
+		return jsonCodec{new(connectjson.CompileJSONSchema(schema.Text))}, nil
+	case kind == "JSON":
 		return jsonCodec{}, nil
 	}
 	used, err := c.references(ctx, schema, nil, make(map[Reference]bool))
@@ -84,9 +112,9 @@ func (c *catalog) fetch(ctx context.Context, id SchemaID) (codec, error) {
 	case len(used) > maxReferences:
 		err = fmt.Errorf("it uses more than %d other schemas", maxReferences)
 	case kind == "AVRO":
-		compiled, err = compileAvro(schema.Text, used)
+		compiled, err = compileAvro(key.role, schema.Text, used)
 	case kind == "PROTOBUF":
-		compiled, err = compileProtobuf(schema.Text, used)
+		compiled, err = compileProtobuf(key.role, schema.Text, used)
 	default:
 		err = fmt.Errorf("its type is %q, not AVRO, PROTOBUF or JSON", schema.Type)
 	}

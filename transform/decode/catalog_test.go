@@ -61,7 +61,7 @@ func onFakeClock(t *testing.T, test func(*testing.T, *memory, *decode.Decoder)) 
 	})
 }
 
-func TestOneRequestPerSchema(t *testing.T) {
+func TestOneRequestPerSchemaAndSubject(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, m *memory, d *decode.Decoder) {
 		order := registrytest.Frame(shop, record(t, "order", 0))
 		broken := framed(m.Add("broken", decode.Schema{Text: "{"}), "")
@@ -71,7 +71,7 @@ func TestOneRequestPerSchema(t *testing.T) {
 				for range 3 {
 					wantValue(t, d, order, orderJSON)
 					wantDeadLetter(t, d, broken, "cannot be used")
-					if key, err := d.Key(t.Context(), order, nil); err != nil || string(key) != orderJSON {
+					if key, err := d.Key(t.Context(), topic, order, nil); err != nil || string(key) != orderJSON {
 						t.Errorf("key %q, %v", key, err)
 					}
 					time.Sleep(time.Hour)
@@ -79,7 +79,7 @@ func TestOneRequestPerSchema(t *testing.T) {
 			})
 		}
 		readers.Wait()
-		want := []string{"/schemas/ids/7", "/subjects/common/party.proto/versions/1", "/schemas/ids/10"}
+		want := []string{"/schemas/ids/7", "/subjects/common/party.proto/versions/1", "/schemas/ids/10", "/schemas/ids/7"}
 		if got := m.Requests(); !slices.Equal(got, want) {
 			t.Errorf("requests %q, want %q", got, want)
 		}
@@ -112,6 +112,7 @@ func TestKeyThatLooksFramedDoesNotHideANewSchema(t *testing.T) {
 		}
 		m.Add("late", decode.Schema{Text: `"int"`})
 		wantValue(t, d, data, `{"value":1}`)
+		time.Sleep(6 * time.Second)
 		wantKey(t, d, data, "1")
 	})
 }
@@ -121,10 +122,10 @@ func TestRegistryTroubleIsWaitedFor(t *testing.T) {
 		r := newRegistry(t)
 		d, value := newDecoder(t, decode.Config{}, r), registrytest.Frame(saleV1, record(t, "sale-v1"))
 		r.FailWith(status)
-		if _, _, err := d.Value(t.Context(), value, nil); !errors.Is(err, decode.ErrUnavailable) || !strings.Contains(err.Error(), remedy) {
+		if _, _, err := d.Value(t.Context(), topic, value, nil); !errors.Is(err, decode.ErrUnavailable) || !strings.Contains(err.Error(), remedy) {
 			t.Errorf("%d: %v", status, err)
 		}
-		if _, err := d.Key(t.Context(), value, nil); !errors.Is(err, decode.ErrUnavailable) {
+		if _, err := d.Key(t.Context(), topic, value, nil); !errors.Is(err, decode.ErrUnavailable) {
 			t.Errorf("%d, for a key: %v", status, err)
 		}
 		r.FailWith(0)
@@ -137,7 +138,7 @@ func TestRegistryTroubleIsWaitedFor(t *testing.T) {
 func TestShutdownMakesNoDeadLetter(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, err := newDecoder(t, decode.Config{}, newRegistry(t)).Value(ctx, framed(saleV1, ""), nil); !errors.Is(err, decode.ErrUnavailable) {
+	if _, _, err := newDecoder(t, decode.Config{}, newRegistry(t)).Value(ctx, topic, framed(saleV1, ""), nil); !errors.Is(err, decode.ErrUnavailable) {
 		t.Errorf("got %v", err)
 	}
 }

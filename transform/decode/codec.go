@@ -1,6 +1,11 @@
 package decode
 
-import "github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
+import (
+	"fmt"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/connectjson"
+)
 
 // reading is the JSON text of a value or key. The zero reading says that no schema applies.
 type reading struct {
@@ -32,13 +37,30 @@ type localCodec interface {
 }
 
 // jsonCodec reads what was written with a JSON Schema: plain JSON, which the producer has validated.
-type jsonCodec struct{}
-
-func (jsonCodec) framed(f frame) (reading, error) {
-	return reading{text: view(f.body), origin: sent}, nil
+type jsonCodec struct {
+	// schema is nil where its types are of no use, or there is no registry to ask for it.
+	schema *connectjson.JSONSchema
 }
 
-// unusable stands for a schema that does not compile, so that it is not fetched again.
+func (c jsonCodec) framed(f frame) (reading, error) {
+	if c.schema == nil {
+		return reading{text: view(f.body), origin: sent}, nil
+	}
+	if payload, ok := c.schema.Payload(view(f.body)); ok {
+		return readPayload(payload)
+	}
+	return reading{view(f.body), sent, c.schema.Types}, nil
+}
+
+func readPayload(payload connectjson.Wrapped) (reading, error) {
+	text, err := payload.JSON()
+	if err != nil {
+		return reading{}, fmt.Errorf("the payload does not fit its schema: %w", err)
+	}
+	return reading{text, rendered, payload.Types}, nil
+}
+
+// unusable stands for a schema that cannot be used, so that it is not fetched again.
 type unusable struct{ err error }
 
 func (u unusable) framed(frame) (reading, error) { return reading{}, u.err }

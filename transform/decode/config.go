@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/logical"
 )
 
 // Format says how the bytes of a value or a key are read. The empty Format is Auto.
@@ -48,7 +49,10 @@ func (c Config) Validate(hasRegistry bool) error {
 // part is how one half of a record, its value or its key, is read.
 type part struct {
 	// name is "value" or "key", with which the names of its settings begin.
-	name   string
+	name string
+	// header holds the id of a schema in place of a prefix.
+	header string
+	role   logical.Role
 	format Format
 	// local is the schema from a file, if there is one.
 	local localCodec
@@ -56,9 +60,13 @@ type part struct {
 
 func (c Config) parts(hasRegistry bool) (value, key part, err error) {
 	var problems conf.Problems
-	value, key = part{name: "value", format: c.ValueFormat}, part{name: "key", format: c.KeyFormat}
+	value = part{name: "value", header: "__value_schema_id", role: logical.Value, format: c.ValueFormat}
+	key = part{name: "key", header: "__key_schema_id", role: logical.Key, format: c.KeyFormat}
 	problems.Merge("", value.load(c.ValueSchemaFile, c.ValueMessage, c.ProtoPaths, hasRegistry))
 	problems.Merge("", key.load(c.KeySchemaFile, c.KeyMessage, c.ProtoPaths, hasRegistry))
+	if hasProto := value.format == Protobuf && c.ValueSchemaFile != "" || key.format == Protobuf && c.KeySchemaFile != ""; len(c.ProtoPaths) > 0 && !hasProto {
+		problems.Add("protoPaths", "is searched only for the imports of a local .proto file; set valueSchemaFile or keySchemaFile to one, or remove this setting")
+	}
 	return value, key, problems.Err()
 }
 
@@ -77,10 +85,10 @@ func (p *part) load(file, message string, protoPaths []string, hasRegistry bool)
 		problems.Add(p.name+"Format", "%q needs a schema: set schemaRegistry, or %sSchemaFile for a local one", p.format, p.name)
 	case file == "":
 	case p.format == Avro:
-		p.local, err = loadAvro(file)
+		p.local, err = loadAvro(p.role, file)
 		problems.Merge(p.name+"SchemaFile", err)
 	default:
-		p.local, err = loadProtobuf(p.name, file, message, protoPaths)
+		p.local, err = p.loadProtobuf(file, message, protoPaths)
 		problems.Merge("", err)
 	}
 	return problems.Err()

@@ -61,6 +61,15 @@ func TestLocalProtobuf(t *testing.T) {
 	wantDeadLetter(t, single, []byte(`{"n":1}`), "valueSchemaFile")
 }
 
+func TestLocalProtobufLosesNoFieldInSilence(t *testing.T) {
+	older := func(rest string) *decode.Decoder {
+		return newDecoder(t, decode.Config{ValueSchemaFile: writeFile(t, "line.proto", `syntax = "proto3"; message Line { string sku = 1; `+rest+"}")}, nil)
+	}
+	wantDeadLetter(t, older(""), record(t, "line"), "Line lacks the field number 2, or gives it another type; update the file")
+	wantDeadLetter(t, older("string count = 2;"), record(t, "line"), "number 2")
+	wantValue(t, older("reserved 2 to max;"), record(t, "line"), `{"sku":"tea"}`)
+}
+
 func TestConfigMistakes(t *testing.T) {
 	for _, test := range []struct {
 		cfg           decode.Config
@@ -69,6 +78,7 @@ func TestConfigMistakes(t *testing.T) {
 		{decode.Config{ValueFormat: decode.Avro}, "valueFormat", "set schemaRegistry, or valueSchemaFile"},
 		{decode.Config{KeyFormat: decode.Protobuf}, "keyFormat", "keySchemaFile"},
 		{decode.Config{ValueFormat: decode.Text, ValueSchemaFile: "a.avsc"}, "valueSchemaFile", "only when"},
+		{decode.Config{ValueSchemaFile: "testdata/sale-v1.avsc", ProtoPaths: []string{"testdata"}}, "protoPaths", "local .proto file"},
 		{decode.Config{ValueMessage: "Order"}, "valueMessage", "valueSchemaFile"},
 		{decode.Config{ValueSchemaFile: "testdata/gone.avsc"}, "valueSchemaFile", "no such file"},
 		{decode.Config{ValueSchemaFile: "testdata/customer.avsc"}, "valueSchemaFile", `unknown type "common.`},

@@ -66,7 +66,7 @@ func columns() []column {
 		bits      = named("bytes", "io.debezium.data.Bits") + `,"parameters":{"length":"%d"}`
 		zoned     = structOf("io.debezium.time.StructuredZonedTimestamp", "year int32", "hour int8", "specialValue string")
 		asBytes   = strconv.Quote(base64.StdEncoding.EncodeToString([]byte(strings.Trim(placeholder, `"`))))
-		asNumbers = strings.ReplaceAll(fmt.Sprint([]byte(strings.Trim(placeholder, `"`))), " ", ",")
+		asNumbers = strings.ReplaceAll(fmt.Sprintf("%d", []byte(strings.Trim(placeholder, `"`))), " ", ",")
 	)
 	return []column{
 		{`"type":"int64"`, "9007199254740993", "", whole},
@@ -94,7 +94,8 @@ func columns() []column {
 		{named("int64", "org.apache.kafka.connect.data.Timestamp"), "1728045005123", `"2024-10-04T12:30:05.123Z"`, 0},
 		{date, "19802", `"2024-03-20"`, 0},
 		{date, `"2024-03-20"`, "", 0},
-		{date, "-2147472692", `"infinity"`, 0},
+		{date, "2146033979", `"infinity"`, 0},
+		{date, "-625821272", `"-infinity"`, 0},
 		{micros, "-1", `"1969-12-31T23:59:59.999999"`, 0},
 		{micros, "9223372036825200000", `"infinity"`, 0},
 		{micros, "-9223372036832400000", `"-infinity"`, 0},
@@ -143,7 +144,7 @@ func columns() []column {
 func TestConnectColumns(t *testing.T) {
 	d := newDecoder(t, decode.Config{}, nil)
 	for _, c := range columns() {
-		got, types, err := d.Value(t.Context(), row(c.schema, c.sent), nil)
+		got, types, err := d.Value(t.Context(), topic, row(c.schema, c.sent), nil)
 		if want := `{"c":` + cmp.Or(c.want, c.sent) + "}"; err != nil || got != want || types.Kind("c") != c.kind {
 			t.Errorf("%s: got %s of kind %d, %v; want %s of kind %d", c.schema, got, types.Kind("c"), err, want, c.kind)
 		}
@@ -198,7 +199,7 @@ func TestWrappers(t *testing.T) {
 		`{"schema":` + idSchema + "}",
 		`{"schema":` + idSchema[:30],
 	} {
-		if got, types, err := d.Value(t.Context(), []byte(own), nil); got != own || types != nil || err != nil {
+		if got, types, err := d.Value(t.Context(), topic, []byte(own), nil); got != own || types != nil || err != nil {
 			t.Errorf("%s became %s, %v", own, got, err)
 		}
 	}
@@ -245,7 +246,7 @@ func TestASchemaIsCompiledOnce(t *testing.T) {
 	d := newDecoder(t, decode.Config{}, nil)
 	event := func(table int) *fieldtype.Schema {
 		schema := fmt.Sprintf(`{"type":"struct","name":"t%d.Envelope","fields":[{"field":"after",%s}]}`, table, structOf("Value", "id int64", "name string"))
-		_, types, _ := d.Value(t.Context(), []byte(wrap(schema, "{}")), nil)
+		_, types, _ := d.Value(t.Context(), topic, []byte(wrap(schema, "{}")), nil)
 		return types
 	}
 	var first []*fieldtype.Schema
@@ -265,8 +266,8 @@ func TestWhatOnlyResemblesAWrapperIsNotCopied(t *testing.T) {
 	for _, text := range []string{`{"id":1}`, `{"payload":{"id":1},"at":2}`, wrap(`{"type":"object"}`, "{}"), wrap(`{"v":2}`, "{}")} {
 		value := []byte(text)
 		if allocations := testing.AllocsPerRun(10, func() {
-			_, _, _ = d.Value(t.Context(), value, nil)
-			_, _ = d.Key(t.Context(), value, nil)
+			_, _, _ = d.Value(t.Context(), topic, value, nil)
+			_, _ = d.Key(t.Context(), topic, value, nil)
 		}); allocations != 0 {
 			t.Errorf("%s: %v allocations", text, allocations)
 		}
@@ -281,14 +282,14 @@ func FuzzWrapper(f *testing.F) {
 	f.Add([]byte(`{"payload":"a","schema":null}`))
 	d := newDecoder(f, decode.Config{}, nil)
 	f.Fuzz(func(t *testing.T, value []byte) {
-		if got, _, err := d.Value(t.Context(), value, nil); err == nil && got != string(value) {
+		if got, _, err := d.Value(t.Context(), topic, value, nil); err == nil && got != string(value) {
 			for _, text := range []string{got, string(value)} {
 				if _, _, err := jsonscan.Object(text); err != nil && !strings.Contains(err.Error(), "deeper") {
 					t.Errorf("%s became %s: %v", value, got, err)
 				}
 			}
 		}
-		if key, _ := d.Key(t.Context(), value, nil); strings.HasPrefix(string(value), "{") && docid.FromKey(key) != docid.FromKey(value) {
+		if key, _ := d.Key(t.Context(), topic, value, nil); strings.HasPrefix(string(value), "{") && docid.FromKey(key) != docid.FromKey(value) {
 			t.Errorf("%s became %s, with another id", value, key)
 		}
 	})

@@ -104,14 +104,14 @@ func FuzzFraming(f *testing.F) {
 		if len(header) > 0 {
 			headers = []transform.Header{valueHeader(header), {Key: "__key_schema_id", Value: header}}
 		}
-		text, _, err := d.Value(t.Context(), data, headers)
+		text, _, err := d.Value(t.Context(), topic, data, headers)
 		if errors.Is(err, decode.ErrUnavailable) {
 			t.Fatalf("a record stalls its partition: %v", err)
 		}
 		if _, _, invalid := jsonscan.Object(text); err == nil && invalid != nil && !strings.HasSuffix(string(data), text) {
 			t.Fatalf("wrote %q, which is %v", text, invalid)
 		}
-		if _, err := d.Key(t.Context(), data, headers); err != nil && headers == nil {
+		if _, err := d.Key(t.Context(), topic, data, headers); err != nil && headers == nil {
 			t.Fatalf("a key is refused under default settings: %v", err)
 		}
 		d.Hint(data, headers)

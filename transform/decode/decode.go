@@ -43,15 +43,18 @@ func New(cfg Config, schemas Schemas) (*Decoder, error) {
 // IsTombstone reports whether a value is null: absent, or a null payload in Kafka Connect's wrapper,
 // which Connect's own sinks cannot tell apart.
 func (d *Decoder) IsTombstone(value []byte) bool {
-	return value == nil || d.value.format != Text && d.wrappers.IsNull(view(value))
+	return value == nil || connectjson.MayWrap(value) && d.value.format != Text && d.wrappers.IsNull(view(value))
 }
 
 // Value returns the JSON text of a value that is not a tombstone. What arrives as plain JSON is neither
 // checked nor copied, so the caller validates the text, and value must never change afterwards.
-// The schema is nil for a value that has none.
-func (d *Decoder) Value(ctx context.Context, value []byte, headers []transform.Header) (string, *fieldtype.Schema, error) {
-	r, err := d.read(ctx, &d.value, value, headers, valueHeader)
+// The topic helps a registry to find a schema. The schema returned is nil for a value that has none.
+func (d *Decoder) Value(ctx context.Context, topic string, value []byte, headers []transform.Header) (string, *fieldtype.Schema, error) {
+	r, err := d.read(ctx, &d.value, topic, value, headers)
 	if err == nil && r.origin == noSchema {
+		if d.value.format != Text && !connectjson.MayWrap(value) {
+			return view(value), nil, nil
+		}
 		r, err = d.readText(view(value))
 	}
 	switch {
@@ -70,23 +73,18 @@ func (d *Decoder) readText(value string) (reading, error) {
 		text, err := textDocument(value)
 		return reading{text: text, origin: rendered}, err
 	}
-	wrapped, ok := d.wrappers.Open(value)
-	if !ok {
-		return reading{text: value, origin: sent}, nil
+	if wrapped, ok := d.wrappers.Open(value); ok {
+		return readPayload(wrapped)
 	}
-	text, err := wrapped.JSON()
-	if err != nil {
-		return reading{}, fmt.Errorf("the payload does not fit its schema: %w", err)
-	}
-	return reading{text, rendered, wrapped.Types}, nil
+	return reading{text: value, origin: sent}, nil
 }
 
 // read decodes data if a schema applies to it.
-func (d *Decoder) read(ctx context.Context, p *part, data []byte, headers []transform.Header, header string) (reading, error) {
+func (d *Decoder) read(ctx context.Context, p *part, topic string, data []byte, headers []transform.Header) (reading, error) {
 	if d.registry == nil && p.local == nil && p.format != JSONSchema {
 		return reading{}, nil
 	}
-	f, framed, err := findFrame(data, headers, header)
+	f, framed, err := p.findFrame(topic, data, headers)
 	if err != nil {
 		return reading{}, err
 	}

@@ -92,9 +92,10 @@ func TestSchemasAsRegistriesHoldThem(t *testing.T) {
 		schema     decode.Schema
 		body, want string
 	}{
-		"a string":             {decode.Schema{Text: `"string"`}, "\x04hi", `{"value":"hi"}`},
-		"bytes have no length": {decode.Schema{Text: `"bytes"`}, "hi", `{"value":"aGk="}`},
-		"blocks with sizes":    {decode.Schema{Text: `{"type":"array","items":"int"}`}, "\x03\x04\x02\x04\x02\x06\x00", `{"value":[1,2,3]}`},
+		"a string":                 {decode.Schema{Text: `"string"`}, "\x04hi", `{"value":"hi"}`},
+		"bytes have no length":     {decode.Schema{Text: `"bytes"`}, "hi", `{"value":"aGk="}`},
+		"a time on the wrong type": {decode.Schema{Text: `{"type":"int","logicalType":"timestamp-millis"}`}, "\x02", `{"value":1}`},
+		"blocks with sizes":        {decode.Schema{Text: `{"type":"array","items":"int"}`}, "\x03\x04\x02\x04\x02\x06\x00", `{"value":[1,2,3]}`},
 		"a wrong default and a hyphen": {
 			decode.Schema{Text: `{"type":"record","name":"R","namespace":"my-db","fields":[{"name":"a-b","type":"string","default":null}]}`},
 			"\x02x", `{"a-b":"x"}`,
@@ -126,7 +127,7 @@ func TestPlainJSONIsNotCopied(t *testing.T) {
 	value := []byte(`{"n":1}`)
 	for _, r := range []*registrytest.Registry{nil, newRegistry(t)} {
 		d, ctx := newDecoder(t, decode.Config{}, r), t.Context()
-		if allocations := testing.AllocsPerRun(10, func() { _, _, _ = d.Value(ctx, value, nil) }); allocations != 0 {
+		if allocations := testing.AllocsPerRun(10, func() { _, _, _ = d.Value(ctx, topic, value, nil) }); allocations != 0 {
 			t.Errorf("%v allocations", allocations)
 		}
 	}

@@ -14,7 +14,7 @@ func ExampleDecoder() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	text, _, err := decoder.Value(context.Background(), []byte("disk \"sda\" is full\n"), nil)
+	text, _, err := decoder.Value(context.Background(), "orders", []byte("disk \"sda\" is full\n"), nil)
 	fmt.Println(text, err)
 	// Output: {"message":"disk \"sda\" is full"} <nil>
 }
@@ -46,10 +46,10 @@ func ExampleSchemas() {
 		log.Fatal(err)
 	}
 	// A zero byte, the schema's id in four bytes, and then Avro.
-	text, _, err := decoder.Value(context.Background(), []byte("\x00\x00\x00\x00\x07\x06tea\x02"), nil)
+	text, _, err := decoder.Value(context.Background(), "orders", []byte("\x00\x00\x00\x00\x07\x06tea\x02"), nil)
 	fmt.Println(text, err)
 
-	_, _, err = decoder.Value(context.Background(), []byte("\x00\x00\x00\x00\x08\x06tea\x02"), nil)
+	_, _, err = decoder.Value(context.Background(), "orders", []byte("\x00\x00\x00\x00\x08\x06tea\x02"), nil)
 	fmt.Println("unknown:", errors.Is(err, decode.ErrUnknownSchema), "worth a retry:", errors.Is(err, decode.ErrUnavailable))
 	// Output:
 	// {"item":"tea","state":"PAID"} <nil>

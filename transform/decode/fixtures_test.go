@@ -32,6 +32,8 @@ const (
 )
 
 const (
+	topic = "shop"
+
 	saleJSON  = `{"day":"2024-10-04","price":12.34,"note":"gift"}`
 	lineJSON  = `{"sku":"tea","count":2}`
 	orderJSON = `{"order_id":9007199254740993,"status":"PAID","gift":false,"total":20.0,` +
@@ -112,14 +114,14 @@ func valueHeader(value []byte) transform.Header {
 
 func wantValue(t *testing.T, d *decode.Decoder, value []byte, want string, headers ...transform.Header) {
 	t.Helper()
-	if got, _, err := d.Value(t.Context(), value, headers); err != nil || got != want {
+	if got, _, err := d.Value(t.Context(), topic, value, headers); err != nil || got != want {
 		t.Errorf("got  %s, %v\nwant %s", got, err, want)
 	}
 }
 
 func wantDeadLetter(t *testing.T, d *decode.Decoder, value []byte, reason string, headers ...transform.Header) {
 	t.Helper()
-	got, _, err := d.Value(t.Context(), value, headers)
+	got, _, err := d.Value(t.Context(), topic, value, headers)
 	if err == nil || errors.Is(err, decode.ErrUnavailable) || !strings.Contains(err.Error(), reason) {
 		t.Errorf("got %.200s, %v; want a dead letter with %q", got, err, reason)
 	}

@@ -14,15 +14,9 @@ const (
 	magicGUID   = 1
 )
 
-// The headers that hold the id in place of a prefix.
-const (
-	valueHeader = "__value_schema_id"
-	keyHeader   = "__key_schema_id"
-)
-
 // frame is a value or key taken apart.
 type frame struct {
-	id   SchemaID
+	schemaKey
 	body []byte
 	// inHeader is set when the id came from a header, and afterID is then the rest of that header.
 	// Protobuf's message indexes follow the id, wherever it is.
@@ -32,10 +26,13 @@ type frame struct {
 	exact bool
 }
 
-// findFrame looks for an id in the header of the given name, and then at the start of data.
-func findFrame(data []byte, headers []transform.Header, name string) (f frame, found bool, err error) {
-	if f, found, err = headerFrame(data, headers, name); !found && err == nil {
+// findFrame looks for an id in the part's header, and then at the start of data.
+func (p *part) findFrame(topic string, data []byte, headers []transform.Header) (f frame, found bool, err error) {
+	if f, found, err = headerFrame(data, headers, p.header); !found && err == nil {
 		f, found = prefixFrame(data)
+	}
+	if f.role = p.role; !f.id.IsGUID() {
+		f.topic = topic
 	}
 	return f, found, err
 }
@@ -66,7 +63,7 @@ func headerFrame(data []byte, headers []transform.Header, name string) (f frame,
 		if f, found = prefixFrame(header.Value); !found {
 			return f, false, fmt.Errorf("the header %s holds no schema id", name)
 		}
-		return frame{id: f.id, body: data, inHeader: true, afterID: f.body}, true, nil
+		return frame{schemaKey: f.schemaKey, body: data, inHeader: true, afterID: f.body}, true, nil
 	}
 	return f, false, nil
 }

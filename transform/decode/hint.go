@@ -13,7 +13,7 @@ import (
 
 // Hint returns the remedy for a value whose text turned out not to be JSON, or "" if it knows none.
 func (d *Decoder) Hint(value []byte, headers []transform.Header) string {
-	f, framed, _ := findFrame(value, headers, valueHeader)
+	f, framed, _ := d.value.findFrame("", value, headers)
 	trimmed := bytes.TrimLeft(value, "\ufeff \t\r\n")
 	_, _, err := jsonscan.Value(string(trimmed))
 	switch {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/connectjson"
 )
 
 const (
@@ -23,8 +24,8 @@ const (
 )
 
 // Key returns a key that was written with a schema as JSON text, or as the bare text if it is a
-// string. It returns any other key as it is.
-func (d *Decoder) Key(ctx context.Context, key []byte, headers []transform.Header) ([]byte, error) {
+// string. It takes a key out of Kafka Connect's wrapper, and returns any other as it is.
+func (d *Decoder) Key(ctx context.Context, topic string, key []byte, headers []transform.Header) ([]byte, error) {
 	var (
 		r   reading
 		err error
@@ -32,9 +33,9 @@ func (d *Decoder) Key(ctx context.Context, key []byte, headers []transform.Heade
 	switch format := d.key.format; {
 	case key == nil, format == Raw, format == JSON, format == Text, format == Auto && d.registry == nil:
 	case format == Auto:
-		r, err = d.guessKey(ctx, key, headers)
+		r, err = d.guessKey(ctx, topic, key, headers)
 	default:
-		r, err = d.read(ctx, &d.key, key, headers, keyHeader)
+		r, err = d.read(ctx, &d.key, topic, key, headers)
 	}
 	if err == nil {
 		r, err = validated(r)
@@ -56,7 +57,7 @@ func (d *Decoder) Key(ctx context.Context, key []byte, headers []transform.Heade
 // unwrapKey takes a key out of Kafka Connect's wrapper. It leaves the logical types alone, and gives
 // only what has the same document id as the wrapped key, since ids are stored.
 func (d *Decoder) unwrapKey(key []byte) []byte {
-	if d.key.format == Raw || d.key.format == Text {
+	if !connectjson.MayWrap(key) || d.key.format == Raw || d.key.format == Text {
 		return key
 	}
 	wrapped, ok := d.wrappers.Open(view(key))
@@ -90,8 +91,8 @@ func validated(r reading) (_ reading, err error) {
 
 // guessKey decodes a key of unknown format. Binary keys often begin with a zero byte, so a prefix
 // counts only if the registry knows its id and the rest fits that schema exactly.
-func (d *Decoder) guessKey(ctx context.Context, key []byte, headers []transform.Header) (reading, error) {
-	f, framed, err := findFrame(key, headers, keyHeader)
+func (d *Decoder) guessKey(ctx context.Context, topic string, key []byte, headers []transform.Header) (reading, error) {
+	f, framed, err := d.key.findFrame(topic, key, headers)
 	if err != nil {
 		return reading{}, err
 	}
@@ -109,7 +110,7 @@ func (d *Decoder) guessKey(ctx context.Context, key []byte, headers []transform.
 	}
 	switch {
 	case errors.Is(err, ErrUnavailable):
-		return reading{}, fmt.Errorf(`%w (if keys never name a schema, set sourceConfig.keyFormat to "raw")`, err)
+		return reading{}, fmt.Errorf(`%w (if keys never name a schema, set sourceConfig.keyFormat to "json" or "raw")`, err)
 	case !believed:
 		return reading{}, nil
 	default:
@@ -118,7 +119,7 @@ func (d *Decoder) guessKey(ctx context.Context, key []byte, headers []transform.
 }
 
 func (d *Decoder) readExactly(ctx context.Context, f frame) (reading, error) {
-	schema, err := d.registry.guess(ctx, f.id)
+	schema, err := d.registry.guess(ctx, f.schemaKey)
 	if err != nil {
 		return reading{}, err
 	}

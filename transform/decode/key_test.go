@@ -12,7 +12,7 @@ import (
 
 func wantKey(t *testing.T, d *decode.Decoder, key []byte, want string, headers ...transform.Header) {
 	t.Helper()
-	if got, err := d.Key(t.Context(), key, headers); err != nil || string(got) != want {
+	if got, err := d.Key(t.Context(), topic, key, headers); err != nil || string(got) != want {
 		t.Errorf("key %q: got %q, %v; want %q", key, got, err, want)
 	}
 }
@@ -29,7 +29,7 @@ func TestKeysWithASchema(t *testing.T) {
 		wantKey(t, d, framed(jsonSchema, `"k-1"`), "k-1")
 		wantKey(t, d, []byte("\x02k"), "k", transform.Header{Key: "__key_schema_id", Value: guidFramed(text, nil)})
 		wantKey(t, d, []byte("plain"), "plain", valueHeader(framed(saleV1, "")))
-		if key, err := d.Key(t.Context(), nil, nil); key != nil || err != nil {
+		if key, err := d.Key(t.Context(), topic, nil, nil); key != nil || err != nil {
 			t.Errorf("no key became %q, %v", key, err)
 		}
 	}
@@ -37,7 +37,7 @@ func TestKeysWithASchema(t *testing.T) {
 	wantKey(t, newDecoder(t, decode.Config{KeyFormat: decode.Raw}, r), key, string(key))
 	wantKey(t, newDecoder(t, decode.Config{}, nil), key, string(key))
 
-	_, err := newDecoder(t, decode.Config{KeyFormat: decode.Avro}, r).Key(t.Context(), framed(text, "\x08k"), nil)
+	_, err := newDecoder(t, decode.Config{KeyFormat: decode.Avro}, r).Key(t.Context(), topic, framed(text, "\x08k"), nil)
 	if err == nil || !strings.HasPrefix(err.Error(), "the key: ") {
 		t.Errorf("a corrupt key of a stated format: %v", err)
 	}

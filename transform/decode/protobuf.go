@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
@@ -17,6 +18,7 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/logical"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/protobufjson"
 )
 
@@ -32,27 +34,29 @@ type protobufCodec struct {
 	file *protobufjson.File
 	// configured is the message that the config picks from a local file. It is nil for a registry's schema.
 	configured *protobufjson.Plan
+	// described is set for a schema that was registered as a descriptor, and not as text.
+	described bool
 }
 
-// loadProtobuf returns its errors as conf.Problems of the settings that begin with part.
-func loadProtobuf(part, path, message string, protoPaths []string) (localCodec, error) {
+// loadProtobuf returns its errors as conf.Problems of the settings that begin with the part's name.
+func (p *part) loadProtobuf(path, message string, protoPaths []string) (localCodec, error) {
 	var problems conf.Problems
-	file, err := compileLocal(path, protoPaths)
+	file, err := compileLocal(p.role, path, protoPaths)
 	if err != nil {
-		problems.Merge(part+"SchemaFile", err)
+		problems.Merge(p.name+"SchemaFile", err)
 		return nil, problems
 	}
 	plan, err := pickMessage(file, message)
-	problems.Merge(part+"Message", err)
-	return protobufCodec{file, plan}, problems.Err()
+	problems.Merge(p.name+"Message", err)
+	return protobufCodec{file: file, configured: plan}, problems.Err()
 }
 
-func compileLocal(path string, protoPaths []string) (*protobufjson.File, error) {
+func compileLocal(role logical.Role, path string, protoPaths []string) (*protobufjson.File, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	file, err := protobufjson.Compile(path, protocompile.CompositeResolver{
+	file, err := protobufjson.Compile(role, path, protocompile.CompositeResolver{
 		sourceResolver([]source{{path, string(text)}}),
 		&protocompile.SourceResolver{ImportPaths: append(slices.Clone(protoPaths), filepath.Dir(path))},
 	})
@@ -86,12 +90,12 @@ func pickMessage(file *protobufjson.File, name string) (*protobufjson.Plan, erro
 	return nil, fmt.Errorf("the file has no message %q; %s", name, conf.Suggest(name, names))
 }
 
-func compileProtobuf(schema string, used []source) (codec, error) {
-	file, err := protobufjson.Compile(registeredName, sourceResolver(append(used, source{registeredName, schema})))
+func compileProtobuf(role logical.Role, schema string, used []source) (codec, error) {
+	file, err := protobufjson.Compile(role, registeredName, sourceResolver(append(used, source{registeredName, schema})))
 	if err != nil {
 		return nil, err
 	}
-	return protobufCodec{file: file}, nil
+	return protobufCodec{file: file, described: descriptorOf(schema) != nil}, nil
 }
 
 // sourceResolver takes .proto text, or the base64 descriptor that some clients register in its place.
@@ -101,17 +105,30 @@ func sourceResolver(sources []source) protocompile.ResolverFunc {
 		if i < 0 {
 			return protocompile.SearchResult{}, fmt.Errorf("the import %q: %w", path, fs.ErrNotExist)
 		}
-		var descriptor descriptorpb.FileDescriptorProto
-		if raw, err := base64.StdEncoding.DecodeString(sources[i].text); err == nil && proto.Unmarshal(raw, &descriptor) == nil {
+		if descriptor := descriptorOf(sources[i].text); descriptor != nil {
 			descriptor.Name = &path
-			return protocompile.SearchResult{Proto: &descriptor}, nil
+			return protocompile.SearchResult{Proto: descriptor}, nil
 		}
 		return protocompile.SearchResult{Source: strings.NewReader(sources[i].text)}, nil
 	}
 }
 
+// descriptorOf returns nil for .proto text.
+func descriptorOf(schema string) *descriptorpb.FileDescriptorProto {
+	var descriptor descriptorpb.FileDescriptorProto
+	if raw, err := base64.StdEncoding.DecodeString(schema); err != nil || proto.Unmarshal(raw, &descriptor) != nil {
+		return nil
+	}
+	return &descriptor
+}
+
+// bare reads exactly: a local file may be older than the producer's, and its new fields would be lost in silence.
 func (c protobufCodec) bare(data []byte) (reading, error) {
-	return readProtobuf(c.configured, data, false)
+	r, err := readProtobuf(c.configured, data, true)
+	if _, ok := errors.AsType[*protobufjson.UnknownFieldError](err); ok {
+		err = fmt.Errorf(`%w; update the file, or list the number as "reserved" there to leave the field out`, err)
+	}
+	return r, err
 }
 
 func (c protobufCodec) framed(f frame) (reading, error) {
@@ -128,16 +145,52 @@ func (c protobufCodec) framed(f frame) (reading, error) {
 	if c.configured != nil {
 		return c.bare(f.body)
 	}
+	// Confluent's Java client counts the messages that the text declares. Clients that work from a descriptor
+	// also count the entry that each map adds. Where that makes a difference, a message that fits only one way decides.
+	var other *protobufjson.Plan
+	likely := c.find(path, c.described)
+	if len(path) > 1 {
+		other = c.find(path, !c.described)
+	}
+	if likely != nil && other != nil && likely != other {
+		for _, plan := range []*protobufjson.Plan{likely, other} {
+			if r, err := readProtobuf(plan, f.body, true); err == nil {
+				return r, nil
+			}
+		}
+	}
+	plan := cmp.Or(likely, other)
+	if plan == nil {
+		return reading{}, errIndexes
+	}
+	return readProtobuf(plan, f.body, f.exact)
+}
+
+// find returns the plan of the message at a path of indexes, or nil.
+func (c protobufCodec) find(path []int64, countEntries bool) *protobufjson.Plan {
 	var message protoreflect.MessageDescriptor
 	messages := c.file.Descriptor.Messages()
-	for _, i := range path {
-		if i < 0 || i >= int64(messages.Len()) {
-			return reading{}, errIndexes
+	// A file that only passes another on stands for it.
+	if messages.Len() == 0 {
+		if imports := c.file.Descriptor.Imports(); imports.Len() == 1 && imports.Get(0).IsPublic {
+			messages = imports.Get(0).Messages()
 		}
-		message = messages.Get(int(i))
+	}
+	for _, index := range path {
+		for i := 0; !countEntries && int64(i) <= index && index < int64(messages.Len()); i++ {
+			if messages.Get(i).IsMapEntry() {
+				index++
+			}
+		}
+		if index < 0 || index >= int64(messages.Len()) {
+			return nil
+		}
+		if message = messages.Get(int(index)); message.IsMapEntry() {
+			return nil
+		}
 		messages = message.Messages()
 	}
-	return readProtobuf(c.file.Plan(message.FullName()), f.body, f.exact)
+	return c.file.Plan(message.FullName())
 }
 
 // messageIndexes appends the path to a nested message, which follows its length. No path means the first message.
@@ -165,5 +218,5 @@ func readProtobuf(plan *protobufjson.Plan, data []byte, exact bool) (reading, er
 	if err != nil {
 		return reading{}, fmt.Errorf("not Protobuf of this schema: %w", err)
 	}
-	return reading{text, rendered, nil}, nil
+	return reading{text, rendered, plan.Types()}, nil
 }

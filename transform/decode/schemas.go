@@ -29,6 +29,8 @@ type Schemas interface {
 type SchemaID struct {
 	Number int32
 	GUID   [16]byte
+	// Subject, if not empty, is where a Number is most likely registered. It tells a registry which of its contexts to search.
+	Subject string
 }
 
 // IsGUID reports whether the GUID names the schema.
@@ -48,6 +50,8 @@ type Schema struct {
 	Type       string      `json:"schemaType,omitempty"`
 	Text       string      `json:"schema"`
 	References []Reference `json:"references,omitempty"`
+	// Unreadable, if not nil, says why the schema's values must not be read as they are, and what to do.
+	Unreadable error `json:"-"`
 }
 
 // Reference is a schema that another one uses.

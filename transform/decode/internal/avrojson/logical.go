@@ -2,113 +2,135 @@ package avrojson
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"fmt"
-	"strconv"
-	"time"
+	"iter"
+	"strings"
 
 	"github.com/twmb/avro"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/jsonout"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/logical"
 )
 
 // uncheckedDecimal replaces the name "decimal", so that the parser does not check its precision.
 const uncheckedDecimal = "unchecked-decimal"
 
-type meaning uint8
+var bases = map[kind]logical.Base{
+	kindInt: logical.Int, kindLong: logical.Int, kindFloat: logical.Float, kindDouble: logical.Float,
+	kindString: logical.String, kindEnum: logical.String, kindBytes: logical.Bytes, kindFixed: logical.Bytes,
+	kindRecord: logical.Struct, kindMap: logical.Map,
+}
+
+// layout is one of the logical types that only Avro has, for the way in which it packs their bytes.
+type layout uint8
 
 const (
-	plain meaning = iota
-	date
-	timeOfDay
-	instant
-	localTimestamp
-	decimal
-	bigDecimal
+	bigDecimal layout = iota + 1
 	uuid
 	duration
 )
 
-// logical is what a number or a run of bytes stands for.
-type logical struct {
-	meaning   meaning
-	precision jsonout.Precision
-	scale     int64
-}
-
-type annotated struct {
-	name string
-	kind kind
-}
-
-// times lists Avro's logical types for time, and those that Debezium names in connect.name.
-var times = map[annotated]logical{
-	{"date", kindInt}:                    {meaning: date},
-	{"time-millis", kindInt}:             {meaning: timeOfDay, precision: jsonout.Millis},
-	{"time-micros", kindLong}:            {meaning: timeOfDay, precision: jsonout.Micros},
-	{"timestamp-millis", kindLong}:       {meaning: instant, precision: jsonout.Millis},
-	{"timestamp-micros", kindLong}:       {meaning: instant, precision: jsonout.Micros},
-	{"timestamp-nanos", kindLong}:        {meaning: instant, precision: jsonout.Nanos},
-	{"local-timestamp-millis", kindLong}: {meaning: localTimestamp, precision: jsonout.Millis},
-	{"local-timestamp-micros", kindLong}: {meaning: localTimestamp, precision: jsonout.Micros},
-	{"local-timestamp-nanos", kindLong}:  {meaning: localTimestamp, precision: jsonout.Nanos},
-
-	{"io.debezium.time.Date", kindInt}:            {meaning: date},
-	{"io.debezium.time.Time", kindInt}:            {meaning: timeOfDay, precision: jsonout.Millis},
-	{"io.debezium.time.MicroTime", kindLong}:      {meaning: timeOfDay, precision: jsonout.Micros},
-	{"io.debezium.time.NanoTime", kindLong}:       {meaning: timeOfDay, precision: jsonout.Nanos},
-	{"io.debezium.time.Timestamp", kindLong}:      {meaning: localTimestamp, precision: jsonout.Millis},
-	{"io.debezium.time.MicroTimestamp", kindLong}: {meaning: localTimestamp, precision: jsonout.Micros},
-	{"io.debezium.time.NanoTimestamp", kindLong}:  {meaning: localTimestamp, precision: jsonout.Nanos},
-}
-
-// logicalOf ignores a logical type that is unknown or on the wrong type, as the specification asks.
-func logicalOf(node *avro.SchemaNode, k kind) logical {
+func layoutOf(node *avro.SchemaNode, k kind) layout {
 	switch name := node.LogicalType; {
-	case name == uncheckedDecimal && (k == kindBytes || k == kindFixed):
-		scale, _ := strconv.ParseInt(fmt.Sprint(node.Props["scale"]), 10, 64) // No scale means 0.
-		return logical{meaning: decimal, scale: scale}
 	case name == "big-decimal" && k == kindBytes:
-		return logical{meaning: bigDecimal}
+		return bigDecimal
 	case name == "uuid" && k == kindFixed && node.Size == 16:
-		return logical{meaning: uuid}
+		return uuid
 	case name == "duration" && k == kindFixed && node.Size == 12:
-		return logical{meaning: duration}
-	case name == "":
-		name, _ = node.Props["connect.name"].(string)
-		return times[annotated{name, k}]
+		return duration
 	default:
-		return times[annotated{name, k}]
+		return 0
 	}
 }
 
-func (r *reader) number(l *logical, n int64) {
-	switch l.meaning {
-	case plain:
-		r.Int(n)
-	case date:
-		r.Date(time.Unix(n*24*60*60, 0).UTC().Date())
-	default:
-		perSecond := l.precision.PerSecond()
-		seconds, nanos := n/perSecond, n%perSecond*(1e9/perSecond)
-		switch l.meaning {
-		case timeOfDay:
-			r.TimeOfDay(seconds, nanos, l.precision)
-		case instant:
-			r.Timestamp(time.Unix(seconds, nanos), l.precision, "Z")
-		default:
-			r.Timestamp(time.Unix(seconds, nanos), l.precision, "")
+func connectName(node *avro.SchemaNode) string {
+	name, _ := node.Props["connect.name"].(string)
+	return name
+}
+
+// logicalOf prefers Avro's name for a type to Connect's, except for Connect's own types, where they mean the same.
+func logicalOf(node *avro.SchemaNode, k kind, role logical.Role) logical.Type {
+	parameters := make(map[string]string)
+	connectParameters, _ := node.Props["connect.parameters"].(map[string]any)
+	for _, attributes := range []map[string]any{connectParameters, node.Props} {
+		for name, value := range attributes {
+			parameters[name] = fmt.Sprint(value)
+		}
+	}
+	name := strings.Replace(node.LogicalType, uncheckedDecimal, logical.AvroDecimal, 1)
+	if name == "" || role == logical.Value && strings.HasPrefix(connectName(node), "org.apache.kafka.") {
+		name = connectName(node)
+	}
+	t := role.Of(bases[k], name, parameters)
+	// The specification has a reader ignore a logical type that is on the wrong one of these two.
+	if k == kindInt && !t.IsShort() || k == kindLong && t.IsShort() {
+		return role.Of(logical.Int, "", nil)
+	}
+	return t
+}
+
+// isMapEntry recognises the record of which Connect makes a list, for a map whose keys are optional or not strings.
+func isMapEntry(node *avro.SchemaNode) bool {
+	return len(node.Fields) == 2 && (node.Props["connect.internal.type"] == "MapEntry" || strings.HasSuffix(fullName(node), ".connect.avro.MapEntry"))
+}
+
+// present returns the type that an optional one has when it is not null, and any other type as it is.
+func (p *Plan) present() *Plan {
+	for i, branch := range p.branches {
+		if len(p.branches) == 2 && branch.kind == kindNull {
+			return p.branches[1-i]
+		}
+	}
+	return p
+}
+
+func (p *Plan) isObject() bool {
+	return p.kind == kindMap || p.kind == kindRecord && p.logical.IsPlain()
+}
+
+// Holds implements logical.Shape.
+func (p *Plan) Holds() (fieldtype.Kind, iter.Seq2[string, *Plan]) {
+	switch {
+	case p.kind == kindArray:
+		return 0, func(yield func(string, *Plan) bool) { yield("", p.element) }
+	case p.present() != p:
+		return 0, func(yield func(string, *Plan) bool) { yield("", p.present()) }
+	case p.kind == kindUnion:
+		return p.sharedKind(), nil
+	case p.layout == bigDecimal:
+		return fieldtype.Fractional, nil
+	case !p.isObject():
+		return p.logical.Kind(), nil
+	}
+	return 0, func(yield func(string, *Plan) bool) {
+		for _, f := range p.fields {
+			if !yield(f.name, f.plan) {
+				return
+			}
 		}
 	}
 }
 
-func (r *reader) binary(l *logical, data []byte) {
+// sharedKind returns the kind that all of a union's branches have, null apart.
+func (p *Plan) sharedKind() (shared fieldtype.Kind) {
+	for _, branch := range p.branches {
+		if branch.kind == kindNull {
+			continue
+		}
+		kind, _ := branch.Holds()
+		if kind == 0 || shared != 0 && kind != shared {
+			return 0
+		}
+		shared = kind
+	}
+	return shared
+}
+
+func (r *reader) binary(p *Plan, data []byte) {
 	if !r.OK() {
 		return
 	}
-	switch l.meaning {
-	case decimal:
-		r.Decimal(data, l.scale)
+	switch p.layout {
 	case bigDecimal:
 		outer := r.data
 		r.data = data
@@ -116,15 +138,11 @@ func (r *reader) binary(l *logical, data []byte) {
 		r.Decimal(unscaled, r.long())
 		r.data = outer
 	case uuid:
-		r.Byte('"')
-		for _, group := range [][]byte{data[:4], data[4:6], data[6:8], data[8:10]} {
-			r.Buf = append(hex.AppendEncode(r.Buf, group), '-')
-		}
-		r.Buf = append(hex.AppendEncode(r.Buf, data[10:]), '"')
+		r.UUID([16]byte(data))
 	case duration:
 		months, days, millis := binary.LittleEndian.Uint32(data), binary.LittleEndian.Uint32(data[4:]), binary.LittleEndian.Uint32(data[8:])
 		r.Buf = fmt.Appendf(r.Buf, `"P%dM%dDT%d.%03dS"`, months, days, millis/1000, millis%1000)
 	default:
-		r.Base64(data)
+		p.logical.Bytes(&r.Writer, data)
 	}
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/twmb/avro"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/logical"
 )
 
 type kind uint8
@@ -38,8 +40,9 @@ var kinds = map[string]kind{
 
 // Plan reads the values of one type. It is safe for concurrent use.
 type Plan struct {
-	kind kind
-	logical
+	kind    kind
+	logical logical.Type
+	layout  layout
 	// size is that of a fixed.
 	size int
 	// symbols are an enum's, in quotes.
@@ -48,22 +51,25 @@ type Plan struct {
 	branches []*Plan
 	// element is the type of an array's items or a map's values.
 	element *Plan
+	// key is the type of the keys of a map that is written as a list of entries, and isEntry marks such an entry.
+	key     *Plan
+	isEntry bool
 }
 
 type field struct {
 	// key is the name in quotes, with its colon.
-	key      string
-	fullName string
-	plan     *Plan
+	key            string
+	name, fullName string
+	plan           *Plan
 }
 
 // Compile makes the plan of a schema. Each of its references comes after those that it uses itself.
-func Compile(schema string, references ...string) (*Plan, error) {
+func Compile(role logical.Role, schema string, references ...string) (*Plan, *fieldtype.Schema, error) {
 	var (
 		parser avro.SchemaCache
 		root   *avro.SchemaNode
 	)
-	c := compiler{definitions: make(map[string]*avro.SchemaNode), plans: make(map[string]*Plan)}
+	c := compiler{role: role, definitions: make(map[string]*avro.SchemaNode), plans: make(map[string]*Plan)}
 	roots := make(map[string]*avro.SchemaNode)
 	for _, text := range append(references, schema) {
 		if root = roots[text]; root != nil {
@@ -71,18 +77,28 @@ func Compile(schema string, references ...string) (*Plan, error) {
 		}
 		essential, err := essentials(text)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		parsed, err := parser.Parse(essential, avro.WithLaxNames(nil))
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		root = parsed.Root()
 		roots[text] = root
 		c.define(root)
 	}
 	plan := c.plan(root, "")
-	return plan, c.err
+	if c.err != nil {
+		return nil, nil, c.err
+	}
+	// The schema of a record that may be null is a union.
+	types := &fieldtype.Schema{Kinds: logical.Kinds(plan, plan.present().isObject())}
+	for _, node := range append(root.Branches, *root) {
+		if name := connectName(&node); len(root.Branches) <= 2 && (name != "" || strings.HasPrefix(node.Name, "ConnectDefault")) {
+			types.Connect, types.Name = true, name
+		}
+	}
+	return plan, types, nil
 }
 
 // essentials drops the attributes that reading does not need. Registries hold many schemas that a
@@ -118,6 +134,7 @@ func prune(tree any) {
 }
 
 type compiler struct {
+	role logical.Role
 	// definitions and plans hold the named types by full name.
 	definitions map[string]*avro.SchemaNode
 	plans       map[string]*Plan
@@ -163,7 +180,7 @@ func (c *compiler) plan(node *avro.SchemaNode, namespace string) *Plan {
 	if known := c.plans[name]; known != nil {
 		return known
 	}
-	p := &Plan{kind: k, logical: logicalOf(node, k), size: node.Size}
+	p := &Plan{kind: k, logical: logicalOf(node, k, c.role), layout: layoutOf(node, k), size: node.Size, isEntry: isMapEntry(node)}
 	if name != "" {
 		c.plans[name] = p
 	}
@@ -176,19 +193,28 @@ func (c *compiler) plan(node *avro.SchemaNode, namespace string) *Plan {
 		namespace = name[:strings.LastIndexByte(name, '.')+1]
 		for i := range node.Fields {
 			f := &node.Fields[i]
-			p.fields = append(p.fields, field{jsonedit.Quote(f.Name) + ":", name + "." + f.Name, c.plan(&f.Type, namespace)})
+			p.fields = append(p.fields, field{jsonedit.Quote(f.Name) + ":", f.Name, name + "." + f.Name, c.plan(&f.Type, namespace)})
 		}
 	case kindUnion:
 		for i := range node.Branches {
 			p.branches = append(p.branches, c.plan(&node.Branches[i], namespace))
 		}
 	case kindArray:
-		p.element = c.plan(node.Items, namespace)
+		c.array(p, c.plan(node.Items, namespace))
 	case kindMap:
 		p.element = c.plan(node.Values, namespace)
 	default: // The other kinds have no parts.
 	}
 	return p
+}
+
+// array makes a map of Connect's entries with string keys, whose bytes are those of one.
+func (c *compiler) array(p, item *Plan) {
+	if c.role == logical.Value && item.isEntry && len(item.fields) == 2 && item.fields[0].plan.present().kind == kindString {
+		*p = Plan{kind: kindMap, logical: c.role.Of(logical.Map, "", nil), key: item.fields[0].plan, element: item.fields[1].plan}
+		return
+	}
+	p.element, p.logical = item, c.role.ArrayOf(&item.present().logical)
 }
 
 func (c *compiler) named(name, namespace string) *Plan {
@@ -201,5 +227,5 @@ func (c *compiler) named(name, namespace string) *Plan {
 		}
 	}
 	c.err = fmt.Errorf("the type %q is not defined", name)
-	return nil
+	return new(Plan)
 }

@@ -57,19 +57,24 @@ func (r *reader) value(p *Plan) {
 			r.Fail(errNumber)
 			return
 		}
-		r.number(&p.logical, n)
+		p.logical.Int(&r.Writer, n)
 	case kindLong:
-		r.number(&p.logical, r.long())
+		p.logical.Int(&r.Writer, r.long())
 	case kindFloat:
 		r.Float(float64(math.Float32frombits(uint32(r.littleEndian(4)))), 32)
 	case kindDouble:
 		r.Float(math.Float64frombits(r.littleEndian(8)), 64)
 	case kindString:
-		r.String(r.take(r.long()))
+		// Most values are plain strings, and this spares them a call.
+		if text := r.take(r.long()); p.logical.IsPlain() {
+			r.String(text)
+		} else {
+			p.logical.Text(&r.Writer, text)
+		}
 	case kindBytes:
-		r.binary(&p.logical, r.take(r.long()))
+		r.binary(p, r.take(r.long()))
 	case kindFixed:
-		r.binary(&p.logical, r.take(int64(p.size)))
+		r.binary(p, r.take(int64(p.size)))
 	case kindEnum:
 		if i, ok := r.index(len(p.symbols)); ok {
 			r.Raw(p.symbols[i])
@@ -88,6 +93,7 @@ func (r *reader) value(p *Plan) {
 }
 
 func (r *reader) record(p *Plan) {
+	start := len(r.Buf)
 	if !r.Open('{') {
 		return
 	}
@@ -101,17 +107,18 @@ func (r *reader) record(p *Plan) {
 		r.Byte(',')
 	}
 	r.Close('}')
+	p.logical.Finish(&r.Writer, start)
 }
 
 func (r *reader) blocks(p *Plan, opening, closing byte) {
+	start := len(r.Buf)
 	if !r.Open(opening) {
 		return
 	}
 	for count := r.blockCount(); count > 0; count = r.blockCount() {
 		for range count {
 			if p.kind == kindMap {
-				r.String(r.take(r.long()))
-				r.Byte(':')
+				r.mapKey(p.key)
 			}
 			if r.value(p.element); !r.OK() {
 				return
@@ -120,6 +127,19 @@ func (r *reader) blocks(p *Plan, opening, closing byte) {
 		}
 	}
 	r.Close(closing)
+	p.logical.Finish(&r.Writer, start)
+}
+
+// mapKey reads a string, which a plan may make optional.
+func (r *reader) mapKey(p *Plan) {
+	if p != nil && p.kind == kindUnion {
+		if i, ok := r.index(len(p.branches)); ok && p.branches[i].kind == kindNull {
+			r.Raw(`"null":`)
+			return
+		}
+	}
+	r.String(r.take(r.long()))
+	r.Byte(':')
 }
 
 func (r *reader) blockCount() int64 {

@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/avro"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/avrojson"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/logical"
 )
 
 // sample is a random type. Its draw returns a value for the library to encode, and what its JSON must hold.
@@ -158,7 +159,7 @@ func TestReadsWhatTheLibraryWrites(t *testing.T) {
 		if err != nil {
 			t.Fatalf("seed %d: %s: %v", seed, s.schema, err)
 		}
-		plan, err := avrojson.Compile(s.schema)
+		plan, _, err := avrojson.Compile(logical.Value, s.schema)
 		if err != nil {
 			t.Fatalf("seed %d: %s: %v", seed, s.schema, err)
 		}
@@ -174,7 +175,7 @@ func TestReadsWhatTheLibraryWrites(t *testing.T) {
 }
 
 func TestNamesResolveInTheirNamespace(t *testing.T) {
-	plan, err := avrojson.Compile(`{"type":"record","name":"R","namespace":"a","fields":[
+	plan, _, err := avrojson.Compile(logical.Value, `{"type":"record","name":"R","namespace":"a","fields":[
 		{"name":"own","type":{"type":"enum","name":"E","symbols":["IN_A"]}},
 		{"name":"other","type":{"type":"record","name":"b.R","fields":[
 			{"name":"own","type":{"type":"enum","name":"E","symbols":["IN_B"]}},

@@ -94,7 +94,8 @@ func (c *converter) object(p *plan) {
 	c.Open('{')
 	// The converter writes the fields in the schema's order.
 	for i := 0; c.more(); i++ {
-		end, known := 0, i < len(p.fields) && strings.HasPrefix(c.text[c.at:], p.fields[i].quoted)
+		var end int
+		known := i < len(p.fields) && strings.HasPrefix(c.text[c.at:], p.fields[i].quoted)
 		if known {
 			end = c.at + len(p.fields[i].quoted)
 		} else {

@@ -85,39 +85,51 @@ func (s *schema) compile() *plan {
 		return nil
 	}
 	base, known := bases[s.Type]
-	p := &plan{base: base, logical: logical.Value.Of(base, s.Name, s.Parameters)}
-	switch base {
-	case logical.Struct:
-		known = s.Fields != nil && p.addFields(s.Fields)
-	case logical.Array:
-		if p.element = s.Items.compile(); p.element == nil {
-			return nil
+	switch {
+	case !known, base == logical.Struct && s.Fields == nil:
+	case base == logical.Array:
+		if item := s.Items.compile(); item != nil {
+			return newArray(item)
 		}
-		p.logical = logical.Value.ArrayOf(&p.element.logical)
-	case logical.Map:
-		p.key, p.element = s.Keys.compile(), s.Values.compile()
-		known = p.key != nil && p.element != nil
+	case base == logical.Map:
+		if key, value := s.Keys.compile(), s.Values.compile(); key != nil && value != nil {
+			return newMap(key, value)
+		}
 	default:
-		p.verbatim = p.logical.IsPlain() && base != logical.Float && base != logical.Bytes
+		p := newPlan(base, s.Name, s.Parameters)
+		for _, f := range s.Fields {
+			inner := f.compile()
+			if inner == nil || f.Field == nil {
+				return nil
+			}
+			p.addField(*f.Field, inner)
+		}
+		return p
 	}
-	if !known {
-		return nil
-	}
+	return nil
+}
+
+func newPlan(base logical.Base, name string, parameters map[string]string) *plan {
+	p := &plan{base: base, logical: logical.Value.Of(base, name, parameters)}
+	p.verbatim = p.logical.IsPlain() && base != logical.Float && base != logical.Bytes
 	return p
 }
 
-func (p *plan) addFields(fields []*schema) bool {
-	p.verbatim, p.byName = p.logical.IsPlain(), make(map[string]int, len(fields))
-	for i, f := range fields {
-		inner := f.compile()
-		if inner == nil || f.Field == nil {
-			return false
-		}
-		p.fields = append(p.fields, field{*f.Field, jsonedit.Quote(*f.Field), inner})
-		p.byName[*f.Field] = i
-		p.verbatim = p.verbatim && inner.verbatim
+func newArray(item *plan) *plan {
+	return &plan{base: logical.Array, logical: logical.Value.ArrayOf(&item.logical), element: item}
+}
+
+func newMap(key, value *plan) *plan {
+	return &plan{base: logical.Map, logical: logical.Value.Of(logical.Map, "", nil), key: key, element: value}
+}
+
+func (p *plan) addField(name string, inner *plan) {
+	if p.byName == nil {
+		p.byName = make(map[string]int)
 	}
-	return true
+	p.byName[name] = len(p.fields)
+	p.fields = append(p.fields, field{name, jsonedit.Quote(name), inner})
+	p.verbatim = p.verbatim && inner.verbatim
 }
 
 func (p *plan) isObject() bool { return p.base == logical.Struct && p.logical.IsPlain() }

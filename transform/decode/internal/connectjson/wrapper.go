@@ -38,6 +38,12 @@ type Wrapped struct {
 // schemaless is the schema null, with which the converter wraps a value that has none.
 var schemaless = &compiled{text: "null", plan: &plan{verbatim: true}, types: &fieldtype.Schema{Connect: true}}
 
+// MayWrap is a test of a few instructions that rules out nearly all other JSON, by the start of its first key.
+func MayWrap(data []byte) bool {
+	return len(data) >= len(`{"schema":null,"payload":0}`) &&
+		(data[1] != '"' || string(data[2:6]) == "sche" || string(data[2:6]) == "payl")
+}
+
 // Open reports whether text is a wrapper: an object of just a payload and a Connect schema that can describe it.
 func (u *Unwrapper) Open(text string) (Wrapped, bool) {
 	payload, schema := u.split(text)
@@ -54,7 +60,7 @@ func (u *Unwrapper) Open(text string) (Wrapped, bool) {
 
 // IsNull reports whether text is a wrapper whose payload is null.
 func (u *Unwrapper) IsNull(text string) bool {
-	// A look at its two ends spares most texts the rest.
+	// A look at its two ends spares most wrappers the rest.
 	first, _ := cutKey(text, '{', `"payload"`)
 	last := strings.TrimSuffix(trimEnd(text), "}")
 	if !strings.HasPrefix(first, "null") && !strings.HasSuffix(trimEnd(last), "null") {
@@ -64,7 +70,7 @@ func (u *Unwrapper) IsNull(text string) bool {
 	return schema != nil && schema.plan != nil && trimEnd(payload) == "null"
 }
 
-// split returns a nil schema for most texts after a look at their first key. It does not check the payload.
+// split returns a nil schema unless text has a wrapper's two keys. It does not check the payload.
 func (u *Unwrapper) split(text string) (payload string, schema *compiled) {
 	text = strings.TrimPrefix(text, "\ufeff")
 	if rest, found := cutKey(text, '{', `"schema"`); found {

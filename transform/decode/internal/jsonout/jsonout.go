@@ -5,6 +5,7 @@ package jsonout
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -135,6 +136,15 @@ func (w *Writer) String(text []byte) {
 // Base64 writes bytes as a string.
 func (w *Writer) Base64(data []byte) {
 	w.Buf = append(base64.StdEncoding.AppendEncode(append(w.Buf, '"'), data), '"')
+}
+
+// UUID writes sixteen bytes in hexadecimal groups.
+func (w *Writer) UUID(id [16]byte) {
+	w.Byte('"')
+	for _, group := range [][]byte{id[:4], id[4:6], id[6:8], id[8:10]} {
+		w.Buf = append(hex.AppendEncode(w.Buf, group), '-')
+	}
+	w.Buf = append(hex.AppendEncode(w.Buf, id[10:]), '"')
 }
 
 // Float writes the shortest digits that read back to f at the given size in bits. A whole number

@@ -3,6 +3,7 @@ package logical
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
 )
@@ -17,7 +18,7 @@ const (
 type Shape[S any] interface {
 	comparable
 	// Holds returns the kind of the type's values or, if they are objects with known fields, those fields.
-	// An array holds what its items hold.
+	// A type that adds nothing to the path, such as an array, has one field with no name.
 	Holds() (fieldtype.Kind, iter.Seq2[string, S])
 }
 
@@ -35,7 +36,7 @@ func Kinds[S Shape[S]](root S, isObject bool) map[string]fieldtype.Kind {
 		}
 		if fields != nil {
 			for name, field := range fields {
-				visit(field, path+"."+name, append(within, shape))
+				visit(field, strings.TrimSuffix(path+"."+name, "."), append(within, shape))
 			}
 		}
 	}

@@ -47,7 +47,7 @@ const (
 func (t *Type) infinity(n int64) string {
 	const latest, earliest = 9223372036825200000, -9223372036832400000
 	switch {
-	case !t.debezium, t.meaning == timeOfDay:
+	case !t.mayBeInfinite, t.meaning == timeOfDay:
 	case t.meaning == date:
 		return infiniteDates[n]
 	case n == latest, n == math.MaxInt64, t.precision == jsonout.Millis && n == latest/1000:
@@ -58,4 +58,8 @@ func (t *Type) infinity(n int64) string {
 	return ""
 }
 
-var infiniteDates = map[int64]string{-2147472692: positiveInfinity, -2147472691: negativeInfinity}
+// infiniteDates has the days that a change and a snapshot carry.
+var infiniteDates = map[int64]string{
+	2146033979: positiveInfinity, -2147472692: positiveInfinity, -2147472691: negativeInfinity,
+	-622191234: positiveInfinity, -625821272: negativeInfinity,
+}

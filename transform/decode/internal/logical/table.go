@@ -4,6 +4,7 @@ package logical
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/jsonout"
@@ -52,6 +53,7 @@ const (
 	jsonText
 	// inParts is a time with a field for each of its parts.
 	inParts
+	variant
 )
 
 // Type is what the values of one field stand for. The zero Type changes nothing.
@@ -61,8 +63,8 @@ type Type struct {
 	precision jsonout.Precision
 	// scale and digits are a decimal's. digits is also the length of a bit string, and 0 if unknown.
 	scale, digits int64
-	// debezium is set where Debezium's stand-ins, for infinity and for an unchanged column, are recognised.
-	debezium bool
+	// These are set where Debezium's stand-ins for infinity, and for an unchanged column of bytes, are recognised.
+	mayBeInfinite, mayBeUnavailable bool
 	// placeholders is the JSON that an array or a map may have when it stands for an unchanged column.
 	placeholders []string
 }
@@ -74,13 +76,8 @@ type entry struct {
 	inKeys    bool
 }
 
-// The names that other packages need.
-const (
-	Decimal              = "org.apache.kafka.connect.data.Decimal"
-	VariableScaleDecimal = "io.debezium.data.VariableScaleDecimal"
-	// AvroDecimal is Avro's own name for a Decimal.
-	AvroDecimal = "decimal"
-)
+// AvroDecimal is Avro's own name for a decimal. Its names have no dot, and Connect's all do.
+const AvroDecimal = "decimal"
 
 // table lacks the names whose values need no change: years, durations, intervals, UUIDs, enums and
 // their sets, XML, vectors and geometries.
@@ -99,7 +96,7 @@ var table = map[string]entry{
 	"org.apache.kafka.connect.data.Date":      {Int, date, 0, false},
 	"org.apache.kafka.connect.data.Time":      {Int, timeOfDay, jsonout.Millis, false},
 	"org.apache.kafka.connect.data.Timestamp": {Int, instant, jsonout.Millis, false},
-	Decimal: {Bytes, decimal, 0, false},
+	"org.apache.kafka.connect.data.Decimal":   {Bytes, decimal, 0, false},
 
 	"io.debezium.time.Date":           {Int, date, 0, true},
 	"io.debezium.time.Time":           {Int, timeOfDay, jsonout.Millis, true},
@@ -119,15 +116,19 @@ var table = map[string]entry{
 	"io.debezium.time.StructuredTimestamp":      {Struct, inParts, 0, false},
 	"io.debezium.time.StructuredZonedTimestamp": {Struct, inParts, 0, false},
 
-	VariableScaleDecimal:    {Struct, variableDecimal, 0, false},
-	"io.debezium.data.Bits": {Bytes, bits, 0, false},
-	"io.debezium.data.Json": {String, jsonText, 0, false},
+	"io.debezium.data.VariableScaleDecimal": {Struct, variableDecimal, 0, false},
+	"io.debezium.data.Bits":                 {Bytes, bits, 0, false},
+	"io.debezium.data.Json":                 {String, jsonText, 0, false},
+
+	"variant":                               {Struct, variant, 0, false},
+	"org.apache.kafka.connect.data.Variant": {Struct, variant, 0, false},
+	"confluent.type.Variant":                {Struct, variant, 0, false},
 }
 
 // Of returns the type of a name, given with the parameters that Connect's schemas have. It ignores a
 // name that is unknown or on the wrong base, as Avro's specification asks.
 func (r Role) Of(base Base, name string, parameters map[string]string) Type {
-	t := Type{base: base, debezium: r == Value}
+	t := Type{base: base, mayBeUnavailable: r == Value, mayBeInfinite: r == Value && strings.Contains(name, ".")}
 	if base == Map && r == Value {
 		t.placeholders = []string{unavailableMap}
 	}
@@ -146,6 +147,11 @@ func (r Role) Of(base Base, name string, parameters map[string]string) Type {
 
 // IsPlain reports whether the type has no meaning beyond its base.
 func (t *Type) IsPlain() bool { return t.meaning == plain }
+
+// IsShort reports whether the type is one of the times that take 32 bits. The others take 64.
+func (t *Type) IsShort() bool {
+	return t.meaning == date || t.meaning == timeOfDay && t.precision == jsonout.Millis
+}
 
 // longDigits is the number of digits that always fit 64 bits with a sign.
 const longDigits = 18

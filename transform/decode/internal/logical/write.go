@@ -51,7 +51,7 @@ func (t *Type) Int(w *jsonout.Writer, n int64) {
 // Bytes writes a value whose base is Bytes.
 func (t *Type) Bytes(w *jsonout.Writer, data []byte) {
 	switch {
-	case t.debezium && string(data) == unavailable:
+	case t.mayBeUnavailable && string(data) == unavailable:
 		w.Raw(unavailableJSON)
 	case t.meaning == decimal:
 		w.Decimal(data, t.scale)
@@ -131,10 +131,12 @@ func (t *Type) replace(w *jsonout.Writer, start int) {
 		w.Raw(unavailableJSON)
 	case t.meaning == variableDecimal:
 		if scale, value := gjson.Get(written, "scale"), gjson.Get(written, "value"); scale.Type == gjson.Number && value.Type == gjson.String {
-			(&Type{meaning: decimal, scale: scale.Int(), debezium: true}).Base64(w, value.Str)
+			(&Type{meaning: decimal, scale: scale.Int(), mayBeUnavailable: true}).Base64(w, value.Str)
 		}
 	case t.meaning == inParts:
 		joinParts(w, gjson.Parse(written))
+	case t.meaning == variant:
+		writeVariant(w, gjson.Parse(written))
 	}
 	if len(w.Buf) > end {
 		w.Buf = append(w.Buf[:start], w.Buf[end:]...)

@@ -2,7 +2,9 @@ package protobufjson
 
 import (
 	"context"
+	"io"
 	"io/fs"
+	"strings"
 
 	"github.com/bufbuild/protocompile"
 	"github.com/confluentinc/confluent-kafka-go/v2/schemaregistry/confluent"
@@ -25,6 +27,8 @@ import (
 	"google.golang.org/genproto/googleapis/type/timeofday"
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/logical"
 )
 
 // builtIn holds the files that registries let a schema import with no reference, besides google/protobuf.
@@ -49,23 +53,43 @@ var builtIn = map[string]protoreflect.FileDescriptor{
 	"google/type/timeofday.proto":       timeofday.File_google_type_timeofday_proto,
 }
 
+// variantSource is built in too, but the Go client has no code for it.
+const (
+	variantPath   = "confluent/type/variant.proto"
+	variantSource = `syntax = "proto3"; package confluent.type; message Variant { bytes metadata = 1; bytes value = 2; }`
+)
+
+func findBuiltIn(path string) (protocompile.SearchResult, error) {
+	if path == variantPath {
+		return protocompile.SearchResult{Source: strings.NewReader(variantSource)}, nil
+	}
+	file, found := builtIn[path]
+	if !found {
+		return protocompile.SearchResult{}, fs.ErrNotExist
+	}
+	// The generated code of Confluent's decimal has another path than the one that schemas import.
+	description := protodesc.ToFileDescriptorProto(file)
+	description.Name = &path
+	return protocompile.SearchResult{Proto: description}, nil
+}
+
 // Compile parses the named .proto file and its imports, which sources supplies unless they are built in.
-func Compile(name string, sources protocompile.Resolver) (*File, error) {
-	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(
-		protocompile.CompositeResolver{sources, protocompile.ResolverFunc(func(path string) (protocompile.SearchResult, error) {
-			file, found := builtIn[path]
-			if !found {
-				return protocompile.SearchResult{}, fs.ErrNotExist
-			}
-			// The generated code of Confluent's decimal has another path than the one that schemas import.
-			description := protodesc.ToFileDescriptorProto(file)
-			description.Name = &path
-			return protocompile.SearchResult{Proto: description}, nil
-		})},
-	)}
+func Compile(role logical.Role, name string, sources protocompile.Resolver) (*File, error) {
+	sources = protocompile.WithStandardImports(protocompile.CompositeResolver{sources, protocompile.ResolverFunc(findBuiltIn)})
+	compiler := protocompile.Compiler{Resolver: protocompile.ResolverFunc(func(path string) (protocompile.SearchResult, error) {
+		found, err := sources.FindFileByPath(path)
+		if err != nil || found.Source == nil {
+			return found, err
+		}
+		if file, ok := found.Source.(io.Closer); ok {
+			defer file.Close()
+		}
+		parsed, err := parse(path, found.Source)
+		return protocompile.SearchResult{ParseResult: parsed}, err
+	})}
 	files, err := compiler.Compile(context.Background(), name)
 	if err != nil {
 		return nil, err
 	}
-	return newFile(files[0]), nil
+	return newFile(role, files[0]), nil
 }

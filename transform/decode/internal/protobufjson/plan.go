@@ -2,10 +2,15 @@
 package protobufjson
 
 import (
+	"slices"
+	"sync"
+
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/logical"
 )
 
 // denseNumbers is the bound below which a field is found by its number in a slice, and not in a map.
@@ -14,6 +19,9 @@ const denseNumbers = 256
 // File is a compiled .proto file. It is safe for concurrent use.
 type File struct {
 	Descriptor protoreflect.FileDescriptor
+	role       logical.Role
+	// connect is set when the file reads values that Kafka Connect wrote.
+	connect bool
 	// plans holds every message of the file and its imports, since an Any may name any of them.
 	plans map[protoreflect.FullName]*Plan
 	enums map[protoreflect.FullName]map[int32]string
@@ -23,19 +31,26 @@ type File struct {
 
 // Plan reads the messages of one type.
 type Plan struct {
-	file   *File
-	fields []field
-	dense  []*field
-	sparse map[protowire.Number]*field
-	form   form
+	file    *File
+	fields  []field
+	dense   []*field
+	sparse  map[protowire.Number]*field
+	form    form
+	name    protoreflect.FullName
+	logical logical.Type
+	// reserved holds the numbers that the file leaves out on purpose. It may be nil.
+	reserved protoreflect.FieldRanges
+
+	described sync.Once
+	types     *fieldtype.Schema
 }
 
 type field struct {
 	// key is the name in quotes, with its colon.
-	key      string
-	fullName string
-	kind     protoreflect.Kind
-	wire     protowire.Type
+	key            string
+	name, fullName string
+	kind           protoreflect.Kind
+	wire           protowire.Type
 	// index is the field's place in its Plan. The members of a oneof share a slot, where the last one read wins.
 	index, slot int32
 	// A field that is optional is left out when absent. Any other shows its zero.
@@ -43,16 +58,24 @@ type field struct {
 	message               *Plan
 	// symbols holds an enum's names, in quotes.
 	symbols map[int32]string
+	// unmarkedMap is set beside isMap when the schema has only a list of entries.
+	unmarkedMap bool
+	// logical is the type of one value, and collection that of a whole list or map.
+	logical, collection logical.Type
+	shape               shape
 }
 
-func newFile(descriptor protoreflect.FileDescriptor) *File {
+func newFile(role logical.Role, descriptor protoreflect.FileDescriptor) *File {
 	f := &File{
 		Descriptor: descriptor,
+		role:       role,
 		plans:      make(map[protoreflect.FullName]*Plan),
 		enums:      make(map[protoreflect.FullName]map[int32]string),
 		extensions: make(map[protoreflect.FullName][]protoreflect.FieldDescriptor),
 	}
-	for _, message := range f.collectFile(descriptor, nil, make(map[string]bool)) {
+	messages := f.collectFile(descriptor, nil, make(map[string]bool))
+	f.connect = role == logical.Value && slices.ContainsFunc(messages, isConnects)
+	for _, message := range messages {
 		f.plan(message)
 	}
 	return f
@@ -96,7 +119,10 @@ func (f *File) plan(message protoreflect.MessageDescriptor) *Plan {
 		fields = append(fields, message.Fields().Get(i))
 	}
 	fields = append(fields, f.extensions[message.FullName()]...)
-	p := &Plan{file: f, fields: make([]field, len(fields)), sparse: make(map[protowire.Number]*field), form: formOf(message)}
+	p := &Plan{
+		file: f, fields: make([]field, len(fields)), sparse: make(map[protowire.Number]*field),
+		form: formOf(message), name: message.FullName(), logical: f.structType(message), reserved: message.ReservedRanges(),
+	}
 	f.plans[message.FullName()] = p
 	for i := range p.fields {
 		p.fields[i] = f.field(fields[i], int32(i))
@@ -122,7 +148,7 @@ func (f *File) field(d protoreflect.FieldDescriptor, index int32) field {
 		name = "[" + string(d.FullName()) + "]"
 	}
 	compiled := field{
-		key: jsonedit.Quote(name) + ":", fullName: string(d.FullName()),
+		key: jsonedit.Quote(name) + ":", name: name, fullName: string(d.FullName()),
 		kind: d.Kind(), wire: wireType(d.Kind()),
 		index: index, slot: slot,
 		optional: d.HasPresence() || d.IsExtension(), list: d.IsList(), isMap: d.IsMap(),
@@ -133,6 +159,7 @@ func (f *File) field(d protoreflect.FieldDescriptor, index int32) field {
 	if d.Enum() != nil {
 		compiled.symbols = f.symbols(d.Enum())
 	}
+	f.annotate(&compiled, d)
 	return compiled
 }
 

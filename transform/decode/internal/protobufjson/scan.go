@@ -2,18 +2,29 @@ package protobufjson
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
 	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/jsonout"
 )
 
 var (
 	errWire         = errors.New("it is not in Protobuf's wire format")
-	errUnknownField = errors.New("it has a field that the schema lacks")
 	errNoKnownField = errors.New("none of its fields is in the schema")
 )
+
+// UnknownFieldError is a field that an exact reading found, and that the schema lacks or gives another type.
+type UnknownFieldError struct {
+	Message protoreflect.FullName
+	Number  protowire.Number
+}
+
+func (e *UnknownFieldError) Error() string {
+	return fmt.Sprintf("%s lacks the field number %d, or gives it another type", e.Message, e.Number)
+}
 
 // On the wire a field may come in any order and any number of times, so a message is scanned into
 // occurrences first, and written afterwards.
@@ -52,9 +63,6 @@ func (r *reader) scan(p *Plan, parts chain) scanned {
 			break
 		}
 	}
-	if m.skipped && r.exact {
-		r.Fail(errUnknownField)
-	}
 	return m
 }
 
@@ -92,7 +100,9 @@ func (r *reader) scanPart(m *scanned, at, end int) {
 		at += size
 		f := m.plan.byNumber(number)
 		if f == nil || !f.accepts(wire) {
-			m.skipped = true
+			if m.skipped = true; r.exact && r.OK() && (m.plan.reserved == nil || !m.plan.reserved.Has(number)) {
+				r.Fail(&UnknownFieldError{m.plan.name, number})
+			}
 			continue
 		}
 		o.field, o.packed = f.index, wire != f.wire

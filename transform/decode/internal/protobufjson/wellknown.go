@@ -69,9 +69,10 @@ func formOf(message protoreflect.MessageDescriptor) form {
 func (r *reader) inForm(m scanned) {
 	switch m.plan.form {
 	case ordinary:
-		if r.Open('{') {
+		if start := len(r.Buf); r.Open('{') {
 			r.fields(m)
 			r.Close('}')
+			m.plan.logical.Finish(&r.Writer, start)
 		}
 	case wrapper:
 		f := &m.plan.fields[0]
@@ -117,7 +118,7 @@ func (r *reader) seconds(m scanned) {
 		return
 	}
 	if m.plan.form == timestamp {
-		r.Timestamp(time.Unix(seconds, nanos), jsonout.PrecisionOf(nanos), "Z")
+		r.Timestamp(time.Unix(seconds, nanos), m.plan.file.precisionOf(nanos), "Z")
 		return
 	}
 	if seconds < 0 && nanos > 0 || seconds > 0 && nanos < 0 {
@@ -150,7 +151,15 @@ func (r *reader) clock(m scanned) {
 		r.Fail(jsonout.ErrTime)
 		return
 	}
-	r.TimeOfDay(hours*3600+minutes*60+seconds, nanos, jsonout.PrecisionOf(nanos))
+	r.TimeOfDay(hours*3600+minutes*60+seconds, nanos, m.plan.file.precisionOf(nanos))
+}
+
+// precisionOf always shows the milliseconds of Connect's times, as its other formats do.
+func (f *File) precisionOf(nanos int64) jsonout.Precision {
+	if f.connect {
+		return max(jsonout.Millis, jsonout.PrecisionOf(nanos))
+	}
+	return jsonout.PrecisionOf(nanos)
 }
 
 // any writes the message inside beside its "@type", or as base64 if the schema does not know the type.

@@ -35,8 +35,8 @@ type member struct {
 	start, end int
 }
 
-// JSON returns the text of the message that data holds. It skips the fields that the schema lacks,
-// unless exact is set, or there are no others: such a message must be of another type.
+// JSON returns the text of the message that data holds. It skips the fields that the schema lacks, or with
+// exact only those that it reserves. If there are no others it fails: such a message must be of another type.
 func (p *Plan) JSON(data []byte, exact bool) (string, error) {
 	r := readers.Get().(*reader)
 	r.Reset(len(data))
@@ -81,14 +81,17 @@ func (r *reader) fields(m scanned) {
 }
 
 func (r *reader) field(f *field, c chain) {
+	start := len(r.Buf)
 	switch {
 	case f.isMap:
-		r.entries(f.message, c)
+		r.entries(f, c)
 	case f.list:
 		r.list(f, c)
 	default:
 		r.single(f, c)
+		return
 	}
+	f.collection.Finish(&r.Writer, start)
 }
 
 func (r *reader) single(f *field, c chain) {
@@ -96,9 +99,14 @@ func (r *reader) single(f *field, c chain) {
 	case protoreflect.MessageKind, protoreflect.GroupKind:
 		r.write(r.scan(f.message, c))
 	case protoreflect.StringKind:
-		r.String(r.bytes(o))
+		// Most values are plain strings, and this spares them a call.
+		if f.logical.IsPlain() {
+			r.String(r.bytes(o))
+		} else {
+			f.logical.Text(&r.Writer, r.bytes(o))
+		}
 	case protoreflect.BytesKind:
-		r.Base64(r.bytes(o))
+		f.logical.Bytes(&r.Writer, r.bytes(o))
 	default:
 		r.number(f, o.bits)
 	}
@@ -109,13 +117,13 @@ func (r *reader) number(f *field, bits uint64) {
 	case protoreflect.BoolKind:
 		r.Bool(bits != 0)
 	case protoreflect.Int32Kind, protoreflect.Sfixed32Kind:
-		r.Int(int64(int32(bits)))
+		f.logical.Int(&r.Writer, int64(int32(bits)))
 	case protoreflect.Int64Kind, protoreflect.Sfixed64Kind:
-		r.Int(int64(bits))
+		f.logical.Int(&r.Writer, int64(bits))
 	case protoreflect.Sint32Kind:
-		r.Int(protowire.DecodeZigZag(bits & math.MaxUint32))
+		f.logical.Int(&r.Writer, protowire.DecodeZigZag(bits&math.MaxUint32))
 	case protoreflect.Sint64Kind:
-		r.Int(protowire.DecodeZigZag(bits))
+		f.logical.Int(&r.Writer, protowire.DecodeZigZag(bits))
 	case protoreflect.Uint32Kind, protoreflect.Fixed32Kind:
 		r.Uint(bits & math.MaxUint32)
 	case protoreflect.FloatKind:
@@ -158,8 +166,10 @@ func (r *reader) list(f *field, c chain) {
 	r.Close(']')
 }
 
-// entries writes a map in the order of its keys. Of two entries with one key, the last wins.
-func (r *reader) entries(entry *Plan, c chain) {
+// entries writes a map in the order of its keys. Of two entries with one key, the last wins, but both
+// stay in what only looks like a map.
+func (r *reader) entries(f *field, c chain) {
+	entry := f.message
 	r.Open('{')
 	base, keysBase := len(r.members), len(r.keys)
 	for i := c.first; i != 0 && r.OK(); i = r.found[i].next {
@@ -168,13 +178,17 @@ func (r *reader) entries(entry *Plan, c chain) {
 	end := len(r.members)
 	slices.SortStableFunc(r.members[base:], func(a, b member) int { return bytes.Compare(r.key(a), r.key(b)) })
 	for i := base; i < end && r.OK(); i++ {
-		if i+1 < end && bytes.Equal(r.key(r.members[i]), r.key(r.members[i+1])) {
+		if !f.unmarkedMap && i+1 < end && bytes.Equal(r.key(r.members[i]), r.key(r.members[i+1])) {
 			continue
 		}
 		r.String(r.key(r.members[i]))
 		r.Byte(':')
 		m, value := r.scan(entry, only(r.members[i].entry)), &entry.fields[1]
-		r.single(value, r.chainOf(m, value))
+		if c := r.chainOf(m, value); c.first == 0 && value.optional && f.unmarkedMap {
+			r.Raw("null")
+		} else {
+			r.single(value, c)
+		}
 		r.release(m)
 		r.Byte(',')
 	}

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/logical"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/protobufjson"
 )
 
@@ -102,7 +103,7 @@ func equal(got, want gjson.Result) bool {
 }
 
 func TestAgreesWithTheLibrary(t *testing.T) {
-	file, err := protobufjson.Compile("m.proto", &protocompile.SourceResolver{
+	file, err := protobufjson.Compile(logical.Value, "m.proto", &protocompile.SourceResolver{
 		Accessor: protocompile.SourceAccessorFromMap(map[string]string{"m.proto": schema}),
 	})
 	if err != nil {
