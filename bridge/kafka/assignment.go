@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
@@ -190,11 +191,7 @@ func (s *session) revoke(list []ck.TopicPartition, lost bool) {
 func (s *session) release(partitions []*partition, owned bool) bool {
 	s.intake.Flush()
 	if owned {
-		wait, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), min(s.opts.DrainTimeout, s.pollInterval()/2))
-		defer cancel()
-		for _, p := range partitions {
-			s.intake.DrainStream(wait, p.stream)
-		}
+		s.drain(partitions)
 	}
 	for _, p := range partitions {
 		p.stream.Close()
@@ -209,4 +206,35 @@ func (s *session) release(partitions []*partition, owned bool) bool {
 	}
 	s.latest = nil
 	return answered
+}
+
+// lastAnswers bounds the wait of a rebalance for requests in flight, since the whole group may be waiting too.
+const lastAnswers = time.Minute
+
+// drain writes what is in hand until the drain timeout. It then starts no more requests, and waits for those in flight.
+// Both end well before the group would go on without this member.
+func (s *session) drain(partitions []*partition) {
+	timeout := min(s.opts.DrainTimeout, s.pollInterval()/2)
+	answering, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), min(timeout+lastAnswers, s.pollInterval()*3/4))
+	defer cancel()
+	draining, cancel := context.WithTimeout(answering, timeout)
+	defer cancel()
+	for _, p := range partitions {
+		s.intake.DrainStream(draining, p.stream)
+	}
+	var writing []*partition
+	for _, p := range partitions {
+		if p.stream.Stop() {
+			writing = append(writing, p)
+		}
+		p.lease.End() // which frees a write that still waits for its stamp
+	}
+	if len(writing) == 0 {
+		return
+	}
+	s.opts.Logger.Info("waiting for requests in flight", "partitions", describe(writing))
+	writing = slices.DeleteFunc(writing, func(p *partition) bool { return s.intake.AwaitWrites(answering, p.stream) })
+	if len(writing) > 0 {
+		s.opts.Logger.Warn("requests have had no answer; the next owner writes their records again", "partitions", describe(writing))
+	}
 }

@@ -71,6 +71,7 @@ func (d *dispatcher) startWrites() {
 	for d.busy < d.window.senders && d.again.len()+d.ready.len() > 0 && d.pipeline.work.Err() == nil {
 		if items := d.take(); len(items) > 0 {
 			d.busy++
+			countInFlight(items, 1)
 			d.pipeline.workers.Go(func() { d.write(items) })
 		}
 	}
@@ -124,6 +125,7 @@ func (d *dispatcher) write(items []*Item) {
 	if p.work.Err() != nil {
 		return // cut short by a stop, which says nothing about the items
 	}
+	countInFlight(items, -1)
 	rest := d.window.adjust(refused, len(items))
 	p.stats.Moved = time.Now()
 	d.conclude(items, p.stats.Moved)

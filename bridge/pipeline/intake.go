@@ -22,7 +22,7 @@ type Intake struct {
 func (in *Intake) Open() *Stream {
 	p := in.pipeline
 	s := &Stream{pipeline: p, end: -1, barrier: math.MaxInt64}
-	s.ctx, s.cancel = context.WithCancel(p.work)
+	s.ctx, s.cancel = context.WithCancel(p.draining)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.streams[s] = struct{}{}
@@ -100,7 +100,7 @@ func (in *Intake) AwaitRoom(ctx context.Context) bool {
 func (in *Intake) Drain() {
 	in.Flush()
 	p := in.pipeline
-	p.await(p.work, func() bool {
+	p.await(p.draining, func() bool {
 		for s := range p.streams {
 			if s.first != nil {
 				return false
@@ -113,8 +113,20 @@ func (in *Intake) Drain() {
 // DrainStream blocks until no record of s is in hand, ctx is done or the drain timeout of a stop has passed.
 func (in *Intake) DrainStream(ctx context.Context, s *Stream) {
 	in.Flush()
+	in.await(ctx, s.ctx, func() bool { return s.first == nil })
+}
+
+// AwaitWrites blocks until no write of s is in flight, and reports whether that came before ctx was done.
+// A source calls it after Stream.Stop, so that no request lands after those of the stream's next owner.
+// In a stop, it waits for no more than 15 seconds past the drain timeout.
+func (in *Intake) AwaitWrites(ctx context.Context, s *Stream) bool {
+	return in.await(ctx, in.pipeline.work, func() bool { return s.inFlight == 0 })
+}
+
+// await gives up when either context is done.
+func (in *Intake) await(ctx, limit context.Context, condition func() bool) bool {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.ctx, cancel)()
-	in.pipeline.await(ctx, func() bool { return s.first == nil })
+	defer context.AfterFunc(limit, cancel)()
+	return in.pipeline.await(ctx, condition)
 }

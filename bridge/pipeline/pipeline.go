@@ -63,14 +63,19 @@ type Options struct {
 	Skip []transform.Position
 }
 
+// lastWrites is how long, after the drain timeout of a stop, a source may await writes in flight.
+// With the default timeout, a last commit then still fits Kubernetes' grace period of 30 seconds.
+const lastWrites = 15 * time.Second
+
 // Pipeline moves records from a Source to a Sink.
 type Pipeline struct {
 	opts    Options
 	log     *logfold.Logger
 	workers sync.WaitGroup
-	// work outlives the context of Run by the drain timeout.
-	work context.Context
-	halt context.CancelCauseFunc
+	// draining outlives the context of Run by the drain timeout, and no write starts after it.
+	// work is the context of writes, which lasts longer for a source that awaits them.
+	draining, work context.Context
+	halt           context.CancelCauseFunc
 	// held is the cost of the records in hand, and of what was derived from them.
 	held atomic.Int64
 
@@ -119,15 +124,11 @@ func (p *Pipeline) Run(ctx context.Context) error {
 	defer halt(nil)
 	work, endWork := context.WithCancel(context.WithoutCancel(ctx))
 	defer endWork()
-	p.work, p.halt = work, halt
-	go func() {
-		<-reading.Done()
-		select {
-		case <-time.After(p.opts.DrainTimeout):
-			endWork()
-		case <-work.Done():
-		}
-	}()
+	draining, endDrain := context.WithCancel(work)
+	defer endDrain()
+	p.draining, p.work, p.halt = draining, work, halt
+	p.cancelAfter(reading, p.opts.DrainTimeout, endDrain)
+	p.cancelAfter(draining, lastWrites, endWork)
 
 	intake := &Intake{pipeline: p}
 	err := p.opts.Source.Run(reading, intake)
@@ -145,6 +146,17 @@ func (p *Pipeline) Run(ctx context.Context) error {
 	p.mu.Unlock()
 	p.awaitWorkers()
 	return err
+}
+
+// cancelAfter calls cancel a while after ctx is done, unless the work has ended by then.
+func (p *Pipeline) cancelAfter(ctx context.Context, wait time.Duration, cancel context.CancelFunc) {
+	context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(wait):
+			cancel()
+		case <-p.work.Done():
+		}
+	})
 }
 
 // awaitWorkers gives up after a moment, since an indexer may ignore its context.

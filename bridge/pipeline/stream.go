@@ -36,10 +36,11 @@ type Stream struct {
 	end int64
 	// barrier is the lowest offset that was given up on.
 	barrier int64
-	closed  bool
-	stall   Stall
-	stalled *Item
-	inexact map[InexactIn]int64
+	// inFlight counts the items that a sink is writing.
+	inFlight int
+	stall    Stall
+	stalled  *Item
+	inexact  map[InexactIn]int64
 	// reported is the time of the last write whose refusal was logged.
 	reported time.Time
 }
@@ -78,18 +79,33 @@ func (s *Stream) oldest() Held {
 	return Held{}
 }
 
+// Stop starts no more writes for the stream, and reports whether some are in flight. Those still settle their records.
+func (s *Stream) Stop() (writing bool) {
+	s.pipeline.mu.Lock()
+	defer s.pipeline.unlock()
+	s.cancel()
+	return s.inFlight > 0
+}
+
 // Close ends the stream. What is not settled yet is abandoned, and Settled stays where it is.
 func (s *Stream) Close() {
 	s.pipeline.mu.Lock()
 	defer s.pipeline.unlock()
-	s.barrier, s.closed = s.settled(), true
+	s.barrier = s.settled()
 	s.cancel()
 	delete(s.pipeline.streams, s)
 }
 
 // wants reports whether the item is still to be written.
 func (s *Stream) wants(it *Item) bool {
-	return !s.closed && it.Record.Offset <= s.barrier
+	return s.ctx.Err() == nil && it.Record.Offset <= s.barrier
+}
+
+// countInFlight notes that a write begins, with 1, or has returned, with -1.
+func countInFlight(items []*Item, change int) {
+	for _, it := range items {
+		it.stream().inFlight += change
+	}
 }
 
 func (s *Stream) accept(b *batch) {
