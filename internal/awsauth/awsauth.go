@@ -66,8 +66,19 @@ func (c Config) Credentials(region string) aws.CredentialsProvider {
 	}))
 }
 
+// sessionName is for a role whose session the user has not named. The SDK would make up a name at
+// each renewal, and MSK refuses a connection's new login under another name.
+const sessionName = "kebridge"
+
 func (c Config) lookUp(ctx context.Context, region string) (aws.Credentials, error) {
-	options := []func(*config.LoadOptions) error{config.WithRegion(region), config.WithSharedConfigProfile(c.Profile), config.WithLogger(logging.Nop{})}
+	named := func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = cmp.Or(o.RoleSessionName, sessionName) }
+	options := []func(*config.LoadOptions) error{
+		config.WithRegion(region), config.WithSharedConfigProfile(c.Profile), config.WithLogger(logging.Nop{}),
+		config.WithAssumeRoleCredentialOptions(named),
+		config.WithWebIdentityRoleCredentialOptions(func(o *stscreds.WebIdentityRoleOptions) {
+			o.RoleSessionName = cmp.Or(o.RoleSessionName, sessionName)
+		}),
+	}
 	if c.AccessKeyID != "" {
 		keys := credentials.NewStaticCredentialsProvider(string(c.AccessKeyID), string(c.SecretAccessKey), string(c.SessionToken))
 		options = append(options, config.WithCredentialsProvider(keys))
@@ -79,6 +90,5 @@ func (c Config) lookUp(ctx context.Context, region string) (aws.Credentials, err
 	if c.RoleARN == "" {
 		return loaded.Credentials.Retrieve(ctx)
 	}
-	named := func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = "kebridge" } // MSK refuses a new login under another name.
 	return stscreds.NewAssumeRoleProvider(sts.NewFromConfig(loaded), c.RoleARN, named).Retrieve(ctx)
 }
