@@ -3,9 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -196,24 +193,27 @@ func TestAnUnaskedDataStreamIsRefusedByItsTemplatesName(t *testing.T) {
 func TestALoginThatMayNotReadStillUpserts(t *testing.T) {
 	s := newScene(t, 1)
 	s.sink = `"documentId":"key","action":"upsert"`
-	front := refusingPaths(t, s.proxy.URL, "/_mget")
+	config := s.behind(func(r *http.Request, _ string) (int, string, string) {
+		if strings.HasSuffix(r.URL.Path, "/_mget") {
+			return 403, "security_exception", "action [indices:data/read/mget] is unauthorized"
+		}
+		return 0, "", ""
+	})
 	s.produceKeyed(`a {"a":1}`, `a {"b":2}`)
-	stacktest.Run(t, strings.Replace(s.config(), s.proxy.URL, front, 1)).WaitLog("not guaranteed: an update")
+	stacktest.Run(t, config).WaitLog("not guaranteed: an update")
 	s.topic.WaitCommitted(s.group)
 	s.wantSources(`a {"a":1,"b":2}`)
 }
 
-// refusingPaths returns the address of a proxy that answers as an engine does to a login without a privilege.
-func refusingPaths(t *testing.T, engine, suffix string) string {
-	target, _ := url.Parse(engine)
-	forward := httputil.NewSingleHostReverseProxy(target)
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasSuffix(r.URL.Path, suffix) {
-			http.Error(w, `{"error":{"type":"security_exception","reason":"action [indices:data/read/mget] is unauthorized"},"status":403}`, http.StatusForbidden)
-		} else {
-			forward.ServeHTTP(w, r)
-		}
-	}))
-	t.Cleanup(front.Close)
-	return front.URL
+func TestEnginesKeepARowThatCameBackWhenItsTombstoneIsReadAgain(t *testing.T) {
+	t.Parallel()
+	stacktest.EachEngine(t, func(t *testing.T, _, engine string) {
+		s := newSceneOn(t, engine, 1)
+		s.sink = keyedDeletes + `,"version":"{{ $.rev }}"`
+		s.produceKeyed(`back {"rev":10}`, `back`, `back {"rev":11}`, `gone {"rev":5}`, `gone`, `never`)
+		s.drain()
+		s.wantSources(`back {"rev":11}`)
+		wantSuccess(t, s.config(), "run", "--from", "earliest")
+		s.wantSources(`back {"rev":11}`)
+	})
 }

@@ -13,7 +13,9 @@ import (
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/bulkline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 const (
@@ -32,6 +34,8 @@ type write struct {
 	item *pipeline.Item
 	// end is the offset in the request's body after the item's lines.
 	end int
+	// creates is set if its action is create.
+	creates bool
 }
 
 // memo is what the sink remembers of an item between attempts.
@@ -39,6 +43,7 @@ type memo struct {
 	// refusal is the latest, if it was about the item itself.
 	refusal refusal
 	doubts  int
+	probed  bool
 	rescue  rescue
 	// outranked is the highest version that a conflict has named.
 	outranked int64
@@ -94,7 +99,9 @@ func bodyBytes(items []*pipeline.Item) (bytes int) {
 }
 
 // add notes that the body now ends with the item's lines.
-func (r *request) add(it *pipeline.Item) { r.writes = append(r.writes, write{it, len(r.body)}) }
+func (r *request) add(it *pipeline.Item, line *bulkline.Action) {
+	r.writes = append(r.writes, write{it, len(r.body), line.Verb == string(transform.ActionCreate)})
+}
 
 // send sets the result of each item in r, and frees r.
 func (b *bulk) send(ctx context.Context, r *request) {
@@ -123,19 +130,14 @@ func (b *bulk) sendPart(ctx context.Context, body []byte, start int, writes []wr
 
 func (b *bulk) post(ctx context.Context, body []byte, start int, writes []write) bool {
 	lines := body[start:writes[len(writes)-1].end]
-	reply, err := b.client.Do(ctx, esapi.BulkRequest{Body: bytes.NewReader(lines), FilterPath: replyFields()})
+	refusedItems, err := b.exchange(ctx, lines, len(writes))
 	if err == nil {
-		err = reply.Err()
-	}
-	if err == nil {
-		var refused []itemError
-		if refused, err = readReply(reply.Body, len(writes)); err == nil {
-			setAll(writes, pipeline.Result{Verdict: pipeline.Stored})
-			for _, r := range refused {
-				refuse(writes[r.position].item, r.refusal)
-			}
-			return true
+		setAll(writes, pipeline.Result{Verdict: pipeline.Stored})
+		b.weighItems(ctx, writes, refusedItems)
+		for _, r := range refusedItems {
+			refuse(writes[r.position].item, r.refusal)
 		}
+		return true
 	}
 	refused, answered := errors.AsType[*engine.Error](err)
 	if !answered {
@@ -144,6 +146,9 @@ func (b *bulk) post(ctx context.Context, body []byte, start int, writes []write)
 	}
 
 	r := classify(refused, false)
+	if r.isVague() && writes[0].item.Failure == nil {
+		r = b.weigh(ctx, writes[0], r)
+	}
 	if r.meaning == tooLarge && len(lines) <= alwaysFitsBytes {
 		r.meaning = operator
 	}
@@ -167,6 +172,18 @@ func (b *bulk) post(ctx context.Context, body []byte, start int, writes []write)
 		setAll(writes[half:], writes[half-1].item.Result)
 		return false
 	}
+}
+
+// exchange sends one request of count items, and returns those that were refused.
+func (b *bulk) exchange(ctx context.Context, lines []byte, count int) ([]itemError, error) {
+	reply, err := b.client.Do(ctx, esapi.BulkRequest{Body: bytes.NewReader(lines), FilterPath: replyFields()})
+	if err == nil {
+		err = reply.Err()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return readReply(reply.Body, count)
 }
 
 func setAll(writes []write, result pipeline.Result) {
@@ -204,7 +221,12 @@ func refuse(it *pipeline.Item, r refusal) {
 		if m.doubts++; m.doubts == 1 { // a busy proxy may say so in error
 			it.Result.Verdict = pipeline.Resend
 		}
-	case unmappable, hopeless:
+	case unmappable:
+		// The trouble may have ended between the refusal and the probe that passed.
+		if r.isVague() && it.Failure == nil && !m.probed {
+			m.probed, it.Result.Verdict = true, pipeline.Resend
+		}
+	case hopeless:
 	}
 }
 

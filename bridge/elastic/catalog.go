@@ -27,6 +27,8 @@ type catalog struct {
 	// keyed and indexer are as in Options.
 	keyed   []string
 	indexer bool
+	// bare is set once the engine has refused the bridge's own settings.
+	bare atomic.Bool
 	// needsField is set when ordinary documents carry the kebridge field.
 	needsField bool
 	log        *slog.Logger

@@ -24,7 +24,7 @@ func (c *catalog) compare(ctx context.Context, ix *index) {
 	if ix.definition.Mappings != nil {
 		found = ix.view.mapping.Differences(misfit.ParseMapping(gjson.ParseBytes(ix.definition.Mappings)))
 	}
-	if ix.definition.Settings != nil && !ix.holdsLetters {
+	if ix.definition.Settings != nil {
 		reply, err := c.client.Call(ctx, esapi.IndicesGetRequest{Index: []string{url.PathEscape(ix.view.current)}, FilterPath: []string{"*.settings"}})
 		if err == nil {
 			found = append(found, settingDifferences(reply.Get("*.settings"), gjson.ParseBytes(ix.definition.Settings))...)

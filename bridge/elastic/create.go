@@ -33,20 +33,11 @@ func (c *catalog) create(ctx context.Context, ix *index) *obstacle {
 	if blocked := c.install(ctx); blocked != nil {
 		return blocked
 	}
-	var err error
-	kind := "index"
-	switch {
-	case lists(c.config.DataStreams, ix.definition.Name):
-		kind, err = "data stream", c.createDataStream(ctx, ix)
-	case lists(c.config.WriteAliases, ix.definition.Name):
-		kind, err = "write alias", c.createWriteAlias(ctx, ix)
-	default:
-		// Unasked, a data stream would ignore the definition, and every later message of an id.
-		err = c.createIndex(ctx, ix.name, c.definitionOf(ix, ""))
-		if reasonHas(err, streamsOnly) && !ix.isDefined() && !slices.Contains(c.keyed, ix.definition.Name) {
-			kind, err = "data stream", c.putDataStream(ctx, ix)
-		}
-	}
+	var kind string
+	err := c.withSettingsTaken(func() (err error) {
+		kind, err = c.createAsListed(ctx, ix)
+		return err
+	})
 	switch {
 	case err == nil:
 		c.log.Info("created a missing "+kind, "name", ix.name)
@@ -55,6 +46,52 @@ func (c *catalog) create(ctx context.Context, ix *index) *obstacle {
 		return &obstacle{err: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "the engine refuses the name of its index", Err: err}}
 	default:
 		return &obstacle{"create " + kind + " " + ix.name, err}
+	}
+	return nil
+}
+
+func (c *catalog) createAsListed(ctx context.Context, ix *index) (kind string, err error) {
+	switch {
+	case lists(c.config.DataStreams, ix.definition.Name):
+		return "data stream", c.createDataStream(ctx, ix)
+	case lists(c.config.WriteAliases, ix.definition.Name):
+		return "write alias", c.createWriteAlias(ctx, ix)
+	}
+	if err = c.createIndex(ctx, ix.name, c.definitionOf(ix, "")); reasonHas(err, streamsOnly) && c.mayBeStream(ix) {
+		return "data stream", c.putDataStream(ctx, ix)
+	}
+	return "index", err
+}
+
+// mayBeStream is false where a data stream would ignore the name's definition, or later messages of an id.
+func (c *catalog) mayBeStream(ix *index) bool {
+	return !ix.isDefined() && !slices.Contains(c.keyed, ix.definition.Name)
+}
+
+// The settings that the bridge adds. A serverless engine refuses them, and needs none.
+const (
+	shardsSetting   = "number_of_shards"
+	replicasSetting = "auto_expand_replicas"
+	deletesSetting  = "gc_deletes"
+)
+
+// withSettingsTaken tries a step again without the bridge's own settings, if the engine refuses one.
+func (c *catalog) withSettingsTaken(step func() error) error {
+	err := step()
+	if isInvalid(err) && (reasonHas(err, shardsSetting) || reasonHas(err, replicasSetting) || reasonHas(err, deletesSetting)) {
+		c.bare.Store(true)
+		return step()
+	}
+	return err
+}
+
+func (c *catalog) ownSettings(ix *index) map[string]string {
+	switch {
+	case c.bare.Load():
+	case ix.holdsLetters: // a single node is spared a replica that it cannot place
+		return map[string]string{shardsSetting: "1", replicasSetting: "0-1"}
+	case c.indexer || slices.Contains(c.keyed, ix.definition.Name) || lists(c.config.WriteAliases, ix.definition.Name):
+		return map[string]string{deletesSetting: fmt.Sprintf("%.0fm", deleteMemory.Minutes())}
 	}
 	return nil
 }
@@ -68,8 +105,10 @@ func reasonHas(err error, words string) bool {
 func (c *catalog) definitionOf(ix *index, members string) string {
 	settings, given := cmp.Or(string(ix.definition.Settings), "{}"), make(map[string]string)
 	flatten(given, "", gjson.Parse(settings))
-	if given["gc_deletes"] == "" && (c.indexer || slices.Contains(c.keyed, ix.definition.Name) || lists(c.config.WriteAliases, ix.definition.Name)) && !ix.holdsLetters {
-		settings = setRaw(settings, `index\.gc_deletes`, fmt.Sprintf(`"%.0fm"`, deleteMemory.Minutes()))
+	for name, value := range c.ownSettings(ix) {
+		if given[name] == "" {
+			settings = setRaw(settings, `index\.`+name, `"`+value+`"`)
+		}
 	}
 	return fmt.Sprintf(`{%s"settings":%s,"mappings":%s}`, members, settings, cmp.Or(string(ix.definition.Mappings), "{}"))
 }
@@ -104,7 +143,7 @@ func (c *catalog) createDataStream(ctx context.Context, ix *index) error {
 			return err
 		}
 	}
-	if err := c.putOwnTemplate(ctx, ix, ix.name, `"data_stream":{},`); err != nil {
+	if err := c.putOwnTemplate(ctx, ix, ix.name, dataStreamMember); err != nil {
 		return err
 	}
 	return c.putDataStream(ctx, ix)
@@ -115,7 +154,10 @@ func (c *catalog) putDataStream(ctx context.Context, ix *index) error {
 	return err
 }
 
-const firstSuffix = "-000001"
+const (
+	firstSuffix      = "-000001"
+	dataStreamMember = `"data_stream":{},`
+)
 
 var rolloverSuffix = regexp.MustCompile(`^-\d{6}$`)
 

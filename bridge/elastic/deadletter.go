@@ -25,9 +25,6 @@ const deadLetterMapping = `{"dynamic":false,"properties":{"@timestamp":{"type":"
 	`"group":` + shortWord + `,"stage":` + shortWord + `,"reason":` + shortWord + `,"index":` + shortWord + `,"documentId":` + shortWord +
 	`,"detail":{"type":"text"},"omitted":` + shortWord + `}}}}}}`
 
-// deadLetterSettings spares a single node a replica that it cannot place.
-const deadLetterSettings = `{"number_of_shards":1,"auto_expand_replicas":"0-1"}`
-
 const (
 	// maxWholeBytes is the size of the largest value that a dead letter holds whole.
 	maxWholeBytes = 2 << 20
@@ -46,7 +43,7 @@ func DeadLetterIndex(group string) string {
 
 // DeadLetters returns the Sink that stores failed items in an index. It shares the sink's connections.
 func (s *ElasticSink) DeadLetters(indexName, group string) pipeline.Sink {
-	definition := transform.Index{Name: indexName, Settings: json.RawMessage(deadLetterSettings), Mappings: json.RawMessage(deadLetterMapping)}
+	definition := transform.Index{Name: indexName, Mappings: json.RawMessage(deadLetterMapping)}
 	return &deadLetters{sink: s, index: &index{name: indexName, definition: definition, holdsLetters: true}, group: group}
 }
 
@@ -70,7 +67,7 @@ func (d *deadLetters) Write(ctx context.Context, items []*pipeline.Item) {
 		action := v.action(d.index.name, deadLetterID(it, d.group, d.sink.opts.ValuesHidden), transform.ActionIndex)
 		action.Pipeline = "_none" // a template for the data must not rework its dead letters
 		request.body = append(d.appendLetter(action.Append(request.body), it, now), '\n')
-		request.add(it)
+		request.add(it, &action)
 	}
 	d.sink.bulk.send(ctx, request)
 	for _, it := range items {

@@ -49,7 +49,7 @@ func (s *ElasticSink) encode(ctx context.Context, t *target, r *request) {
 		for _, it := range items {
 			if line, ok := t.actionOf(ctx, it); ok {
 				r.body = s.appendItem(line.Append(r.body), it, &t.view)
-				r.add(it)
+				r.add(it, &line)
 			}
 		}
 	}
@@ -79,11 +79,11 @@ func (t *target) actionOf(ctx context.Context, it *pipeline.Item) (bulkline.Acti
 			}}
 			return line, false
 		}
-		if fenced && it.Version == nil {
+		if fenced && it.Version == nil && !it.KeepsVersion {
 			line.Version = stamp
 		}
 	}
-	if fenced && line.Version > 0 {
+	if fenced && line.Version > 0 && !it.KeepsVersion {
 		line.Versioning = bulkline.Higher
 	}
 	return line, true

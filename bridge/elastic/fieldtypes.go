@@ -130,6 +130,13 @@ func (v view) mappingFor(f *newField) string {
 	case f.Path == timestampField:
 	case first&jsonscan.Numbers != 0 && !v.templates.claim(f.Path, jsonTypeOf(first)):
 		return v.numberMapping(f, first)
+	case isEndless(f.First) && !v.templates.claim(f.Path, "string", "double", "date"):
+		// Such a value is rescued, so that the ordinary ones after it keep their type.
+		if kind := f.schema.Kind(f.Path); kind == fieldtype.Fractional {
+			return doubleMapping
+		} else if kind == 0 && f.schema != nil && f.schema.Connect && f.First == strings.ToLower(f.First) {
+			return detectedMapping
+		}
 	case first&jsonscan.Texts == 0 || misfit.DynamicType(gjson.Parse(f.First)) != "date" || !v.detectsDates || v.templates.claim(f.Path, "date", "string"):
 	case f.schema.Kind(f.Path) == fieldtype.Text && f.schema.Connect: // Connect has types of its own for dates
 		return textMapping
@@ -137,6 +144,11 @@ func (v view) mappingFor(f *newField) string {
 		return detectedMapping // so that the numbers are rescued
 	}
 	return ""
+}
+
+// isEndless reports whether a value is how the decoder writes a float that is not finite, or PostgreSQL's last or first date.
+func isEndless(value string) bool {
+	return slices.Contains([]string{`"NaN"`, `"Infinity"`, `"-Infinity"`, `"infinity"`, `"-infinity"`}, value)
 }
 
 func jsonTypeOf(number jsonscan.Kind) string {

@@ -68,12 +68,15 @@ func policyAPI(policy []byte) (path, needs string) {
 // putOwnTemplate makes a template of the name's definition, with any further members. It replaces
 // the one from an earlier config.
 func (c *catalog) putOwnTemplate(ctx context.Context, ix *index, pattern, members string) error {
-	template := fmt.Sprintf(`{%s"index_patterns":[%s],"priority":%d,"template":%s}`,
-		members, jsonscan.AppendString(nil, pattern), ownTemplatePriority, c.definitionOf(ix, ""))
 	_, err := c.client.Call(ctx, engine.Raw{
-		Method: http.MethodPut, Path: templateAPI + url.PathEscape(ownTemplateName(ix)), Body: []byte(c.completeTemplate(template)),
+		Method: http.MethodPut, Path: templateAPI + url.PathEscape(ownTemplateName(ix)), Body: []byte(c.ownTemplate(ix, pattern, members)),
 	})
 	return err
+}
+
+func (c *catalog) ownTemplate(ix *index, pattern, members string) string {
+	return c.completeTemplate(fmt.Sprintf(`{%s"index_patterns":[%s],"priority":%d,"template":%s}`,
+		members, jsonscan.AppendString(nil, pattern), ownTemplatePriority, c.definitionOf(ix, "")))
 }
 
 func ownTemplateName(ix *index) string { return "kebridge-" + ix.name }
@@ -89,7 +92,7 @@ func (c *catalog) defineSeries(ctx context.Context, ix *index) error {
 		return err
 	}
 	legacy, err := c.client.Call(ctx, engine.Raw{Method: http.MethodGet, Path: "/_template"})
-	if err != nil {
+	if err != nil && !hasStatus(err, http.StatusGone) && !hasStatus(err, http.StatusNotFound) { // a serverless engine has none
 		return err
 	}
 	first := ix.name + firstSuffix

@@ -34,8 +34,7 @@ func (s *ElasticSink) needsOf(it *pipeline.Item, v *view) (n needs) {
 		// An index's own ingest pipeline would run again on what it has already changed.
 		n.body, n.version = !v.ingests, !v.ingests
 	default:
-		// An indexer may version its documents and not its deletes, which a stamp would then outrank for good.
-		n.version = n.body || it.Ordered && (it.Lease() == nil || it.Action == transform.ActionDelete && s.opts.Indexer)
+		n.version = n.body || it.Ordered && (it.Lease() == nil || it.KeepsVersion)
 	}
 	return n
 }
@@ -159,11 +158,18 @@ func (s *ElasticSink) fold(t *target, r *run) (draft *pipeline.Item, count int) 
 			break
 		}
 	}
+	keepsVersion := !slices.ContainsFunc(r.items[:count], func(it *pipeline.Item) bool { return !it.KeepsVersion })
+	if keepsVersion && len(r.indices) == 0 {
+		setResults(r.items[:count], pipeline.Result{Verdict: pipeline.Stored})
+		return nil, count
+	}
 	draft = t.draft(r.items[:count], body)
 	if draft.Unchanged, draft.Unknown = nil, slices.Concat(unknown, draft.Unknown); draft.Action.Merges() {
 		draft.Action = transform.ActionIndex
 	}
-	if t.view.fences(draft) && !stamped {
+	if draft.KeepsVersion = keepsVersion; keepsVersion {
+		draft.Version = &version
+	} else if t.view.fences(draft) && !stamped {
 		draft.Version = new(version + 1)
 	}
 	return draft, count

@@ -25,6 +25,9 @@ type Item struct {
 	Ordered bool
 	// Fenced is set on an ordered write whose version is the Sink's to choose.
 	Fenced bool
+	// KeepsVersion is set on a fenced delete among writes that may bring their own versions. It must
+	// not raise its document's version, or a later write with the right one would be ignored.
+	KeepsVersion bool
 	// Routed is set when a rule gives the routing, so that an empty one is the message's doing.
 	Routed bool
 	// Script, if not nil, is run by an update in place of a merge.

@@ -12,6 +12,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/debezium"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -151,6 +152,9 @@ func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules)
 	if w.change.HasGaps && debezium.Mentions(doc.Index+doc.ID+doc.Routing) {
 		return fmt.Errorf("the indexer named the document by a column that the change leaves out; %s", debezium.WholeRows)
 	}
+	if limit := w.opts.MaxDocumentValues; limit > 0 && jsonscan.HasMoreValues(it.Body, limit) {
+		return fmt.Errorf("the document has more than %d values, which could exhaust a node's memory; split it, or raise sinkConfig.bulk.maxDocumentValues", limit)
+	}
 	if err := w.fillID(it, doc.ID, rules.DocumentID); err != nil {
 		return fmt.Errorf("documentId: %w", err)
 	}
@@ -177,7 +181,9 @@ func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules)
 			return fmt.Errorf("version: %w", err)
 		}
 	}
-	it.Fenced = it.Ordered && it.Version == nil && rules.Version == nil
+	unversioned := it.Ordered && it.Version == nil && !rules.Version.isNone()
+	it.KeepsVersion = unversioned && it.Action == transform.ActionDelete && (w.indexer != nil || rules.Version != nil)
+	it.Fenced = it.KeepsVersion || unversioned && rules.Version == nil
 	if it.Version != nil && (!takesVersion || *it.Version < 0) {
 		return errors.New("a version must not be negative, and needs an id and the action index or delete")
 	}

@@ -33,6 +33,8 @@ type Options struct {
 	DeadLetterIndex string
 	// MaxMessageBytes is the size above which a record is refused unread.
 	MaxMessageBytes int
+	// MaxDocumentValues, unless it is 0, is the most that a document may have. Each costs the engine far more memory than its bytes.
+	MaxDocumentValues int
 
 	Decoder *decode.Decoder
 	Filters *filter.Chain

@@ -30,9 +30,21 @@ func (a *App) checkEngine(ctx context.Context) []Finding {
 	if working < 0 {
 		return findings
 	}
-	return slices.Concat(findings,
+	return slices.Concat(findings, a.checkDefinitions(ctx),
 		inParallel(a.indexNeeds(), func(need engine.Need) Finding { return checkIndex(ctx, nodes[working], need) }),
 		inParallel(a.config.fixedPipelines(), func(name string) Finding { return checkPipeline(ctx, nodes[working], name) }))
+}
+
+func (a *App) checkDefinitions(ctx context.Context) (findings []Finding) {
+	sink, err := a.newElasticSink()
+	if err != nil {
+		return []Finding{finding("engine", "", err)}
+	}
+	defer sink.Close()
+	for _, mistake := range sink.Rehearse(ctx) {
+		findings = append(findings, finding("sinkConfig", "", mistake))
+	}
+	return findings
 }
 
 func (a *App) checkNode(ctx context.Context, node *engine.Client) Finding {
@@ -61,7 +73,7 @@ func (a *App) indexNeeds() []engine.Need {
 		name, _ := indexname.Parse(index.Name) // New has checked it.
 		needs = append(needs, engine.Need{
 			Index:   name.Pattern(),
-			Deletes: sink.Tombstones == "delete",
+			Deletes: sink.Tombstones == "delete" || sink.DeleteIf != nil || a.config.file.Transform.Filters.Deletes(),
 			Alias:   slices.ContainsFunc(sink.WriteAliases, func(alias string) bool { return indexname.Canonical(alias) == index.Name }),
 		})
 	}

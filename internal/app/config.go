@@ -98,11 +98,12 @@ type deadLetterConfig struct {
 }
 
 type bulkConfig struct {
-	MaxBytes        int           `json:"maxBytes"`
-	Concurrency     int           `json:"concurrency"`
-	BufferBytes     int           `json:"bufferBytes"`
-	MaxMessageBytes int           `json:"maxMessageBytes"`
-	DrainTimeout    conf.Duration `json:"drainTimeout"`
+	MaxBytes          int           `json:"maxBytes"`
+	Concurrency       int           `json:"concurrency"`
+	BufferBytes       int           `json:"bufferBytes"`
+	MaxMessageBytes   int           `json:"maxMessageBytes"`
+	MaxDocumentValues int           `json:"maxDocumentValues"`
+	DrainTimeout      conf.Duration `json:"drainTimeout"`
 }
 
 const (
@@ -114,7 +115,7 @@ func defaults() sections {
 	return sections{Sink: sinkConfig{
 		OnReject: onRejectRescue,
 		Bulk: bulkConfig{
-			MaxBytes: 768 << 10, Concurrency: 8, BufferBytes: 8 << 20, MaxMessageBytes: 16 << 20,
+			MaxBytes: 768 << 10, Concurrency: 8, BufferBytes: 8 << 20, MaxMessageBytes: 16 << 20, MaxDocumentValues: 500_000,
 			// With the last commit, a stop then fits in the ten seconds that Docker allows.
 			DrainTimeout: conf.Duration(7 * time.Second),
 		},

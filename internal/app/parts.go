@@ -77,7 +77,7 @@ func (a *App) routeOptions() (route.Options, error) {
 	decoder, err := decode.New(file.Source.decodeConfig, schemas)
 	return route.Options{
 		Config: file.Sink.routeConfig, Extra: file.Transform.Extra, Indices: a.indices,
-		DeadLetterIndex: a.config.deadLetterIndex(), MaxMessageBytes: file.Sink.Bulk.MaxMessageBytes,
+		DeadLetterIndex: a.config.deadLetterIndex(), MaxMessageBytes: file.Sink.Bulk.MaxMessageBytes, MaxDocumentValues: file.Sink.Bulk.MaxDocumentValues,
 		Decoder: decoder, Filters: &file.Transform.Filters,
 		Indexer: a.opts.Indexer, IndexerTimeout: a.opts.IndexerTimeout, IndexerAttempts: a.opts.IndexerAttempts,
 		OneTopic: a.config.oneTopic(), Logger: a.opts.Logger,

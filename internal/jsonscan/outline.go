@@ -105,6 +105,21 @@ func Token(s string, i int) (start, end int) {
 	return i, end
 }
 
+// HasMoreValues reports whether a valid text, or "", holds more than limit values and objects, at any depth.
+func HasMoreValues(s string, limit int) bool {
+	if len(s) <= len("0,")*limit {
+		return false
+	}
+	for start, end := 0, 0; end < len(s) && limit >= 0; {
+		start, end = Token(s, end)
+		isKey := s[start] == '"' && strings.HasPrefix(strings.TrimLeft(s[end:], " \t\r\n"), ":")
+		if c := s[start]; !isKey && c != '[' && c != ']' && c != '}' {
+			limit--
+		}
+	}
+	return limit < 0
+}
+
 // step adds a key or a bracket to an outline. The low bits are left free for the Kinds of the values that follow.
 func step(outline, mark uint64) uint64 { return mix(outline, mark) &^ uint64(2*LongFraction-1) }
 
