@@ -32,7 +32,7 @@ func TestARowFollowsTheColumnThatRoutesIt(t *testing.T) {
 	s.transform = debeziumFilter
 	s.sink = idsFromKeys + `,"routing":"{{ $.shop }}","indexSettings":{"` + s.index.Name + `":{"number_of_shards":3}}`
 	before := "null"
-	for _, shop := range strings.Fields("a b c d e") {
+	for shop := range strings.FieldsSeq("a b c d e") {
 		row := `{"id":1,"shop":"` + shop + `"}`
 		s.produceKeyed(`{"id":1} ` + changeEvent("u", before, row, 0))
 		before = row

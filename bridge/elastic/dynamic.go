@@ -60,11 +60,11 @@ func dynamicTemplatesOf(mappings gjson.Result) (d dynamicTemplates) {
 
 // withOurs puts the bridge's templates last, so that any of the user's wins.
 func (d dynamicTemplates) withOurs() string {
-	list := "["
+	var list []string
 	for _, template := range d.theirs {
-		list += template.Raw + ","
+		list = append(list, template.Raw)
 	}
-	return list + ownTemplates + "]"
+	return "[" + strings.Join(append(list, ownTemplates), ",") + "]"
 }
 
 // claim reports whether a template of the user's may map a new field, whose value has one of the given JSON types.

@@ -175,17 +175,8 @@ func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules)
 		}
 	}
 
-	takesVersion := it.Ordered && (it.Action == transform.ActionIndex || it.Action == transform.ActionDelete)
-	if it.Version = doc.Version; it.Version == nil && takesVersion && rules.Version.givesVersions() {
-		if it.Version, err = w.version(rules.Version, it.Action); err != nil {
-			return fmt.Errorf("version: %w", err)
-		}
-	}
-	unversioned := it.Ordered && it.Version == nil && !rules.Version.isNone()
-	it.KeepsVersion = unversioned && it.Action == transform.ActionDelete && (w.indexer != nil || rules.Version != nil)
-	it.Fenced = it.KeepsVersion || unversioned && rules.Version == nil
-	if it.Version != nil && (!takesVersion || *it.Version < 0) {
-		return errors.New("a version must not be negative, and needs an id and the action index or delete")
+	if err := w.fillVersion(it, doc, rules); err != nil {
+		return err
 	}
 
 	switch it.Action {
@@ -199,6 +190,22 @@ func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules)
 		}
 	default:
 		return errors.New("the indexer set an unknown action; use one of the transform.Action constants")
+	}
+	return nil
+}
+
+func (w *routing) fillVersion(it *pipeline.Item, doc *transform.Document, rules *Rules) (err error) {
+	takesVersion := it.Ordered && (it.Action == transform.ActionIndex || it.Action == transform.ActionDelete)
+	if it.Version = doc.Version; it.Version == nil && takesVersion && rules.Version.givesVersions() {
+		if it.Version, err = w.version(rules.Version, it.Action); err != nil {
+			return fmt.Errorf("version: %w", err)
+		}
+	}
+	unversioned := it.Ordered && it.Version == nil && !rules.Version.isNone()
+	it.KeepsVersion = unversioned && it.Action == transform.ActionDelete && (w.indexer != nil || rules.Version != nil)
+	it.Fenced = it.KeepsVersion || unversioned && rules.Version == nil
+	if it.Version != nil && (!takesVersion || *it.Version < 0) {
+		return errors.New("a version must not be negative, and needs an id and the action index or delete")
 	}
 	return nil
 }

@@ -49,7 +49,8 @@ func AddInexact(a, b []Inexact, now time.Time) []Inexact {
 // Count adds to the note's counts, of which it keeps a few apart.
 func (n *Note) Count(added []Inexact, now time.Time) {
 	n.Inexact = AddInexact(n.Inexact, added, now)
-	for len(n.Inexact) > maxInexact && n.blurOldest() {
+	for more := true; more && len(n.Inexact) > maxInexact; {
+		more = n.blurOldest()
 	}
 }
 

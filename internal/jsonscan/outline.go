@@ -110,7 +110,8 @@ func HasMoreValues(s string, limit int) bool {
 	if len(s) <= len("0,")*limit {
 		return false
 	}
-	for start, end := 0, 0; end < len(s) && limit >= 0; {
+	for end := 0; end < len(s) && limit >= 0; {
+		var start int
 		start, end = Token(s, end)
 		isKey := s[start] == '"' && strings.HasPrefix(strings.TrimLeft(s[end:], " \t\r\n"), ":")
 		if c := s[start]; !isKey && c != '[' && c != ']' && c != '}' {
