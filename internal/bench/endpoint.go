@@ -66,8 +66,13 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if below == "" {
 			e.indices.Store(index, cmp.Or(string(body), "{}"))
-		} else if own := gjson.GetBytes(body, "properties.kebridge"); exists && own.Exists() {
-			mapped, _ := sjson.SetRaw(fmt.Sprint(created), "mappings.properties.kebridge", own.Raw) // the path is valid
+		} else if exists {
+			mapped := fmt.Sprint(created)
+			for _, part := range []string{"properties.kebridge", "dynamic_templates"} {
+				if value := gjson.GetBytes(body, part); value.Exists() {
+					mapped, _ = sjson.SetRaw(mapped, "mappings."+part, value.Raw) // the path is valid
+				}
+			}
 			e.indices.Store(index, mapped)
 		}
 		fmt.Fprint(w, `{"acknowledged":true}`)

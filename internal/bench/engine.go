@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -55,15 +56,15 @@ func (t *trial) fill(ctx context.Context, index string) error {
 	return t.checkCount(ctx, index)
 }
 
-// checkCount fails unless an index of the real engine has a document for each message.
+// checkCount fails unless an index of the real engine has a document for each message, or each key.
 func (t *trial) checkCount(ctx context.Context, index string) error {
 	url := t.realEngine + "/" + index
 	if _, err := call(ctx, http.MethodPost, url+"/_refresh", ""); err != nil {
 		return err
 	}
 	reply, err := call(ctx, http.MethodGet, url+"/_count", "")
-	if count := int(reply.Get("count").Int()); err == nil && count != t.messages {
-		return fmt.Errorf("index %s has %d of %d documents", index, count, t.messages)
+	if count, want := int(reply.Get("count").Int()), min(cmp.Or(t.input.keys, t.messages), t.messages); err == nil && count != want {
+		return fmt.Errorf("index %s has %d of %d documents", index, count, want)
 	}
 	return err
 }

@@ -27,6 +27,8 @@ type input struct {
 	// record makes record number seq. Its document must arrive with a member "seq", at any depth,
 	// whose value is that number, quoted or not.
 	record func(seq int) *kgo.Record
+	// keys, unless it is 0, says that the records take that many keys in turn.
+	keys int
 	// partitions replaces the usual number.
 	partitions  int32
 	compression kgo.CompressionCodec

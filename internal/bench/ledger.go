@@ -15,6 +15,8 @@ type ledger struct {
 	begun   time.Duration // since opened, when the first bulk request came
 	missing int
 	strays  int
+	// keys, unless it is 0, is that of the input. A write stands for the earlier ones of its key, which may be merged into it.
+	keys int
 }
 
 func newLedger(messages int) *ledger {
@@ -40,9 +42,11 @@ func (l *ledger) record(seqs []int) {
 		case seq == refused:
 		case seq < 0 || seq >= len(l.arrived):
 			l.strays++
-		case l.arrived[seq] == 0:
-			l.arrived[seq] = now
-			l.missing--
+		default:
+			for ; seq >= 0 && l.arrived[seq] == 0; seq -= l.keys {
+				l.arrived[seq] = now
+				l.missing--
+			}
 		}
 	}
 }

@@ -27,7 +27,14 @@ const (
 func engineScenarios(clean *input) []Scenario {
 	misfits := &input{messages: engineMessages, record: withMisfits(1)}
 	someMisfits := &input{messages: engineMessages, record: withMisfits(100)}
+	keyed, hot := keyedEvents(engineMessages, 10_000*partitions), keyedEvents(engineMessages/4, partitions)
+	const upserts, unfenced = byKey + `, "action": "upsert"`, `, "version": "none"`
 	return []Scenario{
+		{name: "engine/keyed-unfenced", input: keyed, engine: true, configure: sink(byKey + unfenced)},
+		{name: "engine/keyed", baseline: "engine/keyed-unfenced", input: keyed, engine: true, configure: sink(byKey)},
+		{name: "engine/upsert-unfenced", input: keyed, engine: true, configure: sink(upserts + unfenced)},
+		{name: "engine/upsert", baseline: "engine/upsert-unfenced", input: keyed, engine: true, configure: sink(upserts)},
+		{name: "engine/upsert-hot", baseline: "engine/upsert", input: hot, engine: true, configure: sink(upserts)},
 		{name: "engine/prebuilt", input: clean, engine: true, measure: postPrebuilt},
 		{name: "engine/1KB", baseline: "engine/prebuilt", input: clean, engine: true, configure: mapEvents},
 		{name: "engine/1KB" + peerSuffix, baseline: "engine/1KB", input: clean, engine: true, program: rsyslog, measure: drainIntoMappedIndex},

@@ -22,7 +22,6 @@ const log4jFilter = `"filters": [{"type": "grok", "overwrite": "message",
 
 // shapingScenarios filter and route messages as a config says.
 func shapingScenarios(medium *input) []Scenario {
-	upserts := sink(`"documentId": "key", "action": "upsert"`)
 	shaped := func(name string, in *input, configure func(*client.Config)) Scenario {
 		return Scenario{name: name, baseline: plainMedium, input: in, configure: configure}
 	}
@@ -31,9 +30,7 @@ func shapingScenarios(medium *input) []Scenario {
 		{name: "filters/grok-120B", baseline: plainSmall, input: &input{messages: 500_000, record: log4jLine}, configure: func(c *client.Config) {
 			c.Source, c.Transform = `"valueFormat": "text"`, log4jFilter
 		}},
-		// A multiple of the partition count keeps each key in one partition.
-		shaped("upsert/1KB", &input{messages: 300_000, record: keyedEvents(10_000 * partitions)}, upserts),
-		shaped("upsert/hot-key-1KB", &input{messages: 300_000, record: keyedEvents(1)}, upserts),
+		shaped("keyed/1KB", keyedEvents(300_000, 10_000*partitions), sink(byKey)),
 		shaped("routing/extra-1KB", medium, func(c *client.Config) { c.Transform = `"denied": {"if": "$.outcome == 'denied'"}` }),
 		shaped("routing/templated-1KB", medium, func(c *client.Config) {
 			c.Index = "audit-{{ $.user.role }}-{{ date($timestamp, 'yyyy.MM.dd') }}"
@@ -41,13 +38,16 @@ func shapingScenarios(medium *input) []Scenario {
 	}
 }
 
-func keyedEvents(keys int) func(int) *kgo.Record {
+const byKey = `"documentId": "key"`
+
+// keyedEvents needs a multiple of the partition count as keys, which keeps each key in one partition.
+func keyedEvents(messages, keys int) *input {
 	events := auditEvents(1000)
-	return func(seq int) *kgo.Record {
+	return &input{messages: messages, keys: keys, record: func(seq int) *kgo.Record {
 		record := events(seq)
 		record.Key = strconv.AppendInt([]byte("customer-"), int64(seq%keys), 10)
 		return record
-	}
+	}}
 }
 
 func log4jLine(seq int) *kgo.Record {

@@ -78,6 +78,7 @@ func (t *trial) prepare(ctx context.Context, topic string) (err error) {
 	t.cleanups = append(t.cleanups, func() error { return os.RemoveAll(t.dir) })
 	t.config = client.Config{Broker: t.broker, Topic: topic, Group: t.newName(), Index: "bench"}
 	t.ledger = newLedger(t.messages)
+	t.ledger.keys = t.input.keys
 	t.link = &link{next: newEndpoint(t.ledger, t.routes, t.misfits), ledger: t.ledger, delay: t.delay}
 	switch {
 	case t.engine:
