@@ -17,8 +17,15 @@ import (
 // sceneOnBroker is newScene for a broker of the test's own. It leaves the test as parallel as it was.
 func sceneOnBroker(t *testing.T, broker *stack.Kafka, source string) *scene {
 	t.Helper()
+	s := sceneOnTopic(t, stacktest.NewTopic(t, broker.Addr, 2))
+	s.source = source
+	return s
+}
+
+func sceneOnTopic(t *testing.T, topic *stacktest.Topic) *scene {
+	t.Helper()
 	engine := stacktest.Engine(t)
-	s := &scene{t: t, topic: stacktest.NewTopic(t, broker.Addr, 2), group: stacktest.Name(t), index: stacktest.NewIndex(t, engine), source: source}
+	s := &scene{t: t, topic: topic, group: stacktest.Name(t), index: stacktest.NewIndex(t, engine)}
 	s.letters = stacktest.NamedIndex(t, engine, elastic.DeadLetterIndex(s.group))
 	s.proxy = faultproxy.Start(t, engine, nil)
 	return s

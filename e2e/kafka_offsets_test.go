@@ -163,9 +163,7 @@ func (s *scene) growTopic(partitions int32, values []string) []string {
 		}
 		return nil
 	})
-	wider := *s.topic
-	wider.Client = stacktest.Client(s.t, s.topic.Broker) // the first one does not know of the partition
-	return deal(&wider, partitions, values)
+	return deal(withNewClient(s.t, s.topic), partitions, values)
 }
 
 func TestLatestSkipsOnlyWhatWasThereBeforeTheGroup(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
 )
 
@@ -93,4 +95,48 @@ func TestACommitForAnEarlierTopicIsNotTrusted(t *testing.T) {
 		t.Error("the log does not say that the topic was recreated")
 	}
 	s.wantBodies(old, outgrown)
+}
+
+// MirrorMaker 2 copies records to a topic with another id, and the group's commits with their metadata.
+func TestACommitThatWasCopiedToAMirrorIsTrusted(t *testing.T) {
+	s := newScene(t, 1)
+	read := deal(s.topic, 1, numbered(0, 20))
+	s.drain()
+	commits, err := s.topic.Client.Admin.FetchOffsets(t.Context(), s.group)
+	if err != nil {
+		t.Fatal(err)
+	}
+	copied := commits[s.topic.Name][0].Offset
+	s.topic = stacktest.CreateTopic(t, s.topic.Broker, "primary."+s.topic.Name, 1, nil)
+	deal(s.topic, 1, read[5:]) // retention had taken the first five
+	unread := deal(s.topic, 1, numbered(20, 10))
+	copied.Topic, copied.At, copied.LeaderEpoch = s.topic.Name, 15, 7 // an epoch that this log never had
+	if err := s.topic.Client.Admin.CommitAllOffsets(t.Context(), s.group, kadm.OffsetsList{copied}.Offsets()); err != nil {
+		t.Fatal(err)
+	}
+	if out, logs, _ := stacktest.Output(t, s.config(), "status", "--json"); !strings.Contains(strings.ReplaceAll(out, " ", ""), `"lag":10`) {
+		t.Errorf("status does not give a lag of 10:\n%s%s", out, logs)
+	}
+	s.drain()
+	s.wantBodies(read, unread)
+}
+
+func TestTheBridgesOwnTopicsAreCreatedAgain(t *testing.T) {
+	s := newScene(t, 1)
+	letters, events := stacktest.NewTopic(t, s.topic.Broker, 1), stacktest.NewTopic(t, s.topic.Broker, 1)
+	s.source = fmt.Sprintf(`"kafkaLoggingEvents":{"sendInformation":true,"topic":%q}`, events.Name)
+	s.sink = fmt.Sprintf(`"deadLetter":{"topic":%q}`, letters.Name)
+	s.topic.ProduceValues("not JSON")
+	bridge := s.run()
+	s.topic.WaitCommitted(s.group)
+	letters.Delete()
+	events.Delete()
+	s.topic.ProduceValues("nor this")
+	s.topic.WaitCommitted(s.group)
+	wantCleanStop(t, bridge)
+	for topic, want := range map[*stacktest.Topic]string{letters: "nor this", events: s.topic.Name} {
+		if records := withNewClient(t, topic).Records(); len(records) == 0 || !strings.Contains(string(records[0].Value), want) {
+			t.Errorf("%s holds %d records, and none with %q", topic.Name, len(records), want)
+		}
+	}
 }

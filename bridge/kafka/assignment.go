@@ -2,10 +2,8 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -33,6 +31,7 @@ func (s *session) rebalance(consumer *ck.Consumer, event ck.Event) error {
 			err = consumer.Assign(change.Partitions)
 		}
 		if !s.leaving.Load() {
+			s.seek()
 			s.setPaused(s.paused) // a pause outlives a revoke, and a new partition has none
 		}
 	case ck.RevokedPartitions:
@@ -69,6 +68,7 @@ func (s *session) take(list []ck.TopicPartition) error {
 	if err != nil {
 		return fmt.Errorf("%w: cannot look up the topics: %w", errRejoin, err)
 	}
+	cluster := kafkaread.ClusterID(s.ctx, s.admin)
 
 	taken := make(map[kafkaread.ID]*partition, len(commits))
 	for _, at := range commits {
@@ -76,22 +76,22 @@ func (s *session) take(list []ck.TopicPartition) error {
 		if !exists || at.Error != nil {
 			return fmt.Errorf("%w: %s is not available yet", errRejoin, idOf(at))
 		}
-		if taken[idOf(at)], err = s.start(at, id); err != nil {
+		if taken[idOf(at)], err = s.start(at, cluster, id); err != nil {
 			return err
 		}
 	}
 	if err := s.pin(taken); err != nil {
 		return err
 	}
-	s.findEnds(taken)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, at := range list {
 		if p := taken[idOf(at)]; p != nil {
-			if list[i].Offset, p.stream = ck.Offset(p.next), s.intake.Open(); p.next >= 0 {
+			if list[i], p.stream = p.at(p.next, p.epoch()), s.intake.Open(); p.next >= 0 {
 				s.intake.Advance(p.stream, p.next)
 			}
-			p.stream.Lease, p.stream.SentBelow = p.lease, p.end
+			// The first commit takes the bound out of the note, and comes before any write that needs the lease.
+			p.stream.Lease, p.stream.SentBelow, p.note.Sent = p.lease, p.note.Sent, 0
 			s.followTrail(p)
 			s.partitions[p.ID] = p
 		}
@@ -101,30 +101,35 @@ func (s *session) take(list []ck.TopicPartition) error {
 }
 
 // start decides where to begin a partition, given its commit.
-func (s *session) start(at ck.TopicPartition, topicID string) (*partition, error) {
-	p := &partition{ID: idOf(at), next: int64(at.Offset)}
+func (s *session) start(at ck.TopicPartition, cluster, topicID string) (*partition, error) {
+	p := &partition{ID: idOf(at), position: positionAt(int64(at.Offset), noEpoch), cluster: cluster}
 	p.note = commitnote.Note{TopicID: topicID, From: max(p.next, 0), Indexer: s.opts.Indexer}
 	earlier, ours := commitnote.Parse(at.Metadata)
-	p.lease = lease.New(earlier.Ceiling, s.leaseTerm(), s.commitSoon)
+	p.lease = lease.New(earlier.Ceiling, s.opts.Config.leaseTerm(), s.commitSoon)
 	if !ours && p.next < 0 {
 		earlier.TopicID = s.topicIDs[p.Topic] // Kafka deletes a topic's commits with it
 	}
 	if _, known := s.topicIDs[p.Topic]; !known {
 		s.topicIDs[p.Topic] = topicID
 	}
-	switch {
-	case earlier.TopicID != "" && topicID != "" && earlier.TopicID != topicID:
+	switch kin := earlier.KinTo(p.place(p.next)); {
+	case kin == commitnote.Recreated:
 		s.log.Warn("a topic was recreated, and is read from its beginning", p.Topic, "topic", p.Topic)
 		p.next, p.note.From = int64(ck.OffsetBeginning), 0
+	case kin == commitnote.Mirrored:
+		s.log.Warn("a topic's offsets were copied from another topic or cluster, and it is read from there", p.Topic, "topic", p.Topic)
+		p.note.Inexact = earlier.Inexact
 	case p.next >= 0:
+		p.position = positionAt(p.next, epochOf(at.LeaderEpoch))
+		p.astray = p.epoch() != noEpoch
 		if ours {
 			p.note.From, p.note.FailedUntil, p.note.Inexact = min(earlier.From, p.next), earlier.FailedUntil, earlier.Inexact
-			p.committed = commit{p.next, *at.Metadata}
+			p.note.Sent, p.committed = earlier.Sent, commit{p.next, p.epoch(), *at.Metadata}
 		}
 	case s.backlogs[p.ID]:
 		p.next = int64(ck.OffsetEnd)
 	case s.opts.Config.offsetReset() == "error":
-		return nil, errors.New(p.String() + ` has no committed offset, and sourceConfig.auto.offset.reset is "error"; commit one, or remove the setting`)
+		return nil, p.ErrNoCommit()
 	default:
 		p.next = int64(ck.OffsetBeginning)
 	}
@@ -146,26 +151,12 @@ func (s *session) pin(partitions map[kafkaread.ID]*partition) error {
 	answers, _ := kafkaread.ListOffsets(s.ctx, s.admin, wanted, ck.SetAdminIsolationLevel(ck.IsolationLevelReadCommitted))
 	for _, p := range partitions {
 		if answer := answers[p.ID]; answer.Found {
-			p.next, p.note.From = answer.Offset, answer.Offset
+			p.position, p.note.From = positionAt(answer.Offset, epochOf(answer.Epoch)), answer.Offset
 		} else if p.next == int64(ck.OffsetEnd) {
 			return fmt.Errorf("%w: cannot find the end of %s", errRejoin, p)
 		}
 	}
 	return nil
-}
-
-// findEnds notes how far an earlier owner can have read. Where that is not known, it is all the way.
-func (s *session) findEnds(partitions map[kafkaread.ID]*partition) {
-	wanted := make(map[kafkaread.ID]ck.OffsetSpec)
-	for id := range partitions {
-		wanted[id] = ck.LatestOffsetSpec
-	}
-	answers, _ := kafkaread.ListOffsets(s.ctx, s.admin, wanted, ck.SetAdminIsolationLevel(ck.IsolationLevelReadUncommitted))
-	for id, p := range partitions {
-		if p.end = math.MaxInt64; answers[id].Found {
-			p.end = answers[id].Offset
-		}
-	}
 }
 
 func (s *session) revoke(list []ck.TopicPartition, lost bool) {
@@ -193,11 +184,14 @@ func (s *session) release(partitions []*partition, owned bool) bool {
 	if owned {
 		s.drain(partitions)
 	}
+	s.mu.Lock()
 	for _, p := range partitions {
 		p.stream.Close()
 		p.lease.End()
+		p.note.Sent = p.sentBelow()
 		p.released.Store(true)
 	}
+	s.mu.Unlock()
 	answered := !owned || s.commitNow()
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,49 +1,79 @@
 package kafka
 
 import (
+	"cmp"
+	"errors"
+	"sync"
 	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/commitnote"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/lease"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/vitals"
 )
 
 const (
 	commitInterval = 500 * time.Millisecond
 	// commitPatience bounds the wait for a last commit, since the client's call has no timeout.
 	commitPatience = 2 * time.Second
+	lastAttempts   = 5
 	// stuckAfter is how long a partition waits under pressure before its commits say so.
 	stuckAfter = 5 * time.Second
 )
 
+const readRemedy = "grant this login Read on the topics and on the group"
+
 type commit struct {
 	offset   int64
+	epoch    int32
 	metadata string
 }
 
-// commitLoop makes every commit, so that they never overtake each other or hold up polling.
+// commitLoop commits at each tick and on request, so that no commit holds up polling.
 func (s *session) commitLoop() {
+	var renewer sync.WaitGroup
+	defer renewer.Wait()
+	ended := make(chan struct{})
+	defer close(ended)
+	renewer.Go(func() { s.renewLoop(ended) })
+
 	ticker := time.NewTicker(commitInterval)
 	defer ticker.Stop()
 	for {
 		select {
-		case done, open := <-s.commits:
+		case answer, open := <-s.commits:
 			if !open {
 				return
 			}
-			s.commit()
-			close(done)
-		case <-s.renewals:
-			s.commit()
+			answer <- s.reportAndCommit()
 		case <-ticker.C:
-			s.commit()
+			_ = s.reportAndCommit() // the next tick tries again
 		}
 	}
 }
 
-// commitSoon is how a write that waits for its lease gets a commit before the next tick.
+func (s *session) reportAndCommit() error {
+	if !s.report() {
+		return nil
+	}
+	return s.commit()
+}
+
+// renewLoop commits for a write that waits for its lease, which thus waits for neither a tick nor a logging event.
+func (s *session) renewLoop(ended <-chan struct{}) {
+	for {
+		select {
+		case <-ended:
+			return
+		case <-s.renewals:
+			_ = s.commit()
+		}
+	}
+}
+
 func (s *session) commitSoon() {
 	select {
 	case s.renewals <- struct{}{}:
@@ -51,68 +81,106 @@ func (s *session) commitSoon() {
 	}
 }
 
-// leaseTerm is well within the time that the group waits for a silent member.
-func (s *session) leaseTerm() time.Duration {
-	const longest = 10 * time.Second
-	return min(time.Duration(s.opts.Config.number("session.timeout.ms", 15_000))*time.Millisecond/2, longest)
-}
-
-// commitNow returns false if no answer came in time.
+// commitNow makes the last commit for some partitions. It returns false if no answer came in time.
 func (s *session) commitNow() bool {
-	done, timeout := make(chan struct{}), time.After(commitPatience)
-	select {
-	case s.commits <- done:
+	const unconfirmed = "Kafka has not confirmed the last commit; the records since the one before will be read again"
+	answer, timeout := make(chan error, 1), time.After(commitPatience)
+	for attempt, requests := 1, s.commits; ; {
 		select {
-		case <-done:
-			return true
+		case requests <- answer:
+			requests = nil
+		case err := <-answer:
+			if err == nil {
+				return true
+			}
+			// The group has moved on by a step, which the client is about to learn.
+			if code := codeOf(err); code != ck.ErrStaleMemberEpoch && code != ck.ErrRebalanceInProgress || attempt == lastAttempts {
+				s.opts.Logger.Warn(unconfirmed)
+				return true
+			}
+			time.Sleep(commitPatience / lastAttempts / 2)
+			attempt, requests = attempt+1, s.commits
 		case <-timeout:
+			s.opts.Logger.Warn(unconfirmed)
+			return false
 		}
-	case <-timeout:
 	}
-	s.opts.Logger.Warn("Kafka has not confirmed the last commit; the records since the one before will be read again")
-	return false
 }
 
-func (s *session) commit() {
-	s.mu.Lock()
-	partitions := s.assigned()
-	s.mu.Unlock()
-	if !s.report(partitions) {
-		return
-	}
+func codeOf(err error) ck.ErrorCode {
+	failure, _ := errors.AsType[ck.Error](err)
+	return failure.Code()
+}
 
+// offer is a commit that is on its way.
+type offer struct {
+	commit
+	partition *partition
+	proposal  lease.Proposal
+}
+
+func (s *session) commit() error {
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	// A client that has lost its place commits as an outsider, which a group without members accepts.
+	if s.consumer.AssignmentLost() {
+		return nil
+	}
 	var list []ck.TopicPartition
-	due := make(map[kafkaread.ID]*partition)
-	wanted, proposals := make(map[kafkaread.ID]commit), make(map[kafkaread.ID]lease.Proposal)
+	offers := make(map[kafkaread.ID]offer)
 	s.mu.Lock()
-	for _, p := range partitions {
-		proposals[p.ID] = p.lease.Propose()
-		p.note.Ceiling = proposals[p.ID].Ceiling
-		// A partition may have been revoked while its event was on its way.
-		if key, next := p.ID, p.progress(); s.partitions[key] == p && next.offset >= 0 && next != p.committed {
-			due[key], wanted[key] = p, next
-			list = append(list, ck.TopicPartition{Topic: &p.Topic, Partition: p.Partition, Offset: ck.Offset(next.offset), Metadata: &next.metadata})
+	for _, p := range s.partitions {
+		proposal := p.lease.Propose()
+		p.note.Ceiling = proposal.Ceiling
+		if next := p.progress(s.terse); next.offset >= 0 && next != p.committed {
+			at := p.at(next.offset, next.epoch)
+			at.Metadata = &next.metadata
+			list, offers[p.ID] = append(list, at), offer{next, p, proposal}
 		}
 	}
 	s.mu.Unlock()
 	if len(list) == 0 {
-		return
+		s.reportCommit(nil)
+		return nil
 	}
+	s.board.Update(func(state *vitals.State) { state.Committing = cmp.Or(state.Committing, time.Now()) })
 	results, err := s.consumer.CommitOffsets(list)
 	for _, at := range results {
-		if key := idOf(at); at.Error != nil {
+		if made := offers[idOf(at)]; at.Error != nil {
 			err = at.Error
 		} else {
-			due[key].committed = wanted[key]
-			due[key].lease.Confirm(proposals[key])
+			made.partition.committed = made.commit
+			made.partition.lease.Confirm(made.proposal)
 		}
 	}
-	if err != nil {
-		s.log.Warn("cannot commit offsets; trying again", err.Error(), "reason", err.Error())
-	}
+	s.reportCommit(err)
+	return err
 }
 
-func (p *partition) progress() commit {
+// reportCommit tells the log and the monitor how a commit went.
+func (s *session) reportCommit(err error) {
+	if err == nil {
+		s.board.Update(func(state *vitals.State) { state.Committing, state.CommitTrouble = time.Time{}, nil })
+		return
+	}
+	trouble := &vitals.Trouble{Reason: err.Error(), Remedy: "check the group's coordinator, and the replicas of __consumer_offsets"}
+	switch codeOf(err) {
+	case ck.ErrOffsetMetadataTooLarge:
+		trouble.Remedy, s.terse = broker.MetadataRemedy, true
+	case ck.ErrGroupAuthorizationFailed, ck.ErrTopicAuthorizationFailed:
+		trouble.Remedy = readRemedy
+	case ck.ErrRebalanceInProgress, ck.ErrIllegalGeneration, ck.ErrStaleMemberEpoch, ck.ErrUnknownMemberID:
+		trouble.Remedy = "if this lasts, find out why the group keeps changing"
+	default:
+	}
+	s.log.Warn("cannot commit offsets; trying again", trouble.Reason, "reason", trouble.Reason, "remedy", trouble.Remedy)
+	s.board.Update(func(state *vitals.State) {
+		state.CommitTrouble = trouble
+		state.CommitFailures++
+	})
+}
+
+func (p *partition) progress(terse bool) commit {
 	offset := p.stream.Settled()
 	p.countInexact()
 	note := p.note
@@ -122,10 +190,14 @@ func (p *partition) progress() commit {
 			Since: stall.Since.UTC().Truncate(time.Second),
 		}
 	}
-	if note.FailedUntil = 0; p.trail != nil && offset >= 0 {
-		offset, note.FailedUntil = p.trail.Position()
+	if note.FailedUntil = 0; p.trail != nil && offset >= p.reported {
+		offset, note.FailedUntil = p.reported, p.failedUntil
 	}
-	return commit{offset, note.String()}
+	if terse {
+		note.Stuck, note.Inexact = commitnote.Stuck{}, nil // or a report would keep the lease from being renewed
+	}
+	note.Origin = p.place(offset).Origin()
+	return commit{offset, p.epochBefore(offset), note.String()}
 }
 
 func (p *partition) countInexact() {

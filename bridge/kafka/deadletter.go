@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 
@@ -20,10 +19,10 @@ const beginningBytes = 1 << 10
 
 // DeadLetterTopic is the pipeline's Sink for dead letters in a topic.
 type DeadLetterTopic struct {
-	config   Config
-	topic    string
-	log      *slog.Logger
-	producer *broker.Producer
+	config Config
+	topic  string
+	log    *slog.Logger
+	outbox *outbox.Outbox
 }
 
 // NewDeadLetterTopic connects to nothing yet. The caller closes it.
@@ -31,9 +30,9 @@ func NewDeadLetterTopic(config Config, topic string, log *slog.Logger) *DeadLett
 	return &DeadLetterTopic{config: config, topic: topic, log: log}
 }
 
-// Open waits for Kafka, and creates the topic if it is missing.
-func (d *DeadLetterTopic) Open(ctx context.Context) (err error) {
-	d.producer, err = broker.NewProducer(d.config.Properties, map[string]string{
+// Open waits for Kafka, and creates the topic if it is missing. So does a later write.
+func (d *DeadLetterTopic) Open(ctx context.Context) error {
+	producer, err := broker.NewProducer(d.config.Properties, map[string]string{
 		"enable.idempotence": "false", // a repeated letter is harmless, and a fatal producer error is not
 		"message.timeout.ms": "30000",
 		"message.max.bytes":  "1000000000", // the topic decides
@@ -42,19 +41,18 @@ func (d *DeadLetterTopic) Open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if _, err := awaitBrokers(ctx, d.producer, logfold.New(d.log)); err != nil {
+	if _, err := awaitBrokers(ctx, producer, logfold.New(d.log)); err != nil {
+		producer.Close()
 		return err
 	}
-	if err := outbox.EnsureTopic(ctx, d.producer.Admin, ck.TopicSpecification{Topic: d.topic, NumPartitions: 1}); err != nil {
-		d.log.Warn("cannot create the dead-letter topic", "topic", d.topic, "reason", err.Error(), "remedy", "create it before a message fails")
-	}
+	d.outbox = outbox.New(ctx, producer, outbox.Options{Topic: d.topic, Logger: d.log})
 	return nil
 }
 
 // Close releases the producer.
 func (d *DeadLetterTopic) Close() {
-	if d.producer != nil {
-		d.producer.Close()
+	if d.outbox != nil {
+		d.outbox.Close()
 	}
 }
 
@@ -63,33 +61,20 @@ type shortened struct{}
 
 // Write returns when Kafka has answered for each letter.
 func (d *DeadLetterTopic) Write(ctx context.Context, items []*pipeline.Item) {
-	reports, pending := make(chan ck.Event, len(items)), 0
-	for _, it := range items {
-		if err := d.producer.Produce(d.letter(it), reports); err != nil {
-			d.conclude(it, err)
-		} else {
-			pending++
-		}
+	letters := make([]*ck.Message, len(items))
+	for i, it := range items {
+		letters[i] = d.letter(it)
 	}
-	for ; pending > 0; pending-- {
-		select {
-		case <-ctx.Done():
-			return
-		case event := <-reports:
-			if report, ok := event.(*ck.Message); ok {
-				it, _ := report.Opaque.(*pipeline.Item)
-				d.conclude(it, report.TopicPartition.Error)
-			}
-		}
+	for i, err := range d.outbox.Deliver(ctx, letters) {
+		d.conclude(items[i], err)
 	}
 }
 
 func (d *DeadLetterTopic) conclude(it *pipeline.Item, err error) {
-	failure, _ := errors.AsType[ck.Error](err)
 	switch {
 	case err == nil:
 		it.Result.Verdict = pipeline.Stored
-	case failure.Code() == ck.ErrMsgSizeTooLarge && it.Memo == nil:
+	case codeOf(err) == ck.ErrMsgSizeTooLarge && it.Memo == nil:
 		it.Memo, it.Result.Verdict = shortened{}, pipeline.Resend
 	default:
 		it.Result = pipeline.Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{
@@ -102,7 +87,7 @@ func (d *DeadLetterTopic) conclude(it *pipeline.Item, err error) {
 
 func (d *DeadLetterTopic) letter(it *pipeline.Item) *ck.Message {
 	record, whole := it.Record, it.Memo == nil && !it.Brief
-	letter := &ck.Message{TopicPartition: ck.TopicPartition{Topic: &d.topic, Partition: ck.PartitionAny}, Opaque: it}
+	letter := new(ck.Message)
 	if whole {
 		letter.Key, letter.Value = record.Key, record.Value
 		for _, header := range record.Headers {

@@ -23,18 +23,27 @@ func idOf(at ck.TopicPartition) kafkaread.ID {
 // partition is one assignment of a partition.
 type partition struct {
 	kafkaread.ID
+	position
 	stream *pipeline.Stream
-	// next is the offset that is expected next, or negative if that is not known yet.
-	next  int64
-	note  commitnote.Note
-	lease *lease.Lease
-	// end is where the partition ended when it was assigned.
-	end int64
+	note   commitnote.Note
+	lease  *lease.Lease
+	// cluster is the id of the cluster that the partition is read from.
+	cluster string
 	// released is set once nothing more will be settled.
 	released atomic.Bool
 	// committed and trail are the committer's own. trail is nil for a partition without logging events.
 	committed commit
 	trail     *events.Trail
+	// reported is how far the trail's events are published, and failedUntil the end of a failed range there.
+	reported, failedUntil int64
+}
+
+func (p *partition) at(offset int64, epoch int32) ck.TopicPartition {
+	return ck.TopicPartition{Topic: &p.Topic, Partition: p.Partition, Offset: ck.Offset(offset), LeaderEpoch: &epoch}
+}
+
+func (p *partition) place(offset int64) commitnote.Place {
+	return commitnote.Place{Cluster: p.cluster, Topic: p.Topic, TopicID: p.note.TopicID, Offset: offset}
 }
 
 func (s *session) assigned() []*partition { return slices.Collect(maps.Values(s.partitions)) }

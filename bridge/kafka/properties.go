@@ -4,37 +4,28 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
-
-func (c Config) usesConsumerProtocol() bool {
-	protocol, _ := c.Properties.Get("group.protocol")
-	return strings.EqualFold(protocol, "consumer")
-}
 
 func (c Config) offsetReset() string {
 	reset, _ := c.Properties.Get("auto.offset.reset")
 	return strings.ToLower(reset)
 }
 
-func (c Config) number(property string, otherwise int) int {
-	text, _ := c.Properties.Get(property)
-	if number, err := strconv.Atoi(text); err == nil {
-		return number
-	}
-	return otherwise
+// leaseTerm is well within the time that the group waits for a silent member.
+func (c Config) leaseTerm() time.Duration {
+	const longest = 10 * time.Second
+	return min(time.Duration(c.Properties.SessionMillis())*time.Millisecond/2, longest)
 }
 
 func (c Config) groupDefaults() map[string]string {
 	defaults := kafkaread.FetchDefaults(c.Properties)
 	defaults["topic.metadata.refresh.interval.ms"] = "10000" // how soon a new topic is found
 	defaults["metadata.max.age.ms"] = "900000"
-	if !c.usesConsumerProtocol() {
-		// How long the partitions of a killed instance lie idle.
-		const sessionMillis = 15_000
-		session := max(sessionMillis, 3*c.number("heartbeat.interval.ms", 0))
-		defaults["session.timeout.ms"] = strconv.Itoa(min(session, c.number("max.poll.interval.ms", session)))
+	if !c.Properties.UsesConsumerProtocol() {
+		defaults["session.timeout.ms"] = strconv.Itoa(c.Properties.SessionMillis())
 	}
 	return defaults
 }

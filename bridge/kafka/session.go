@@ -36,8 +36,11 @@ type session struct {
 	intake   *pipeline.Intake
 	ctx      context.Context
 	end      context.CancelCauseFunc
-	commits  chan chan struct{}
+	commits  chan chan error
 	renewals chan struct{}
+	// committing keeps commits from overtaking each other. It guards terse, which is set once a note was too long for the brokers.
+	committing sync.Mutex
+	terse      bool
 	// leaving is set once all is committed, and the callback has only to let go.
 	leaving atomic.Bool
 	// board is nil unless the bridge is monitored. denied is a refusal since the last rebalance.
@@ -50,6 +53,7 @@ type session struct {
 
 	latest   *partition
 	paused   bool
+	seekDue  bool
 	surveyed time.Time
 }
 
@@ -61,7 +65,7 @@ func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, a
 	}
 	ss := &session{
 		KafkaSource: s, consumer: consumer, admin: admin, intake: intake, board: vitals.BoardOf(ctx),
-		commits: make(chan chan struct{}), renewals: make(chan struct{}, 1), partitions: make(map[kafkaread.ID]*partition),
+		commits: make(chan chan error), renewals: make(chan struct{}, 1), partitions: make(map[kafkaread.ID]*partition),
 	}
 	ss.ctx, ss.end = context.WithCancelCause(ctx)
 	defer ss.end(nil)
@@ -88,7 +92,7 @@ func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, a
 	ss.leaving.Store(true)
 	close(ss.commits)
 	watcher.Wait()
-	ss.board.Update(func(state *vitals.State) { *state = vitals.State{Rebalances: state.Rebalances, Expired: state.Expired} })
+	ss.board.Update(func(state *vitals.State) { *state = vitals.State{Counts: state.Counts} })
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
@@ -108,6 +112,9 @@ func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, a
 
 func (s *session) poll() {
 	for s.ctx.Err() == nil {
+		if s.seekDue {
+			s.seek()
+		}
 		s.throttle()
 		idle := !s.read()
 		if now := time.Now(); now.Sub(s.surveyed) >= surveyInterval && s.ctx.Err() == nil {
@@ -152,11 +159,14 @@ func (s *session) add(message *ck.Message) {
 		}
 		s.latest = p
 	}
-	offset := int64(at.Offset)
-	if offset != p.next {
-		s.explainGap(p, offset)
+	offset, epoch := int64(at.Offset), epochOf(at.LeaderEpoch)
+	if (p.astray || offset != p.next || epoch != p.epoch()) && !s.moveTo(p, offset, epoch) {
+		return
 	}
-	p.next = offset + 1
+	if !p.begun {
+		s.begin(p, offset)
+	}
+	p.next, p.flowing = offset+1, true
 	s.intake.Add(p.stream, kafkaread.RecordOf(message))
 }
 
@@ -177,7 +187,7 @@ func (s *session) handle(event ck.Event) {
 	case code == ck.ErrUnknownTopicOrPart || code == ck.ErrUnknownTopic:
 		s.log.Warn("waiting for a topic", failure.Error(), "reason", failure.Error(), "remedy", "create it, or correct sourceConfig.topics")
 	case code == ck.ErrTopicAuthorizationFailed || code == ck.ErrGroupAuthorizationFailed:
-		denied := vitals.Trouble{Reason: failure.Error(), Remedy: "grant this login Read on the topics and on the group"}
+		denied := vitals.Trouble{Reason: failure.Error(), Remedy: readRemedy}
 		s.denied.Store(&denied)
 		s.log.Warn("waiting for permission", code.String(), "reason", denied.Reason, "remedy", denied.Remedy)
 	default:
@@ -204,7 +214,7 @@ func (s *session) throttle() {
 }
 
 func (s *session) pollInterval() time.Duration {
-	return time.Duration(s.opts.Config.number("max.poll.interval.ms", 300_000)) * time.Millisecond
+	return time.Duration(s.opts.Config.Properties.Number("max.poll.interval.ms", 300_000)) * time.Millisecond
 }
 
 func (s *session) setPaused(paused bool) {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/vitals"
 )
 
 // watchInterval is how soon a recreated topic is noticed. Nothing is lost meanwhile: it is then read from its beginning.
@@ -24,32 +23,17 @@ func (s *session) survey(drained bool) {
 		return // the next survey will do
 	}
 	for _, at := range positions {
-		p, position := s.partitions[idOf(at)], int64(at.Offset)
-		if low, high, err := s.consumer.GetWatermarkOffsets(p.Topic, p.Partition); err == nil && drained && low == high && p.next >= 0 {
-			position = max(position, low) // retention has emptied it
+		p, offset, epoch := s.partitions[idOf(at)], int64(at.Offset), epochOf(at.LeaderEpoch)
+		if offset < 0 && p.flowing {
+			p.astray, s.seekDue = true, true // the client has moved by itself, after an election
 		}
-		if position > max(p.next, 0) {
-			s.explainGap(p, position)
-			p.next = position
-			s.intake.Advance(p.stream, position)
+		if low, high, err := s.consumer.GetWatermarkOffsets(p.Topic, p.Partition); err == nil && drained && low == high && p.next >= 0 && low > offset {
+			offset, epoch = low, p.epoch() // retention has emptied it
 		}
-	}
-}
-
-// explainGap reports a jump in offsets, unless compaction or a transaction accounts for it.
-func (s *session) explainGap(p *partition, offset int64) {
-	if p.next < 0 {
-		return
-	}
-	if offset < p.next {
-		s.opts.Logger.Warn("a partition's log was cut back or replaced, and is read again", "partition", p.String(), "expected", p.next, "from", offset)
-		return
-	}
-	if low, _, err := s.consumer.GetWatermarkOffsets(p.Topic, p.Partition); err == nil && low > p.next {
-		s.board.Update(func(state *vitals.State) { state.Expired += min(low, offset) - p.next })
-		s.opts.Logger.Error("records were deleted from Kafka before they were read",
-			"partition", p.String(), "first", p.next, "last", min(low, offset)-1,
-			"remedy", "raise the topic's retention, or keep the bridge running and its lag low")
+		if offset > max(p.next, 0) && s.moveTo(p, offset, epoch) {
+			p.next = offset
+			s.intake.Advance(p.stream, offset)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
@@ -20,7 +21,7 @@ type reporter struct {
 	// ctx outlives a stop, since the last commit needs its events too.
 	ctx    context.Context
 	cancel context.CancelFunc
-	// broken is set once an event could not be published. Nothing is committed from then on.
+	// broken is set once an event could not be published. No offset moves from then on.
 	broken atomic.Pointer[error]
 }
 
@@ -51,24 +52,38 @@ func (r *reporter) failure() error {
 func (s *session) followTrail(p *partition) {
 	if s.opts.Events.Covers(p.Topic) {
 		p.trail = events.NewTrail(p.Topic, p.Partition, max(p.next, 0), p.note.FailedUntil)
+		p.reported, p.failedUntil = p.trail.Position()
 		p.stream.OnSettled = func(record *pipeline.Record, _ pipeline.Outcome) { p.trail.Count(record.Offset) }
 	}
 }
 
-// report publishes the events that are due. It returns false if the offsets must not be committed.
-func (s *session) report(partitions []*partition) bool {
+// report publishes the events that are due, and lets commits move past them. It returns false if it could not.
+func (s *session) report() bool {
 	if s.reporter == nil {
 		return true
 	}
+	s.mu.Lock()
+	partitions := slices.DeleteFunc(s.assigned(), func(p *partition) bool { return p.trail == nil })
+	s.mu.Unlock()
+	if !s.publish(partitions) {
+		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range partitions {
+		p.reported, p.failedUntil = p.trail.Position()
+	}
+	return true
+}
+
+func (s *session) publish(partitions []*partition) bool {
 	if s.reporter.broken.Load() != nil {
 		return false
 	}
 	halt, _ := errors.AsType[*pipeline.HaltError](context.Cause(s.ctx))
 	var due []events.Event
 	for _, p := range partitions {
-		if p.trail != nil {
-			due = append(due, p.trail.Cut(s.progressOf(p, halt))...)
-		}
+		due = append(due, p.trail.Cut(s.progressOf(p, halt))...)
 	}
 	if len(due) == 0 {
 		return true

@@ -17,6 +17,13 @@ groups:
         annotations:
           summary: Work is waiting on {{ $labels.instance }}. Its /readyz gives the cause and the remedy.
 
+      - alert: KebridgeCommitsFailing
+        expr: kebridge_commit_wait_seconds > 60
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot commit its offsets. Its /readyz gives the cause and the remedy."
+
       # Kafka deletes whole segments, so the headroom falls in steps that no trend foretells.
       - alert: KebridgeRetentionNear
         expr: |

@@ -22,6 +22,8 @@ tests:
         values: 0+10x60
       - series: kebridge_expired_records_total{job="b"}
         values: 0x60
+      - series: kebridge_commit_wait_seconds{job="b"}
+        values: 0x29 10 70 0x28
       - series: kebridge_rebalances_total{job="b"}
         values: 1x29 13x30
       - series: kebridge_config_last_reload_successful{job="b"}
@@ -163,3 +165,14 @@ tests:
           - {labels: '{alertname="KebridgeDeadLetters"}', value: 1}
           - {labels: '{alertname="KebridgeManyRescues"}', value: 1}
           - {labels: '{alertname="KebridgeRebalancing"}', value: 1}
+
+  - name: commits that keep failing
+    interval: 1m
+    input_series:
+      - series: kebridge_commit_wait_seconds{job="b"}
+        values: 0+60x10
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="KebridgeCommitsFailing"}', value: 1}

@@ -44,9 +44,28 @@ func (a *App) checkKafka(ctx context.Context) []Finding {
 		visible := slices.Sorted(maps.Keys(metadata.Topics))
 		visible = slices.DeleteFunc(visible, func(topic string) bool { return topic == deadLetters })
 		findings = append(findings, inParallel(source.Topics, func(entry string) Finding { return checkTopic(ctx, admin, entry, visible) })...)
-		findings = append(findings, finding("group "+a.config.group(), "may be joined", admin.MayJoin(ctx, a.config.group())))
+		findings = append(findings, finding("group "+a.config.group(), "may be joined", a.checkGroup(ctx, admin)))
 	}
 	return append(findings, inParallel(written, func(topic string) Finding { return checkOwnTopic(ctx, admin, topic) })...)
+}
+
+func (a *App) checkGroup(ctx context.Context, admin *broker.Producer) error {
+	reset, _ := a.config.file.Source.Properties.Get("auto.offset.reset")
+	if err := admin.MayJoin(ctx, a.config.group()); err != nil || !strings.EqualFold(reset, "error") {
+		return err
+	}
+	reader, err := a.newReader()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	partitions, err := reader.Partitions(ctx)
+	for _, p := range partitions {
+		if p.Committed < 0 {
+			return p.ErrNoCommit()
+		}
+	}
+	return err
 }
 
 // checkTopic checks an entry of sourceConfig.topics.
@@ -79,8 +98,11 @@ func nearTopic(name string, visible []string) string {
 // checkOwnTopic checks a topic that the bridge writes to.
 func checkOwnTopic(ctx context.Context, admin *broker.Producer, topic string) Finding {
 	err := admin.MayWrite(ctx, topic)
-	if errors.Is(err, broker.ErrNoTopic) {
-		return Finding{"topic " + topic, StatusWarning, "does not exist yet; create it, unless this login may create it and write to it"}
+	if !errors.Is(err, broker.ErrNoTopic) {
+		return finding("topic "+topic, "may be written", err)
 	}
-	return finding("topic "+topic, "may be written", err)
+	if err := admin.MayCreate(ctx, topic); err != nil {
+		return finding("topic "+topic, "", fmt.Errorf("does not exist, and the bridge cannot create it (%w); create it yourself", err))
+	}
+	return Finding{"topic " + topic, StatusWarning, "does not exist yet, and will be created; check that this login may then write to it"}
 }

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,30 @@ func (p *Producer) mayUse(ctx context.Context, topic string, operation kafka.ACL
 	}
 }
 
-// MayJoin returns nil if the login may consume in the group. It does not join.
+// CreateTopic returns nil if the topic exists afterwards.
+func (p *Producer) CreateTopic(ctx context.Context, topic kafka.TopicSpecification, options ...kafka.CreateTopicsAdminOption) error {
+	ctx, cancel := context.WithTimeout(ctx, accessTimeout)
+	defer cancel()
+	results, err := p.Admin.CreateTopics(ctx, []kafka.TopicSpecification{topic}, options...)
+	if err != nil || len(results) != 1 {
+		return p.unanswered(err)
+	}
+	switch failure := results[0].Error; failure.Code() {
+	case kafka.ErrNoError, kafka.ErrTopicAlreadyExists:
+		return nil
+	case kafka.ErrTopicAuthorizationFailed:
+		return missingPermission("Create", "topic", topic.Topic)
+	default:
+		return failure
+	}
+}
+
+// MayCreate returns nil if the cluster would let the login create the topic. It creates nothing.
+func (p *Producer) MayCreate(ctx context.Context, topic string) error {
+	return p.CreateTopic(ctx, kafka.TopicSpecification{Topic: topic, NumPartitions: 1}, kafka.SetAdminValidateOnly(true))
+}
+
+// MayJoin returns nil if the login may consume in the group, and nothing shows that the group would refuse the properties. It does not join.
 func (p *Producer) MayJoin(ctx context.Context, group string) error {
 	ctx, cancel := context.WithTimeout(ctx, accessTimeout)
 	defer cancel()
@@ -58,7 +82,7 @@ func (p *Producer) MayJoin(ctx context.Context, group string) error {
 	case found.Error.Code() != kafka.ErrNoError && found.Error.Code() != kafka.ErrGroupIDNotFound:
 		return p.unanswered(found.Error)
 	default:
-		return nil
+		return cmp.Or(p.session.values.fitMembers(found), p.session.values.fitCoordinator(p.brokerSettings(ctx, found.Coordinator.ID)))
 	}
 }
 

@@ -34,6 +34,8 @@ func foreignAdvice(name string) string {
 	case "max.poll.records", "key.serializer", "value.serializer", "ssl.protocol", "ssl.enabled.protocols", "default.api.timeout.ms",
 		"sasl.client.callback.handler.class", "sasl.login.callback.handler.class":
 		return java + "remove it"
+	case "share.acknowledgement.mode":
+		return "is for share groups, and the bridge reads in a consumer group; remove it"
 	case "brokers":
 		return kafkaJS + "use bootstrap.servers"
 	case "ssl", "sasl":

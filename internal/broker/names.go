@@ -4,7 +4,7 @@ package broker
 func ConsumerProperties() []string {
 	names := awsProperties()
 	for name, entry := range catalog() {
-		if entry.role != "P" && entry.kind != "see dedicated API" && !withoutEffect(entry.name) {
+		if entry.role != "P" && entry.kind != "see dedicated API" && !withoutEffect(entry.name) && foreignAdvice(entry.name) == "" {
 			names = append(names, name)
 		}
 	}

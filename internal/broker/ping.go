@@ -43,7 +43,7 @@ func (p *Producer) Ping(ctx context.Context) (*kafka.Metadata, error) {
 		if i := slices.IndexFunc(failures, (*ConnectError).holdsForAllBrokers); i >= 0 {
 			return nil, failures[i]
 		}
-		if len(failures) >= len(splitBrokers(brokers)) && len(failures) > 0 {
+		if len(failures) >= len(splitList(brokers)) && len(failures) > 0 {
 			break
 		}
 	}

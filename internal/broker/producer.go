@@ -28,13 +28,20 @@ func NewProducer(props Properties, forced map[string]string, log *slog.Logger) (
 // NewAdmin returns a client for Ping and Admin. It is not idempotent, so it needs no right to write.
 // It leaves the reporting of failures to connect to the caller of Ping.
 func NewAdmin(props Properties, log *slog.Logger) (*Producer, error) {
-	return newProducer(layer(nil, props, map[string]string{"enable.idempotence": "false"}), log, slog.LevelDebug)
+	return newProducer(layer(nil, props, map[string]string{
+		"enable.idempotence": "false",
+		// Nothing else tells this client that a leader or the controller has moved.
+		"metadata.max.age.ms": "5000", "topic.metadata.refresh.interval.ms": "5000",
+	}), log, slog.LevelDebug)
 }
 
 func newProducer(values settings, log *slog.Logger, failureLevel slog.Level) (*Producer, error) {
 	for _, name := range []string{"transactional.id", "delivery.report.only.error", "enable.gapless.guarantee"} {
 		delete(values, name)
 	}
+	// With connections on demand, a request of Admin's that waits for a broker that is down resets
+	// the backoff at each failure, and so connects in a busy loop.
+	values["enable.sparse.connections"] = "false"
 
 	session := newSession(values, log)
 	session.failureLevel = failureLevel

@@ -79,12 +79,12 @@ func (e entry) check() error {
 
 var brokerAddress = regexp.MustCompile(`^(?i:(?:plaintext|ssl|sasl_plaintext|sasl_ssl)://)?(?:[\w.-]+|\[[\w:.%]+\])(?::(\d+))?$`)
 
-func splitBrokers(list string) []string {
+func splitList(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
 func checkBrokers(list string) error {
-	addresses := splitBrokers(list)
+	addresses := splitList(list)
 	valid := len(addresses) > 0
 	for _, address := range addresses {
 		match := brokerAddress.FindStringSubmatch(address)
@@ -107,7 +107,7 @@ func (s settings) offline() settings {
 	})
 	quiet["sasl.kerberos.min.time.before.relogin"] = "0"
 	// The bridge fits a session timeout that is not set to the poll interval, where librdkafka's own would be too long.
-	if quiet["session.timeout.ms"] == "" && !strings.EqualFold(quiet["group.protocol"], "consumer") {
+	if quiet["session.timeout.ms"] == "" && !quiet.usesConsumerProtocol() {
 		quiet["session.timeout.ms"] = "1"
 	}
 	return quiet

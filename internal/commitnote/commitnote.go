@@ -17,6 +17,8 @@ const maxTextBytes = 3600
 type Note struct {
 	// TopicID tells a recreated topic from the one that the offset belongs to. Old brokers have none.
 	TopicID string `json:"topicId,omitempty"`
+	// Origin names the place that the commit was made for, and so tells a copy of it from the original.
+	Origin string `json:"origin,omitempty"`
 	// From is the offset at which the bridge took over the partition.
 	From int64 `json:"from"`
 	// Indexer names the CustomEsIndexer, or is empty for none.
@@ -26,6 +28,8 @@ type Note struct {
 	FailedUntil int64 `json:"failedUntil,omitempty"`
 	// Ceiling is the highest version that the partition's owners may have stamped on a write.
 	Ceiling int64 `json:"ceiling,omitempty"`
+	// Sent is left by an owner that gave the partition up in good order: no record from there on has been sent.
+	Sent int64 `json:"sent,omitempty"`
 	// Inexact counts the documents that were stored with a value that is not the record's.
 	Inexact []Inexact `json:"inexact,omitempty"`
 	// Stuck is the zero value while the partition moves.

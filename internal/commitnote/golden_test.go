@@ -41,3 +41,26 @@ func TestCountsOfManyFieldsFitTheBrokersLimitAndAddUp(t *testing.T) {
 		t.Errorf("%d bytes count %d documents: %.300s", len(text), total, text)
 	}
 }
+
+func TestACopiedCommitIsToldFromOneForAnEarlierTopic(t *testing.T) {
+	const note, withoutOrigin = `{"kebridge":1,"topicId":"a","origin":"east/orders@20","from":0}`, `{"kebridge":1,"topicId":"a","from":0}`
+	for _, c := range []struct {
+		metadata string
+		found    Place
+		want     Kin
+	}{
+		{note, Place{"east", "orders", "a", 20}, Same},
+		{note, Place{"east", "orders", "a", 5}, Same},
+		{note, Place{"east", "orders", "", 20}, Same},
+		{note, Place{"east", "orders", "b", 20}, Recreated},
+		{note, Place{"west", "orders", "b", 20}, Mirrored},
+		{note, Place{"east", "east.orders", "b", 20}, Mirrored},
+		{note, Place{"east", "orders", "b", 15}, Mirrored},
+		{withoutOrigin, Place{"west", "orders", "b", 15}, Recreated},
+		{"", Place{"west", "orders", "b", 15}, Same},
+	} {
+		if parsed, _ := Parse(&c.metadata); parsed.KinTo(c.found) != c.want {
+			t.Errorf("%s at %+v: got %d, want %d", c.metadata, c.found, parsed.KinTo(c.found), c.want)
+		}
+	}
+}

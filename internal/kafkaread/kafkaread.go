@@ -111,3 +111,12 @@ func TopicIDs(ctx context.Context, admin *ck.AdminClient, topics []string) (map[
 	}
 	return ids, nil
 }
+
+// ClusterID returns the id of a cluster that has answered before. It is "" if the cluster has none.
+func ClusterID(ctx context.Context, admin *ck.AdminClient) string {
+	// The client has the id at hand, or else waits out the time.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	id, _ := admin.ClusterID(ctx)
+	return id
+}

@@ -13,7 +13,9 @@ type Answer struct {
 	// Found is set if Offset is a place in the partition. A time past the last record has none.
 	Found  bool
 	Offset int64
-	Err    error
+	// Epoch is the leader epoch at Offset, or nil.
+	Epoch *int32
+	Err   error
 }
 
 // ListOffsets asks for one offset of each partition. Its error is that of the whole request.
@@ -30,7 +32,7 @@ func ListOffsets(ctx context.Context, admin *ck.AdminClient, wanted map[ID]ck.Of
 	result, err := admin.ListOffsets(ctx, request, isolation)
 	answers := make(map[ID]Answer, len(wanted))
 	for at, info := range result.ResultInfos {
-		answer := Answer{Found: info.Offset >= 0, Offset: int64(info.Offset)}
+		answer := Answer{Found: info.Offset >= 0, Offset: int64(info.Offset), Epoch: info.LeaderEpoch}
 		if info.Error.Code() != ck.ErrNoError {
 			answer.Found, answer.Err = false, info.Error
 		}

@@ -29,6 +29,11 @@ func (id ID) Compare(other ID) int {
 	return cmp.Or(strings.Compare(id.Topic, other.Topic), cmp.Compare(id.Partition, other.Partition))
 }
 
+// ErrNoCommit is the error for a partition that must not be read without a commit.
+func (id ID) ErrNoCommit() error {
+	return fmt.Errorf(`%s has no committed offset, and sourceConfig.auto.offset.reset is "error"; commit one, or remove the setting`, id)
+}
+
 func (id ID) at(offset int64) ck.TopicPartition {
 	return ck.TopicPartition{Topic: &id.Topic, Partition: id.Partition, Offset: ck.Offset(offset)}
 }
@@ -45,7 +50,7 @@ type Partition struct {
 	Start, End int64
 	// Committed is -1 if the group has no commit, or only one for an earlier topic of the same name.
 	Committed int64
-	// Note is nil unless the bridge made the commit.
+	// Note is nil unless the bridge made the commit, for this topic.
 	Note *commitnote.Note
 }
 
@@ -82,6 +87,7 @@ func (r *Reader) Partitions(ctx context.Context, topics ...string) ([]Partition,
 	if err != nil {
 		return nil, fmt.Errorf("cannot look up the topics: %w", err)
 	}
+	cluster := ClusterID(ctx, r.client.Admin)
 	// Commits come first, so that none is ahead of its partition's end.
 	commits, err := r.Commits(ctx, r.opts.Properties.GroupID(), partitions)
 	if err != nil {
@@ -100,8 +106,9 @@ func (r *Reader) Partitions(ctx context.Context, topics ...string) ([]Partition,
 		p.TopicID, p.Start, p.End = ids[p.Topic], starts[p.ID], ends[p.ID]
 		commit, committed := commits[p.ID]
 		note, ours := commitnote.Parse(&commit.Metadata)
-		if recreated := note.TopicID != "" && p.TopicID != "" && note.TopicID != p.TopicID; committed && !recreated {
-			if p.Committed = commit.Offset; ours {
+		kin := note.KinTo(commitnote.Place{Cluster: cluster, Topic: p.Topic, TopicID: p.TopicID, Offset: commit.Offset})
+		if committed && kin != commitnote.Recreated {
+			if p.Committed = commit.Offset; ours && kin == commitnote.Same {
 				p.Note = &note
 			}
 		}

@@ -2,7 +2,8 @@
 //
 // A stamp is a clock value in microseconds that only grows. An owner commits a ceiling before it uses
 // the stamps below it, and the next owner starts above that. Only a member of the group can commit,
-// so the same commit proves, for one term, that the partition has no other owner.
+// so the same commit shows that the partition had no other owner, and is trusted for one term. If the
+// group moves the partition sooner, as for a static member's successor, the ceiling still orders the two.
 package lease
 
 import (

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/vitals"
 )
 
 const (
@@ -46,6 +47,10 @@ func (s snapshot) obstacles() []string {
 	findings := slices.Concat(s.wedged(), s.stalls())
 	if trouble := s.consumer.Trouble; trouble != nil {
 		findings = append(findings, explain("cannot read", trouble.Reason, trouble.Remedy))
+	}
+	if since := s.consumer.Committing; s.age(since) >= patience {
+		trouble := cmp.Or(s.consumer.CommitTrouble, &vitals.Trouble{Reason: "Kafka does not answer", Remedy: "check the group's coordinator, and whether the group is rebalancing"})
+		findings = append(findings, explain("offsets have not been committed for "+s.ago(since).String(), trouble.Reason, trouble.Remedy))
 	}
 	if len(findings) > 0 {
 		return findings

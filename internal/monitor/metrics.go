@@ -49,6 +49,10 @@ func (m *Monitor) families() []family {
 			func(s snapshot, emit emit) { emit(float64(s.consumer.Expired)) }),
 		counter("kebridge_rebalances_total", "Times that the group gave this instance partitions, or took some away.",
 			func(s snapshot, emit emit) { emit(float64(s.consumer.Rebalances)) }),
+		counter("kebridge_commit_failures_total", "Commits of offsets that failed.",
+			func(s snapshot, emit emit) { emit(float64(s.consumer.CommitFailures)) }),
+		gauge("kebridge_commit_wait_seconds", "Time for which commits have failed or had no answer, or 0 if the last one succeeded.",
+			func(s snapshot, emit emit) { emit(s.age(s.consumer.Committing).Seconds()) }),
 		gauge("kebridge_paused", "1 while reading is paused because the buffer is full.",
 			func(s snapshot, emit emit) { emit(oneIf(s.consumer.Paused)) }),
 

@@ -276,3 +276,19 @@ func BenchmarkCountWrite(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(items)), "ns/document")
 }
+
+func TestCommitsThatKeepFailingAreNotReady(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		r.start(Limits{})
+		r.monitor.consumer.Update(func(s *vitals.State) { s.Committing = time.Now() })
+		r.want("/readyz", green)
+		time.Sleep(patience)
+		r.want("/readyz", red, "offsets have not been committed for 10s: Kafka does not answer")
+		r.monitor.consumer.Update(func(s *vitals.State) {
+			s.CommitTrouble, s.CommitFailures = &vitals.Trouble{Reason: "denied", Remedy: "grant it"}, 2
+		})
+		r.want("/readyz", red, "denied; grant it")
+		r.want("/healthz", green)
+		r.want("/metrics", green, "kebridge_commit_wait_seconds 10", "kebridge_commit_failures_total 2")
+	})
+}

@@ -4,17 +4,25 @@ package outbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/logfold"
 )
 
-const createTimeout = 10 * time.Second
+const (
+	// overdue is how long messages go unconfirmed before the topic is looked for.
+	overdue      = 2 * time.Second
+	topicRetries = 5
+)
 
 // Options describe an Outbox.
 type Options struct {
@@ -27,8 +35,9 @@ type Options struct {
 
 // Outbox is safe for concurrent use.
 type Outbox struct {
-	topic    string
+	topic    ck.TopicSpecification
 	producer *broker.Producer
+	log      *logfold.Logger
 }
 
 // Open creates the topic if it is missing. It fails if Kafka cannot be reached.
@@ -45,65 +54,90 @@ func Open(ctx context.Context, opts Options) (*Outbox, error) {
 		producer.Close()
 		return nil, fmt.Errorf("cannot reach Kafka: %w", err)
 	}
-	topic := ck.TopicSpecification{Topic: opts.Topic, NumPartitions: 1}
-	if opts.Compacted {
-		topic.Config = map[string]string{"cleanup.policy": "compact"}
-	}
-	if err := EnsureTopic(ctx, producer.Admin, topic); err != nil {
-		opts.Logger.Warn("cannot create a topic", "topic", opts.Topic, "reason", err.Error(), "remedy", "create it yourself")
-	}
-	return &Outbox{topic: opts.Topic, producer: producer}, nil
+	return New(ctx, producer, opts), nil
 }
 
-// EnsureTopic creates a topic, unless it exists.
-func EnsureTopic(ctx context.Context, admin *ck.AdminClient, topic ck.TopicSpecification) error {
-	if ids, err := kafkaread.TopicIDs(ctx, admin, []string{topic.Topic}); err == nil && len(ids) > 0 {
-		return nil
+// New is Open with a producer of the caller's, which the Outbox then owns.
+func New(ctx context.Context, producer *broker.Producer, opts Options) *Outbox {
+	o := &Outbox{topic: ck.TopicSpecification{Topic: opts.Topic, NumPartitions: 1}, producer: producer, log: logfold.New(opts.Logger)}
+	if opts.Compacted {
+		o.topic.Config = map[string]string{"cleanup.policy": "compact"}
 	}
-	ctx, cancel := context.WithTimeout(ctx, createTimeout)
-	defer cancel()
-	results, err := admin.CreateTopics(ctx, []ck.TopicSpecification{topic})
-	if err == nil && results[0].Error.Code() != ck.ErrNoError && results[0].Error.Code() != ck.ErrTopicAlreadyExists {
-		return results[0].Error
+	o.ensureTopic(ctx)
+	return o
+}
+
+// ensureTopic creates the topic if Kafka says that it is missing, and reports whether it is there.
+func (o *Outbox) ensureTopic(ctx context.Context) bool {
+	name := o.topic.Topic
+	if ids, err := kafkaread.TopicIDs(ctx, o.producer.Admin, []string{name}); err != nil || len(ids) > 0 {
+		return err == nil
 	}
-	return err
+	if err := o.producer.CreateTopic(ctx, o.topic); err != nil {
+		o.log.Warn("cannot create a topic", name, "topic", name, "reason", err.Error(), "remedy", "create it yourself")
+		return false
+	}
+	return true
 }
 
 // Send writes the messages in order, and returns nil once Kafka has them all.
 func (o *Outbox) Send(ctx context.Context, messages ...*ck.Message) error {
 	const inFlight = 1000 // well within the client's queue
-	for len(messages) > 0 {
-		count := min(len(messages), inFlight)
-		if err := o.send(ctx, messages[:count]); err != nil {
-			return fmt.Errorf("topic %s: %w; check that Kafka is up, that the topic exists, and that this login may write to it", o.topic, err)
+	for part := range slices.Chunk(messages, inFlight) {
+		if err := cmp.Or(o.Deliver(ctx, part)...); err != nil {
+			return fmt.Errorf("topic %s: %w; check that Kafka is up, that the topic exists, and that this login may write to it", o.topic.Topic, err)
 		}
-		messages = messages[count:]
 	}
 	return nil
 }
 
-func (o *Outbox) send(ctx context.Context, messages []*ck.Message) error {
-	reports := make(chan ck.Event, len(messages))
-	for _, message := range messages {
-		message.TopicPartition = ck.TopicPartition{Topic: &o.topic, Partition: ck.PartitionAny}
-		if err := o.producer.Produce(message, reports); err != nil {
-			return err
+// Deliver returns, for each message, nil or the reason that Kafka has not confirmed it. A topic that was deleted is created again.
+func (o *Outbox) Deliver(ctx context.Context, messages []*ck.Message) []error {
+	failures := o.attempt(ctx, messages)
+	// The client may not learn of the new topic at once.
+	for retries := 1; retries <= topicRetries; retries++ {
+		first := slices.IndexFunc(failures, lacksTopic)
+		if first < 0 || !o.ensureTopic(ctx) || backoff.Wait(ctx, retries) != nil {
+			break
+		}
+		_, _ = o.producer.GetMetadata(&o.topic.Topic, false, int(overdue.Milliseconds())) // the attempt shows whether it helped
+		copy(failures[first:], o.attempt(ctx, messages[first:]))
+	}
+	return failures
+}
+
+func lacksTopic(err error) bool {
+	failure, _ := errors.AsType[ck.Error](err)
+	return slices.Contains([]ck.ErrorCode{ck.ErrUnknownTopic, ck.ErrUnknownTopicOrPart, ck.ErrUnknownPartition}, failure.Code())
+}
+
+func (o *Outbox) attempt(ctx context.Context, messages []*ck.Message) []error {
+	reports, failures, pending := make(chan ck.Event, len(messages)), make([]error, len(messages)), 0
+	for i, message := range messages {
+		message.TopicPartition, message.Opaque = ck.TopicPartition{Topic: &o.topic.Topic, Partition: ck.PartitionAny}, i
+		if failures[i] = o.producer.Produce(message, reports); failures[i] == nil {
+			failures[i] = errUnconfirmed
+			pending++
 		}
 	}
-	for range messages {
+	for pending > 0 {
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return failures
+		case <-time.After(overdue):
+			o.ensureTopic(ctx) // the client holds messages for a topic that it has lost
 		case event := <-reports:
-			if report, ok := event.(*ck.Message); !ok {
-				return fmt.Errorf("no confirmation, but %v", event)
-			} else if report.TopicPartition.Error != nil {
-				return report.TopicPartition.Error
+			if report, ok := event.(*ck.Message); ok {
+				i, _ := report.Opaque.(int)
+				failures[i] = report.TopicPartition.Error
 			}
+			pending--
 		}
 	}
-	return nil
+	return failures
 }
+
+var errUnconfirmed = errors.New("stopped before Kafka had answered")
 
 // Close drops what Kafka has not confirmed.
 func (o *Outbox) Close() { o.producer.Close() }

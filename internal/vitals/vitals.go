@@ -17,10 +17,21 @@ type State struct {
 	Partitions []Partition
 	// Trouble, if not nil, keeps the consumer from reading.
 	Trouble *Trouble
+	// Committing is when the first commit began that no successful one has followed, or zero.
+	Committing time.Time
+	// CommitTrouble is nil unless the last commit failed.
+	CommitTrouble *Trouble
+	Counts
+}
+
+// Counts outlast a consumer.
+type Counts struct {
 	// Rebalances counts assignments and revocations.
 	Rebalances int64
 	// Expired counts the offsets that Kafka deleted before they were read.
 	Expired int64
+	// CommitFailures counts the commits that failed for some partition.
+	CommitFailures int64
 }
 
 // Partition has a partition's offsets as of one moment.
