@@ -61,3 +61,65 @@ func TestAStoppedBackfillSaysWhatIsLeft(t *testing.T) {
 		}
 	}
 }
+
+// produceThenLater writes pairs as produceKeyed does, and returns a time between the first and the later ones.
+func (s *scene) produceThenLater(first []string, later ...string) string {
+	s.produceKeyed(first...)
+	between := time.Now().Add(time.Minute)
+	for _, pair := range later {
+		key, value, found := strings.Cut(pair, " ")
+		record := &kgo.Record{Key: []byte(key), Timestamp: between.Add(time.Minute)}
+		if found {
+			record.Value = []byte(value)
+		}
+		s.topic.Produce(record)
+	}
+	return between.Format(time.RFC3339)
+}
+
+func TestBackfillUndoesNoLaterWrite(t *testing.T) {
+	for action, want := range map[string]struct{ tally, a string }{
+		"index":  {"stored=1 superseded=2", `a {"v":2,"new":true}`},
+		"upsert": {"stored=2 superseded=1", `a {"v":2,"w":1,"new":true}`},
+	} {
+		t.Run(action, func(t *testing.T) {
+			s := newScene(t, 1)
+			s.sink = fmt.Sprintf(`"documentId":"key","tombstones":"delete","action":%q`, action)
+			until := s.produceThenLater([]string{`a {"v":1,"w":1}`, `b {"v":1}`, `c {"v":1}`}, `a {"v":2}`, `b`, `d {"v":2}`)
+			s.drain()
+			s.transform = `"filters":[{"type":"append","field":"new","value":true}]`
+			s.tally(0, want.tally, "run", "--until", until)
+			s.wantSources(want.a, `c {"v":1,"new":true}`, `d {"v":2}`)
+
+			s.index, s.transform = stacktest.NewIndex(t, s.index.Engine), ""
+			s.tally(0, "stored=3", "run", "--until", until)
+			s.wantSources(`a {"v":1,"w":1}`, `b {"v":1}`, `c {"v":1}`)
+
+			lose(s.index, "*")
+			s.tally(0, "stored=2 superseded=1", "run", "--until", until)
+			s.wantSources(`a {"v":1,"w":1}`, `c {"v":1}`)
+		})
+	}
+}
+
+func TestBackfillDoesNotUndoARunningBridge(t *testing.T) {
+	for name, source := range map[string]string{"in a filled index": "", "in an empty index": `"auto.offset.reset":"latest"`} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, 2)
+			s.source, s.sink = source, `"documentId":"key","tombstones":"delete"`
+			s.produceKeyed(`a {"v":1}`, `b {"v":1}`, `c {"v":1}`)
+			s.run()
+			s.topic.WaitCommitted(s.group)
+			release := make(chan struct{})
+			backfill := s.startHeld(release, "run", "--from", "earliest")
+			s.produceKeyed(`b`)
+			s.topic.Produce(&kgo.Record{Partition: 1, Key: []byte("a"), Value: []byte(`{"v":2}`)})
+			s.topic.WaitCommitted(s.group)
+			close(release)
+			if code := backfill.Wait(); code != 0 {
+				t.Fatalf("exit code %d", code)
+			}
+			s.wantSources(`a {"v":2}`, `c {"v":1}`)
+		})
+	}
+}

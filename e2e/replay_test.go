@@ -212,13 +212,18 @@ func TestReplayDoesNotUndoARunningBridge(t *testing.T) {
 // startHeldReplay starts a replay without filters, and returns while its first write is held back.
 func (s *scene) startHeldReplay(release <-chan struct{}) *stacktest.Process {
 	s.t.Helper()
+	return s.startHeld(release, "replay")
+}
+
+func (s *scene) startHeld(release <-chan struct{}, args ...string) *stacktest.Process {
+	s.t.Helper()
 	arrived := make(chan struct{})
 	s.proxy.SetRule(faultproxy.First(1, func(faultproxy.Bulk) faultproxy.Fault {
 		close(arrived)
 		return faultproxy.Fault{Hold: release}
 	}))
 	s.transform = ""
-	replay := stacktest.Start(s.t, stacktest.Command(s.t, stacktest.Build(s.t, stack.MainPackage), s.config(), "replay"))
+	replay := stacktest.Start(s.t, stacktest.Command(s.t, stacktest.Build(s.t, stack.MainPackage), s.config(), args...))
 	stacktest.Eventually(s.t, func() error {
 		select {
 		case <-arrived:

@@ -8,7 +8,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/importer"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/progress"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
 )
 
@@ -54,21 +54,16 @@ func (f backfillFlags) run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	var bar *progress.Bar
 	began := time.Now()
-	counts, remaining, err := a.Backfill(in.ctx, period, func(offsets int64) func(int64) {
-		bar = progress.Start(in.stderr, "offsets read", offsets)
-		return bar.Add
-	})
-	if bar == nil {
+	counts, remaining, err := a.Backfill(in.ctx, period, in.stderr)
+	if counts == nil {
 		return err
 	}
-	bar.Finish()
-
 	summary := struct {
 		importer.Counts
-		Remaining []string `json:"remaining"`
-	}{importer.CountsOf(counts), []string{}}
+		Superseded int64    `json:"superseded"`
+		Remaining  []string `json:"remaining"`
+	}{importer.CountsOf(counts.Counts), counts.Superseded, []string{}}
 	for _, left := range remaining {
 		summary.Remaining = append(summary.Remaining, left.String())
 	}
@@ -76,6 +71,9 @@ func (f backfillFlags) run(in *invocation) error {
 		err = errors.Join(err, in.printJSON(summary))
 	} else {
 		in.printTotals(summary.Counts, time.Since(began))
+		if summary.Superseded > 0 {
+			fmt.Fprintf(in.stdout, "Left out as superseded by later writes: %s.\n", termtext.Count(summary.Superseded, "record"))
+		}
 	}
 	if err == nil && len(remaining) > 0 {
 		return fmt.Errorf("stopped before %s; run the same command again", strings.Join(summary.Remaining, ", "))

@@ -24,6 +24,7 @@ func (in *invocation) inspecting(indices []string, command func(*inspect.Bridge)
 	}
 	defer closeBridge()
 	if len(indices) > 0 {
+		bridge.Narrow = nil
 		if bridge.Indices, err = indexPatterns(indices); err != nil {
 			return err
 		}

@@ -49,9 +49,9 @@ func (c traceCommand) Run(in *invocation) error {
 	})
 }
 
-// findingOf makes it a finding when nothing is known of the id or the record.
+// findingOf makes it a finding when nothing is known of the id, or something is wrong with the record.
 func findingOf(timeline inspect.Timeline) error {
-	if fate := timeline.Fate; len(timeline.Steps) == 0 || fate != nil && (fate.Outcome == inspect.Missing || fate.Outcome == inspect.Unknown) {
+	if fate := timeline.Fate; len(timeline.Steps) == 0 || fate != nil && fate.Troubling() {
 		return errFinding
 	}
 	return nil

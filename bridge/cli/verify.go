@@ -4,13 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/verify"
 )
 
-// printedRanges bounds the missing ranges in the text. JSON has more.
+// printedRanges bounds the ranges in the text. JSON has more.
 const printedRanges = 50
 
 type verifyCommand struct {
@@ -18,7 +21,7 @@ type verifyCommand struct {
 	Range  []string     `placeholder:"TOPIC/N@FIRST-LAST" help:"Only these offsets, as in orders/3@10-19 or orders/3@10-."`
 	Since  timearg.Time `placeholder:"TIME" help:"Only records stamped from this time, date or age (2h) on."`
 	Until  timearg.Time `placeholder:"TIME" help:"Only records stamped before this."`
-	Repair bool         `help:"Index what is missing. Needs --range or --since."`
+	Repair bool         `help:"Index what is missing, and delete duplicates and stale copies. Needs --range or --since."`
 	Force  bool         `help:"Repair even with another indexer than the group's."`
 	JSON   bool         `help:"Print the report as JSON."`
 }
@@ -53,7 +56,7 @@ func (c verifyCommand) Run(in *invocation) error {
 	default:
 		c.print(in.stdout, report)
 	}
-	if err == nil && report.Missing > 0 {
+	if err == nil && report.Flaws() > 0 {
 		return errFinding
 	}
 	return err
@@ -66,26 +69,44 @@ func (c verifyCommand) print(w io.Writer, r verify.Report) {
 	printIfAny(w, r.DeadLettered, "dead-lettered")
 	printIfAny(w, r.Dropped, "dropped on purpose")
 	printIfAny(w, r.Superseded, "superseded by another write to their id")
-	printIfAny(w, r.Doubts[verify.EngineID], "unverifiable: their ids are left to the engine")
-	printIfAny(w, r.Doubts[verify.BeforeTakeover], "unverifiable: from before this bridge took over the group")
-	printIfAny(w, r.Doubts[verify.Reworked], "unverifiable: a script, an ingest pipeline or the indexer may have changed the document")
+	for _, doubt := range slices.Sorted(maps.Keys(r.Doubts)) {
+		printCount(w, r.Doubts[doubt], "unverifiable: "+doubt.Explanation())
+	}
+	printIfAny(w, r.Duplicated, "duplicated: stored more than once")
+	printIfAny(w, r.Stale, "stale: an index behind the alias keeps an older or deleted document")
 	printCount(w, r.Missing, "missing")
 	if c.Repair {
 		printCount(w, r.Repaired, "repaired, and counted above as they are now")
 	}
 	printIfAny(w, r.Uncommitted, "offsets left out: the group has not committed them yet")
 	printIfAny(w, r.Expired, "offsets left out: Kafka no longer has them")
-	if r.Missing == 0 {
-		return
+	printRanges(w, "missing", r.MissingRanges)
+	printRanges(w, "duplicated or stale", r.CopiedRanges)
+	if len(r.Unrepaired) > 0 {
+		fmt.Fprintln(w, "\nnot repaired:")
 	}
-	fmt.Fprintln(w, "\nmissing:")
-	for _, span := range r.MissingRanges[:min(len(r.MissingRanges), printedRanges)] {
+	for _, left := range r.Unrepaired {
+		printCount(w, left.Count, termtext.Line(fmt.Sprintf("%s (as in %s)", left.Reason, left.Example)))
+	}
+	if flawed := slices.Concat(r.MissingRanges, r.CopiedRanges); !c.Repair && len(flawed) > 0 {
+		fmt.Fprintf(w, "\nTo mend them, add --repair with --since or with each range, as in --range %s\n", flawed[0].Range())
+	}
+	if c.Repair && r.DeadLettered > 0 {
+		fmt.Fprintln(w, "\nA repair leaves dead letters to kebridge replay.")
+	}
+	if c.Repair && r.Unverifiable > 0 {
+		fmt.Fprintln(w, "\nA repair leaves unverifiable records alone, since they may be stored. To write them anyway, use kebridge run --from.")
+	}
+}
+
+func printRanges(w io.Writer, title string, spans []verify.Span) {
+	if len(spans) > 0 {
+		fmt.Fprintf(w, "\n%s:\n", title)
+	}
+	for _, span := range spans[:min(len(spans), printedRanges)] {
 		printCount(w, span.Records, span.Range().String())
 	}
-	if len(r.MissingRanges) > printedRanges {
+	if len(spans) > printedRanges {
 		fmt.Fprintln(w, "and more ranges; --json lists them")
-	}
-	if !c.Repair {
-		fmt.Fprintf(w, "\nTo index them, add --repair with --since or with each range, as in --range %s\n", r.MissingRanges[0].Range())
 	}
 }

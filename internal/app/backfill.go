@@ -4,42 +4,61 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/progress"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
 )
 
 // Period is the records from From up to, and not including, Until. A zero time stands for that end of a partition.
 type Period struct{ From, Until time.Time }
 
-// Backfill indexes a period of the bridge's topics, and leaves the group's offsets alone. It tells
-// begin the number of offsets, which returns what is told of the progress. It returns what a stop has left undone.
-func (a *App) Backfill(ctx context.Context, period Period, begin func(offsets int64) func(int64)) (pipeline.Counts, []kafkaread.Range, error) {
+// Backfill indexes a period of the bridge's topics, and leaves the group's offsets alone. It returns
+// its counts, which are nil if it could not begin, and what a stop has left undone.
+func (a *App) Backfill(ctx context.Context, period Period, stderr io.Writer) (_ *recovery.Backfilled, left []kafkaread.Range, err error) {
 	reader, err := a.newReader()
 	if err != nil {
-		return pipeline.Counts{}, nil, err
+		return nil, nil, err
 	}
 	defer reader.Close()
-	ranges, err := a.rangesOf(ctx, reader, period)
-	if err != nil {
-		return pipeline.Counts{}, nil, err
-	}
-	if !period.Until.IsZero() && a.hasOwnIDs() {
-		a.opts.Logger.Warn("a document that was written again after --until goes back to its older content, unless it has a version")
-	}
-	source := &kafkaread.Source{Reader: reader, Ranges: ranges, OnProgress: begin(kafkaread.Total(ranges))}
-	counts, err := a.runOnce(ctx, source, func(opts *pipeline.Options) { opts.Skip = nil }) // those may since have been replayed
-	return counts, source.Remaining(), err
-}
-
-func (a *App) rangesOf(ctx context.Context, reader *kafkaread.Reader, period Period) ([]kafkaread.Range, error) {
 	partitions, err := reader.Partitions(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	ranges, err := a.rangesOf(ctx, reader, partitions, period)
+	if err != nil {
+		return nil, nil, err
+	}
+	var counts recovery.Backfilled
+	if !a.hasOwnIDs() || a.opts.Sink != nil {
+		bar := progress.Start(stderr, "offsets read", kafkaread.Total(ranges))
+		defer bar.Finish()
+		source := &kafkaread.Source{Reader: reader, Ranges: ranges, OnProgress: bar.Add}
+		counts.Counts, err = a.runOnce(ctx, source, func(opts *pipeline.Options) { opts.Skip = nil }) // those may since have been replayed
+		return &counts, source.Remaining(), err
+	}
+	a.logNotices()
+	fromKafka := *a
+	fromKafka.opts.Source = nil
+	err = fromKafka.withKit(stderr, func(kit *recovery.Kit) (err error) {
+		counts, err = kit.Backfill(ctx, partitions, ranges)
+		return err
+	})
+	if err != nil {
+		left = kafkaread.Merge(ranges)
+	}
+	if ctx.Err() != nil {
+		err = nil // a stop is told by what is left
+	}
+	return &counts, left, err
+}
+
+func (a *App) rangesOf(ctx context.Context, reader *kafkaread.Reader, partitions []kafkaread.Partition, period Period) (_ []kafkaread.Range, err error) {
 	for _, topic := range a.config.file.Source.Topics {
 		if !broker.IsPattern(topic) && !slices.ContainsFunc(partitions, func(p kafkaread.Partition) bool { return p.Topic == topic }) {
 			return nil, fmt.Errorf("topic %s does not exist, or this login may not see it; correct sourceConfig.topics", topic)

@@ -1,6 +1,8 @@
 package app
 
 import (
+	"context"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +16,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // Inspect returns the bridge as search, trace, status and the page read it, and a function that
@@ -44,6 +48,20 @@ func (a *App) Inspect() (*inspect.Bridge, func(), error) {
 			return route.New(opts)
 		}),
 	}
+	bridge.Kit = func() (*recovery.Kit, error) {
+		reader, err := bridge.Kafka()
+		if err != nil {
+			return nil, err
+		}
+		router, err := bridge.Router()
+		return a.newKit(reader, client, pipeline.Options{Transformer: router, Logger: a.opts.Logger}, io.Discard), err
+	}
+	if slices.ContainsFunc(a.indices, func(index transform.Index) bool { return topicHole.MatchString(index.Name) }) && len(file.Source.Topics) > 0 {
+		bridge.Narrow = func(ctx context.Context) ([]string, error) {
+			topics, err := a.topics(ctx, bridge.Kafka)
+			return a.patterns(topics, func(indexname.Name) bool { return true }), err
+		}
+	}
 	return bridge, func() {
 		client.Close()
 		if reader := opened.Load(); reader != nil {
@@ -56,13 +74,30 @@ var topicHole = regexp.MustCompile(`\{\{\s*\$topic\s*\}\}`)
 
 // searchPatterns returns a name or a pattern for each entry of the master list. Topics that the
 // config names are filled in, or "{{ $topic }}" would stand for every index of the cluster.
-func (a *App) searchPatterns() (patterns []string) {
+func (a *App) searchPatterns() []string {
 	topics := a.config.file.Source.Topics
 	allNamed := len(topics) > 0 && !slices.ContainsFunc(topics, broker.IsPattern)
+	return a.patterns(topics, func(name indexname.Name) bool { return allNamed && strings.HasPrefix(name.Pattern(), "*") })
+}
+
+// topics asks Kafka only if the config has a pattern.
+func (a *App) topics(ctx context.Context, kafka func() (*kafkaread.Reader, error)) ([]string, error) {
+	if topics := a.config.file.Source.Topics; !slices.ContainsFunc(topics, broker.IsPattern) {
+		return topics, nil
+	}
+	reader, err := kafka()
+	if err != nil {
+		return nil, err
+	}
+	return reader.Topics(ctx)
+}
+
+// patterns fills the topics into the entries of the master list for which fill is true.
+func (a *App) patterns(topics []string, fill func(indexname.Name) bool) (patterns []string) {
 	for _, index := range a.indices {
 		whole, _ := indexname.Parse(index.Name) // the master list is valid
 		names := []indexname.Name{whole}
-		if allNamed && strings.HasPrefix(whole.Pattern(), "*") && topicHole.MatchString(index.Name) {
+		if fill(whole) && topicHole.MatchString(index.Name) {
 			names = nil
 			for _, topic := range topics {
 				if name, err := indexname.Parse(topicHole.ReplaceAllLiteralString(index.Name, topic)); err == nil {

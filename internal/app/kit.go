@@ -4,8 +4,10 @@ import (
 	"errors"
 	"io"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
 )
@@ -30,6 +32,10 @@ func (a *App) withKit(progress io.Writer, use func(*recovery.Kit) error) error {
 		return err
 	}
 	defer reader.Close()
+	return use(a.newKit(reader, client, opts, progress))
+}
+
+func (a *App) newKit(reader *kafkaread.Reader, client *engine.Client, opts pipeline.Options, progress io.Writer) *recovery.Kit {
 	kit := &recovery.Kit{
 		Reader: reader, Store: stored.New(client, a.opts.Logger), Pipeline: opts, Indexer: indexerName(a.opts.Indexer), Progress: progress,
 	}
@@ -38,5 +44,5 @@ func (a *App) withKit(progress io.Writer, use func(*recovery.Kit) error) error {
 	} else {
 		kit.Letters = backlog.InIndex(kit.Store, a.config.deadLetterIndex(), a.config.group())
 	}
-	return use(kit)
+	return kit
 }

@@ -21,8 +21,6 @@ func asBody(value []byte) string {
 	return string(jsonscan.AppendString(nil, string(value)))
 }
 
-func sameJSON(a, b string) bool { return gjson.Get(a, "@ugly").Raw == gjson.Get(b, "@ugly").Raw }
-
 const summaryBytes = 400
 
 func (m *Message) setBody(body string) {

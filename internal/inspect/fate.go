@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -24,6 +28,11 @@ type Fate struct {
 // Pending reports whether the record is still to come.
 func (f Fate) Pending() bool { return f.Outcome == NotProduced || f.Outcome == NotConsumed }
 
+// Troubling reports whether the record is not known to be as it should be.
+func (f Fate) Troubling() bool {
+	return slices.Contains([]Outcome{Missing, Stale, Duplicated, Unknown}, f.Outcome)
+}
+
 // maxCopies bounds the documents of one record that are looked at.
 const maxCopies = 1000
 
@@ -36,12 +45,15 @@ type inquiry struct {
 	record *pipeline.Record
 	items  []pipeline.Item
 
-	// own are the record's documents, and others those that have its ids but another record's provenance.
-	own, others []Document
+	// account is the judge's, and evidence what it went by. They are unset for a record that is gone or not consumed.
+	account  recovery.Account
+	evidence []audit.Evidence
+	// own are the record's documents.
+	own []Document
 	Caveats
 }
 
-// follow reads a record from Kafka, works out its documents as the bridge does, and looks for them.
+// follow reads a record from Kafka, has it judged as verify does, and looks for its documents.
 func (b *Bridge) follow(ctx context.Context, at transform.Position) (Timeline, error) {
 	q, fate := &inquiry{Bridge: b, at: at}, &Fate{Position: Position(at)}
 	if err := q.read(ctx); err != nil {
@@ -51,17 +63,16 @@ func (b *Bridge) follow(ctx context.Context, at transform.Position) (Timeline, e
 		fate.Outcome, fate.Why = NotProduced, fmt.Sprintf("the partition's next offset is %d", q.partition.End)
 		return Timeline{Steps: []Step{}, Fate: fate}, nil
 	}
-	err := q.search(ctx)
-	if err == nil && q.consumed() && len(q.absent())+len(q.others) > 0 {
-		// What was committed a moment ago may not be searchable yet. A login may lack the right to hurry that.
-		_ = query.Refresh(ctx, b.Engine, append(q.targets(), b.letterIndices()...)...)
-		err = q.search(ctx)
+	if q.record != nil && q.consumed() && q.unreadable() == nil {
+		if err := q.absorb(q.examine(ctx)); err != nil {
+			return Timeline{}, err
+		}
 	}
-	if err != nil {
+	if err := q.search(ctx); err != nil {
 		return Timeline{}, err
 	}
 	steps := stepsOf(q.own)
-	fate.Outcome, fate.Why = q.judge(steps)
+	fate.Outcome, fate.Why = q.tell(steps)
 	if q.record != nil {
 		if len(steps) == 0 {
 			steps = append(steps, Step{Message: q.message(), Outcome: fate.Outcome})
@@ -71,6 +82,29 @@ func (b *Bridge) follow(ctx context.Context, at transform.Position) (Timeline, e
 		}
 	}
 	return Timeline{Steps: steps, Fate: fate, Caveats: q.Caveats}, nil
+}
+
+func (q *inquiry) examine(ctx context.Context) error {
+	kit, err := q.Kit()
+	if err != nil {
+		return err
+	}
+	exam := kit.Examine([]kafkaread.Partition{q.partition}, false, func(account recovery.Account) { q.account = account })
+	defer exam.Close()
+	exam.OnEvidence = func(e audit.Evidence) { q.evidence = append(q.evidence, e) }
+	exam.Watch.Since = time.UnixMilli(0) // the write that won may be an older one of another partition
+	if err := exam.Add(ctx, q.record, 0); err != nil {
+		return err
+	}
+	return exam.Finish(ctx)
+}
+
+// unreadable is nil unless the record cannot be routed now.
+func (q *inquiry) unreadable() error {
+	if len(q.items) > 0 && q.items[0].Result.Verdict == pipeline.Blocked {
+		return q.items[0].Result.Cause
+	}
+	return nil
 }
 
 func (q *inquiry) read(ctx context.Context) error {
@@ -123,7 +157,7 @@ func (q *inquiry) targets() (indices []string) {
 
 // search looks by provenance everywhere, and by id where the record belongs.
 func (q *inquiry) search(ctx context.Context) error {
-	here := []query.Clause{query.Term(ownfield.Topic, q.at.Topic), query.Term(ownfield.Partition, q.at.Partition), query.Term(ownfield.Offset, q.at.Offset)}
+	here := []query.Clause{query.Phrase(ownfield.Topic, q.at.Topic), query.Term(ownfield.Partition, q.at.Partition), query.Term(ownfield.Offset, q.at.Offset)}
 	if q.record != nil && !q.record.Timestamp.IsZero() {
 		here = append(here, query.Term(ownfield.Timestamp, q.record.Timestamp.UnixMilli())) // not a recreated topic's
 	}
@@ -137,7 +171,6 @@ func (q *inquiry) search(ctx context.Context) error {
 		}
 		requests = append(requests, query.Request{Indices: []string{index}, Query: query.IDs(ids...)})
 	}
-	q.own, q.others, q.Caveats = nil, nil, Caveats{}
 	for _, request := range requests {
 		request.Limit = maxCopies
 		page, err := q.keep(query.Search(ctx, q.Engine, request))
@@ -145,42 +178,24 @@ func (q *inquiry) search(ctx context.Context) error {
 			return err
 		}
 		for _, hit := range page.Hits {
-			q.take(documentOf(hit), request.Indices)
+			q.take(hit)
 		}
 	}
 	return nil
 }
 
-// take files a document. Under an id of the user's own and without provenance, one is the record's
-// only if the record was consumed and the text is the same.
-func (q *inquiry) take(doc Document, searched []string) {
-	if slices.ContainsFunc(q.own, func(d Document) bool { return d.Index == doc.Index && d.ID == doc.ID }) {
-		return
-	}
-	if doc.Position == nil && q.consumed() && slices.ContainsFunc(q.items, func(it pipeline.Item) bool {
-		return it.ID == doc.ID && it.Index == searched[0] && sameJSON(it.Body, string(doc.Body))
+// take keeps a document that names the record, or that has no provenance and shows its write.
+func (q *inquiry) take(hit query.Hit) {
+	doc := documentOf(hit)
+	if doc.Position == nil && slices.ContainsFunc(q.evidence, func(e audit.Evidence) bool {
+		return e.Found.State == stored.InPlace && e.Found.Doc != nil && stored.Same(*e.Found.Doc, hit)
 	}) {
 		doc.Position, doc.Time = new(Position(q.at)), printable(q.record.Timestamp)
 	}
-	if doc.Position != nil && *doc.Position == Position(q.at) {
+	known := slices.ContainsFunc(q.own, func(d Document) bool { return d.Index == doc.Index && d.ID == doc.ID })
+	if !known && doc.Position != nil && *doc.Position == Position(q.at) {
 		q.own = append(q.own, doc)
-	} else {
-		q.others = append(q.others, doc)
 	}
-}
-
-// absent returns the writes that have left no sign.
-func (q *inquiry) absent() []pipeline.Item {
-	docs, targets := slices.Concat(q.own, q.others), q.targets()
-	return slices.DeleteFunc(q.writes(), func(it pipeline.Item) bool {
-		return slices.ContainsFunc(docs, func(doc Document) bool {
-			if doc.Outcome == DeadLettered {
-				return doc.Target == it.Index || doc.Target == ""
-			}
-			// An alias or a data stream has other names behind it, and then the id must do.
-			return (it.ID == "" || doc.ID == it.ID) && (doc.Index == it.Index || !slices.Contains(targets, doc.Index))
-		})
-	})
 }
 
 // message describes a record that has no document, with no value that the filters hide.

@@ -51,23 +51,37 @@ const (
 // Holdings counts documents, rescues and dead letters.
 func (b *Bridge) Holdings(ctx context.Context) (_ *Holdings, err error) {
 	h := &Holdings{Indices: []Index{}, DeadLetterTopic: b.DeadLetterTopic}
+	own := b.ownIndices(ctx, &h.Caveats)
 	for _, name := range b.Indices {
-		if err := b.countIndex(ctx, name, h); err != nil {
+		if err := b.countIndex(ctx, name, own, h); err != nil {
 			return nil, err
 		}
 	}
-	if h.Rescued, err = b.tally(ctx, b.Indices, Rescued, ownfield.RescuedReason, &h.Caveats); err != nil {
+	if h.Rescued, err = b.tally(ctx, b.Indices, own, Rescued, ownfield.RescuedReason, &h.Caveats); err != nil {
 		return nil, err
 	}
-	if h.DeadLetters, err = b.tally(ctx, b.letterIndices(), DeadLettered, ownfield.LetterReason, &h.Caveats); err != nil {
+	if h.DeadLetters, err = b.tally(ctx, b.letterIndices(), query.All(), DeadLettered, ownfield.LetterReason, &h.Caveats); err != nil {
 		return nil, err
 	}
 	return h, nil
 }
 
+// ownIndices matches the documents in this bridge's indices, where a pattern stands for those of any topic.
+func (b *Bridge) ownIndices(ctx context.Context, caveats *Caveats) query.Clause {
+	if b.Narrow == nil {
+		return query.All()
+	}
+	names, err := b.Narrow(ctx)
+	if err != nil {
+		caveats.note("Kafka did not list the topics, so the counts may take in other bridges' indices")
+		return query.All()
+	}
+	return query.Terms("_index", append([]string{}, names...))
+}
+
 // countIndex adds a line for a name, or for each index that a pattern finds.
-func (b *Bridge) countIndex(ctx context.Context, name string, h *Holdings) error {
-	request := query.Request{Indices: []string{name}, Query: query.Not(query.Exists(ownfield.LetterGroup))}
+func (b *Bridge) countIndex(ctx context.Context, name string, own query.Clause, h *Holdings) error {
+	request := query.Request{Indices: []string{name}, Query: query.All(own, query.Not(query.Exists(ownfield.LetterGroup)))}
 	if strings.Contains(name, "*") {
 		request.Aggregations = map[string]query.Clause{"indices": {"terms": query.Clause{"field": "_index", "size": maxIndices, "order": query.Clause{"_key": "asc"}}}}
 	}
@@ -91,14 +105,14 @@ func (b *Bridge) countIndex(ctx context.Context, name string, h *Holdings) error
 	return nil
 }
 
-func (b *Bridge) tally(ctx context.Context, indices []string, outcome Outcome, field string, caveats *Caveats) (Tally, error) {
+func (b *Bridge) tally(ctx context.Context, indices []string, within query.Clause, outcome Outcome, field string, caveats *Caveats) (Tally, error) {
 	latest := query.Clause{"top_hits": query.Clause{
 		"size": 1, "sort": b.newestFirst(clock{ownfield.Timestamp})[:1],
 		"_source": []string{ownfield.Topic, ownfield.Partition, ownfield.Offset, ownfield.LetterRemedy},
 	}}
 	reasons := query.Clause{"terms": query.Clause{"field": field, "size": maxReasons}, "aggs": query.Clause{"latest": latest}}
 	page, err := caveats.keep(query.Search(ctx, b.Engine, query.Request{
-		Indices: indices, Query: b.ours(Search{Only: outcome}.clauses()...), Aggregations: map[string]query.Clause{"reasons": reasons},
+		Indices: indices, Query: b.ours(append(b.clauses(Search{Only: outcome}), within)...), Aggregations: map[string]query.Clause{"reasons": reasons},
 	}))
 	tally := Tally{Total: page.Total, Reasons: []Reason{}}
 	for _, bucket := range page.Aggregations.Get("reasons.buckets").Array() {

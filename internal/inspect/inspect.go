@@ -3,6 +3,7 @@
 package inspect
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
 )
 
 // Bridge is a configured bridge, seen from outside. It is safe for concurrent use.
@@ -21,12 +23,16 @@ type Bridge struct {
 	// Kafka and Router are called only for the questions that need them.
 	Kafka  func() (*kafkaread.Reader, error)
 	Router func() (pipeline.Transformer, error)
+	// Kit returns a new one each time, with which nothing can be sent.
+	Kit func() (*recovery.Kit, error)
 	// Reads reports whether the bridge subscribes to a topic.
 	Reads func(topic string) bool
 
 	Group string
 	// Indices holds names and patterns.
 	Indices []string
+	// Narrow, if not nil, returns Indices with each of the bridge's topics filled in.
+	Narrow func(context.Context) ([]string, error)
 	// One of DeadLetterIndex and DeadLetterTopic is set.
 	DeadLetterIndex, DeadLetterTopic string
 

@@ -22,6 +22,8 @@ const (
 	Skipped     Outcome = "skipped"
 	Deleted     Outcome = "applied as a delete"
 	Superseded  Outcome = "superseded"
+	Duplicated  Outcome = "duplicated"
+	Stale       Outcome = "stale"
 	Missing     Outcome = "missing"
 	Unknown     Outcome = "unknown"
 )

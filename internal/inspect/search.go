@@ -50,7 +50,7 @@ func (b *Bridge) Search(ctx context.Context, search Search, visit func(Document)
 	if err != nil {
 		return found, err
 	}
-	wanted := search.clauses()
+	wanted := b.clauses(search)
 	narrowed, err := b.narrowings(search, times)
 	if err != nil {
 		return found, err
@@ -90,7 +90,10 @@ func (b *Bridge) Search(ctx context.Context, search Search, visit func(Document)
 	return found, nil
 }
 
-func (s Search) clauses() (clauses []query.Clause) {
+func (b *Bridge) clauses(s Search) (clauses []query.Clause) {
+	if s.Only == Rescued { // other groups may share the indices
+		clauses = append(clauses, query.Any(query.Phrase(ownfield.RescuedGroup, b.Group), query.Not(query.Exists(ownfield.RescuedGroup))))
+	}
 	if strings.TrimSpace(s.Query) != "" {
 		clauses = append(clauses, query.Clause{"query_string": query.Clause{
 			"query": s.Query, "default_operator": "AND", "lenient": true,

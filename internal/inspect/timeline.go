@@ -64,8 +64,7 @@ func (b *Bridge) Trace(ctx context.Context, id string, limit int) (Timeline, err
 	}
 	var docs []Document
 	if b.Traced {
-		hasID := query.Terms(ownfield.Trace, traceid.Spellings(id))
-		if docs, err = b.newest(ctx, hasID, clock{ownfield.Timestamp}, nil, limit, &timeline.Caveats); err != nil {
+		if docs, err = b.traced(ctx, id, limit, &timeline.Caveats); err != nil {
 			return timeline, err
 		}
 	}
@@ -91,6 +90,42 @@ func (b *Bridge) Trace(ctx context.Context, id string, limit int) (Timeline, err
 		timeline.note("some documents do not tell their position; set sinkConfig.trace or sinkConfig.provenance to true")
 	}
 	return timeline, nil
+}
+
+// traced returns the documents with a trace id. An index may have mapped the field by itself, as text with a keyword below it.
+func (b *Bridge) traced(ctx context.Context, id string, limit int, caveats *Caveats) ([]Document, error) {
+	ids := traceid.Spellings(id)
+	wanted := []query.Clause{query.Terms(ownfield.Trace, ids)}
+	for _, spelling := range ids {
+		wanted = append(wanted, query.Phrase(ownfield.Trace, spelling))
+	}
+	hasID := func(doc Document) bool {
+		return slices.ContainsFunc(doc.Trace, func(own string) bool { return slices.Contains(ids, own) })
+	}
+	docs, err := b.newest(ctx, query.Any(query.Terms(ownfield.Trace+".keyword", ids), wanted...), clock{ownfield.Timestamp}, hasID, limit, caveats)
+	if err != nil {
+		return nil, err
+	}
+	return docs, b.checkSearchable(ctx, caveats)
+}
+
+// checkSearchable makes the answer partial if the latest documents of an index have trace ids that its mapping ignores.
+func (b *Bridge) checkSearchable(ctx context.Context, caveats *Caveats) error {
+	blind, err := query.Unsearchable(ctx, b.Engine, b.Indices, ownfield.Trace)
+	if err != nil || len(blind) == 0 {
+		return err
+	}
+	latest := query.Clause{"top_hits": query.Clause{"size": 100, "sort": query.Clause{"_seq_no": "desc"}, "_source": []string{ownfield.Trace}}}
+	page, err := caveats.keep(query.Search(ctx, b.Engine, query.Request{
+		Indices: b.Indices, Query: query.Terms("_index", blind),
+		Aggregations: map[string]query.Clause{"indices": {"terms": query.Clause{"field": "_index", "size": 100}, "aggs": query.Clause{"latest": latest}}},
+	}))
+	for _, index := range page.Aggregations.Get("indices.buckets").Array() {
+		if len(index.Get("latest.hits.hits.#._source."+ownfield.Trace).Array()) > 0 {
+			caveats.Partial = fmt.Sprintf("the mapping of %s does not index %s; map it as a keyword in the index template", index.Get("key").Str, ownfield.Trace)
+		}
+	}
+	return err
 }
 
 // newest returns up to limit matches. With keep, it looks at several times as many to find those.

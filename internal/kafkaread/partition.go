@@ -60,6 +60,20 @@ func (p Partition) All() Range { return Range{p.ID, p.Start, p.End} }
 // Lag counts the offsets that the group has yet to pass.
 func (p Partition) Lag() int64 { return max(p.End-max(p.Committed, p.Start), 0) }
 
+// Topics lists the topics that the bridge reads.
+func (r *Reader) Topics(ctx context.Context) (topics []string, err error) {
+	metadata, err := r.ping(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for name := range metadata.Topics {
+		if r.opts.Reads(name) {
+			topics = append(topics, name)
+		}
+	}
+	return topics, nil
+}
+
 // Partitions lists, in order, the partitions of the named topics or, with none named, of those that
 // the bridge reads. A topic that does not exist is left out.
 func (r *Reader) Partitions(ctx context.Context, topics ...string) ([]Partition, error) {

@@ -33,6 +33,24 @@ func (r Range) String() string {
 // Len counts offsets, of which some may hold no record.
 func (r Range) Len() int64 { return max(r.To-r.From, 0) }
 
+// Has reports whether a position is in the range.
+func (r Range) Has(p transform.Position) bool {
+	return r.ID == IDAt(p) && r.From <= p.Offset && p.Offset < r.To
+}
+
+// Without returns the offsets of ranges that are in none of others.
+func Without(ranges, others []Range) (left []Range) {
+	cuts := cursorsOf(others)
+	for _, r := range Merge(ranges) {
+		for _, cut := range cmp.Or(cuts[r.ID], new(cursor)).left {
+			left = append(left, Range{r.ID, r.From, min(r.To, cut.From)})
+			r.From = max(r.From, cut.To)
+		}
+		left = append(left, r)
+	}
+	return Merge(left)
+}
+
 // Total adds up the lengths of ranges.
 func Total(ranges []Range) (offsets int64) {
 	for _, r := range ranges {

@@ -2,6 +2,7 @@ package kafkaread
 
 import (
 	"math"
+	"slices"
 	"testing"
 )
 
@@ -18,5 +19,13 @@ func TestParseRange(t *testing.T) {
 		if got, err := ParseRange(text); err == nil {
 			t.Errorf("%q: got %v, want an error", text, got)
 		}
+	}
+}
+
+func TestWithout(t *testing.T) {
+	a, b := ID{"a", 0}, ID{"b", 0}
+	left := Without([]Range{{a, 0, 10}, {a, 20, 30}, {b, 0, 2}}, []Range{{a, 2, 4}, {a, 8, 22}, {a, 40, 50}})
+	if want := []Range{{a, 0, 2}, {a, 4, 8}, {a, 22, 30}, {b, 0, 2}}; !slices.Equal(left, want) {
+		t.Errorf("got %v, want %v", left, want)
 	}
 }

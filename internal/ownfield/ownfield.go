@@ -4,6 +4,7 @@ package ownfield
 import (
 	"cmp"
 	"encoding/base64"
+	"strconv"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -39,8 +40,11 @@ const (
 func Origin(kafka gjson.Result) (position transform.Position, at time.Time, ok bool) {
 	origin := kafka.Map()
 	position = transform.Position{Topic: origin["topic"].Str, Partition: int32(origin["partition"].Int()), Offset: origin["offset"].Int()}
-	if millis := origin["timestamp"]; millis.Exists() {
-		at = time.UnixMilli(millis.Int())
+	// An index that makes up its documents' source, as in logsdb mode, gives a date as text.
+	if stamp := origin["timestamp"]; !stamp.Time().IsZero() {
+		at = time.UnixMilli(stamp.Time().UnixMilli())
+	} else if millis, err := strconv.ParseInt(stamp.String(), 10, 64); err == nil {
+		at = time.UnixMilli(millis)
 	}
 	return position, at, position.Topic != ""
 }

@@ -13,6 +13,9 @@ func Terms[T string | int64](field string, values []T) Clause {
 	return Clause{"terms": Clause{field: values}}
 }
 
+// Phrase is Term for a field that may be mapped as text, where it matches some other values too.
+func Phrase(field, value string) Clause { return Clause{"match_phrase": Clause{field: value}} }
+
 // IDs matches documents by id.
 func IDs(ids ...string) Clause { return Clause{"ids": Clause{"values": append([]string{}, ids...)}} }
 

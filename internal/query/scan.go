@@ -4,8 +4,11 @@ package query
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"iter"
 	"net/http"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -43,6 +46,8 @@ type Hit struct {
 	Index, ID, Routing string
 	SeqNo, PrimaryTerm int64
 	Source             gjson.Result
+
+	sort gjson.Result
 }
 
 // PartialError says that some documents were not searched.
@@ -72,8 +77,8 @@ func Search(ctx context.Context, client *engine.Client, request Request) (Page, 
 	return request.first(ctx, client, body, "")
 }
 
-// Scan yields the hits as of the moment it starts; it does not refresh. An error is the last thing
-// yielded. A *PartialError comes after all the hits that could be had.
+// Scan yields the hits, as of the moment it starts if the engine has scrolls; it does not refresh. An error is the last
+// thing yielded. A *PartialError comes after all the hits that could be had.
 func Scan(ctx context.Context, client *engine.Client, request Request) iter.Seq2[Hit, error] {
 	return func(yield func(Hit, error) bool) {
 		if err := request.scan(ctx, client, func(hit Hit) bool { return yield(hit, nil) }); err != nil {
@@ -82,23 +87,28 @@ func Scan(ctx context.Context, client *engine.Client, request Request) iter.Seq2
 	}
 }
 
-// scan scrolls, which is the one way of paging that every engine shares.
+// scan sorts by index and sequence number last, so that it can go on from a hit where the engine has no
+// scroll, or has dropped it. Only a scroll keeps the documents as they were, so it is tried first.
 func (r Request) scan(ctx context.Context, client *engine.Client, yield func(Hit) bool) error {
-	size, scroll := cmp.Or(r.PageSize, defaultPageSize), keepAlive
-	if r.Limit > 0 && r.Limit <= size {
-		size, scroll = r.Limit, ""
+	size := cmp.Or(r.PageSize, defaultPageSize)
+	onePage := r.Limit > 0 && r.Limit <= size
+	if onePage {
+		size = r.Limit
+	} else {
+		r.Sort = append(slices.Clip(r.Sort), Clause{"_index": "asc"}, Clause{"_seq_no": "asc"})
 	}
-	var (
-		scrollID string
-		partial  error
-	)
-	defer func() { release(ctx, client, scrollID) }()
-	page, err := r.first(ctx, client, Clause{"size": size}, scroll)
-	for count := 0; err == nil; page, err = ask(ctx, client, "/_search/scroll", nil, Clause{"scroll": keepAlive, "scroll_id": scrollID}) {
-		if scrollID = cmp.Or(page.scrollID, scrollID); page.Partial != nil {
+	p := &pager{Request: r, client: client, size: size, onePage: onePage, scrolls: !onePage}
+	defer func() { release(ctx, client, p.scrollID) }()
+	var partial error
+	for count := 0; ; {
+		hits, page, err := p.next(ctx)
+		if err != nil {
+			return err
+		}
+		if page.Partial != nil {
 			partial = page.Partial
 		}
-		for _, hit := range page.Hits {
+		for _, hit := range hits {
 			if !yield(hit) {
 				return nil
 			}
@@ -106,11 +116,56 @@ func (r Request) scan(ctx context.Context, client *engine.Client, yield func(Hit
 				return partial
 			}
 		}
-		if len(page.Hits) == 0 || scrollID == "" || int64(count) == page.Total {
+		if len(hits) == 0 || len(page.Hits) < size && (partial == nil || onePage || p.scrollID == "") {
 			return partial
 		}
 	}
-	return err
+}
+
+// pager gets one page after another.
+type pager struct {
+	Request
+	client           *engine.Client
+	size             int
+	onePage, scrolls bool
+	scrollID         string
+	// ties are the last hits, which sort alike. Each shard counts its own sequence numbers.
+	ties []Hit
+}
+
+// next returns the hits that are new, and their page.
+func (p *pager) next(ctx context.Context) (hits []Hit, page Page, err error) {
+	if p.scrolls && p.scrollID == "" {
+		page, err = p.first(ctx, p.client, Clause{"size": p.size}, keepAlive)
+	} else if p.scrolls {
+		page, err = ask(ctx, p.client, "/_search/scroll", nil, Clause{"scroll": keepAlive, "scroll_id": p.scrollID})
+	}
+	if status := engine.StatusOf(err); !p.scrolls || status/100 == 4 && status != http.StatusTooManyRequests {
+		page, err = p.first(ctx, p.client, p.onward(), "")
+	}
+	p.scrolls, p.scrollID = page.scrollID != "", cmp.Or(page.scrollID, p.scrollID)
+	for _, hit := range page.Hits {
+		if len(p.ties) > 0 && (p.onePage || p.ties[0].sort.Raw != hit.sort.Raw) {
+			p.ties = nil
+		}
+		if !slices.ContainsFunc(p.ties, func(tie Hit) bool { return tie.ID == hit.ID && tie.Routing == hit.Routing }) {
+			hits, p.ties = append(hits, hit), append(p.ties, hit)
+		}
+	}
+	return hits, page, err
+}
+
+// onward asks for the hits from the ties on.
+func (p *pager) onward() Clause {
+	body := Clause{"size": p.size + len(p.ties)}
+	if len(p.ties) > 0 {
+		var after []json.RawMessage
+		for _, value := range p.ties[0].sort.Array() {
+			after = append(after, json.RawMessage(value.Raw))
+		}
+		body["search_after"] = append(after[:max(len(after)-1, 0)], strconv.AppendInt(nil, p.ties[0].SeqNo-1, 10))
+	}
+	return body
 }
 
 func (r Request) first(ctx context.Context, client *engine.Client, body Clause, scroll string) (Page, error) {

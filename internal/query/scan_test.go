@@ -37,9 +37,7 @@ func TestEnginesScan(t *testing.T) {
 		}
 		index.Call(http.MethodPost, "/_bulk", bulk.String())
 		indices := []string{index.Name, index.Name + "-missing", index.Name + "-*"}
-		if err := Refresh(t.Context(), client, indices...); err != nil {
-			t.Fatal(err)
-		}
+		index.Call(http.MethodPost, "/_refresh", "")
 		for limit, want := range map[int]int{0: 22, 3: 3, 4: 4, 9: 9, 99: 22} {
 			n := int64(3)
 			for hit, err := range Scan(t.Context(), client, Request{Indices: indices, Query: AtLeast("n", 3), Sort: []Clause{{"n": "asc"}}, Limit: limit, PageSize: 4}) {

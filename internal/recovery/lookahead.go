@@ -3,10 +3,12 @@ package recovery
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 )
 
@@ -17,70 +19,113 @@ const (
 )
 
 // errEnough ends a read that has nothing more to find.
-var errEnough = errors.New("no write is left to watch")
+var errEnough = errors.New("every claim has fallen")
 
-// LookAhead shows the watch the rest of each write's partition. For writes that outlast that, it
-// reads the other partitions: from the earliest write's time, or from since if that is earlier and not zero.
-// That read also takes in the unread ranges, however old their records are.
-func (k *Kit) LookAhead(ctx context.Context, watch *Watch, since time.Time, unread []kafkaread.Range) error {
-	if watch.Len() == 0 {
-		return nil
-	}
-	from := make(map[kafkaread.ID]int64)
-	watch.each(func(w *Write) { lower(from, w.partition(), w.next()) })
-	partitions, err := k.partitions(ctx, from)
-	if err != nil {
-		return err
-	}
-	watch.reach(partitions)
-	var own []kafkaread.Range
-	for _, p := range partitions {
-		if first, watched := from[p.ID]; watched {
-			own = append(own, kafkaread.Range{ID: p.ID, From: max(first, p.Start), To: p.End})
-		}
-	}
-	if err := k.show(ctx, watch, own, func(id kafkaread.ID) bool { return watch.open[id] > 0 }); err != nil || watch.Len() == 0 {
-		return err
-	}
+// Watch finds in Kafka the answers to questions about old writes.
+type Watch struct {
+	*audit.Ledger
+	// Since, if earlier than every question's record and not zero, is from when the other partitions are read.
+	Since time.Time
+	// Noted lists the offsets whose writes the caller has noted, and that need no second read.
+	Noted []kafkaread.Range
 
-	watch.each(func(w *Write) {
-		if since.IsZero() || w.time.Before(since) {
-			since = w.time
-		}
-	})
-	if from, err = k.Reader.OffsetsAt(ctx, partitions, since); err != nil {
-		return err
-	}
-	for _, r := range unread {
-		lower(from, r.ID, r.From)
-	}
-	var others []kafkaread.Range
-	for _, p := range partitions {
-		others = append(others, kafkaread.Range{ID: p.ID, From: from[p.ID], To: p.End})
-	}
-	return k.show(ctx, watch, others, func(id kafkaread.ID) bool { return watch.Len() > watch.open[id] })
+	kit *Kit
+	// exhaustive is set if the later writes matter even once every claim has fallen.
+	exhaustive bool
+	// from holds the first offset of each partition that may be later than a question's record.
+	from map[kafkaread.ID]int64
+	// ends holds where each partition ended at the first look, and seen at the latest.
+	ends, seen map[kafkaread.ID]int64
 }
 
-// CatchUp shows the watch what has been produced since it last looked.
-func (k *Kit) CatchUp(ctx context.Context, watch *Watch) error {
-	if watch.Len() == 0 {
+// NewWatch returns a Watch, which the caller closes. Only one that resends can plan a Rewrite.
+func (k *Kit) NewWatch(resends bool) *Watch {
+	return &Watch{
+		Ledger: audit.NewLedger(k.Pipeline.Logger, resends), kit: k,
+		from: make(map[kafkaread.ID]int64), ends: make(map[kafkaread.ID]int64), seen: make(map[kafkaread.ID]int64),
+	}
+}
+
+// Ask is as for a Ledger.
+func (w *Watch) Ask(it *pipeline.Item, claim *audit.Claim, ruling audit.Ruling, ticket int64) {
+	w.Ledger.Ask(it, claim, ruling, ticket)
+	if lower(w.from, kafkaread.IDAt(it.Record.Position), it.Record.Offset); claim.Gone {
+		lower(w.from, kafkaread.IDAt(it.Record.Position), 0)
+	}
+	w.include(it.Record.Timestamp)
+}
+
+func (w *Watch) include(at time.Time) {
+	if w.Since.IsZero() || at.Before(w.Since) {
+		w.Since = at
+	}
+}
+
+// LookAhead notes the writes in the rest of each question's partition. If a claim outlasts that, it reads the other partitions.
+func (w *Watch) LookAhead(ctx context.Context) error {
+	if len(w.from) == 0 {
 		return nil
 	}
-	partitions, err := k.partitions(ctx, watch.seen)
+	partitions, err := w.kit.partitions(ctx, w.from)
 	if err != nil {
 		return err
 	}
-	var news []kafkaread.Range
-	for _, p := range partitions {
-		if r := (kafkaread.Range{ID: p.ID, From: max(watch.seen[p.ID], p.Start), To: p.End}); r.Len() > 0 {
-			news = append(news, r)
-		}
+	w.reach(partitions)
+	own := onward(partitions, w.from)
+	if err := w.read(ctx, kafkaread.Without(own, w.Noted), !w.exhaustive); err != nil {
+		return err
 	}
-	if watch.reach(partitions); news == nil {
+	starts, err := w.kit.Reader.OffsetsAt(ctx, partitions, w.Since)
+	if err != nil {
+		return err
+	}
+	if len(w.from) == 1 {
+		maps.Copy(starts, w.from)
+	}
+	return w.read(ctx, kafkaread.Without(onward(partitions, starts), slices.Concat(own, w.Noted)), !w.exhaustive)
+}
+
+// CatchUp notes what has been produced since the watch last looked.
+func (w *Watch) CatchUp(ctx context.Context) error {
+	if len(w.from) == 0 {
 		return nil
 	}
-	k.Store.Forget()
-	return k.show(ctx, watch, news, func(kafkaread.ID) bool { return watch.Len() > 0 })
+	partitions, err := w.kit.partitions(ctx, w.seen)
+	if err != nil {
+		return err
+	}
+	news := onward(partitions, orStart(partitions, w.seen))
+	if w.reach(partitions); kafkaread.Total(news) == 0 {
+		return nil
+	}
+	w.kit.Store.Forget()
+	return w.read(ctx, news, false)
+}
+
+func (w *Watch) reach(partitions []kafkaread.Partition) {
+	for _, p := range partitions {
+		lower(w.ends, p.ID, p.End)
+		w.seen[p.ID] = p.End
+	}
+}
+
+// onward returns what the partitions have from the offsets on. One without an offset is left out.
+func onward(partitions []kafkaread.Partition, from map[kafkaread.ID]int64) (ranges []kafkaread.Range) {
+	for _, p := range partitions {
+		if first, wanted := from[p.ID]; wanted {
+			ranges = append(ranges, kafkaread.Range{ID: p.ID, From: max(first, p.Start), To: p.End})
+		}
+	}
+	return ranges
+}
+
+// orStart has an offset for each partition, since one may have been added.
+func orStart(partitions []kafkaread.Partition, known map[kafkaread.ID]int64) map[kafkaread.ID]int64 {
+	offsets := make(map[kafkaread.ID]int64)
+	for _, p := range partitions {
+		offsets[p.ID] = known[p.ID]
+	}
+	return offsets
 }
 
 // partitions lists the bridge's partitions, and those of any topic in needed that it no longer reads.
@@ -99,75 +144,71 @@ func (k *Kit) partitions(ctx context.Context, needed map[kafkaread.ID]int64) ([]
 	return append(partitions, more...), err
 }
 
-// next returns the first offset at which a later record may be.
-func (w *Write) next() int64 {
-	if w.Gone {
-		return 0
-	}
-	return w.position.Offset + 1
-}
-
 func lower(offsets map[kafkaread.ID]int64, id kafkaread.ID, offset int64) {
 	if known, ok := offsets[id]; !ok || offset < known {
 		offsets[id] = offset
 	}
 }
 
-// show reads each range for as long as its partition matters.
-func (k *Kit) show(ctx context.Context, watch *Watch, ranges []kafkaread.Range, matters func(kafkaread.ID) bool) error {
-	bar, end := k.Begin("looking for later writes", kafkaread.Total(ranges))
+// read notes the writes that concern the watch. With untilAnswered, it stops once no claim stands.
+func (w *Watch) read(ctx context.Context, ranges []kafkaread.Range, untilAnswered bool) error {
+	bar, end := w.kit.Begin("looking for later writes", kafkaread.Total(ranges))
 	defer end()
-	for _, r := range ranges {
-		if !matters(r.ID) {
-			bar.Add(r.Len())
-			continue
+	var (
+		batch            [][]pipeline.Item
+		read, due, bytes int
+	)
+	flush := func() error {
+		err := w.noteBatch(ctx, batch)
+		if batch, bytes = nil, 0; err != nil || !untilAnswered || read < due {
+			return err
 		}
-		var (
-			batch       [][]pipeline.Item
-			read, bytes int
-		)
-		err := k.Read(ctx, []kafkaread.Range{r}, func(record pipeline.Record) error {
-			items, err := k.Route(ctx, &record)
-			if slices.ContainsFunc(items, func(it pipeline.Item) bool { return watch.concern(&it) != nil }) {
+		due = read + w.Len() // so that all the checks together cost no more than the read
+		standing := false
+		if err := w.Answers(func(_ *audit.Question, a audit.Answer) { standing = standing || !a.Superseded }); err != nil || standing {
+			return err
+		}
+		return errEnough
+	}
+	if kafkaread.Total(ranges) == 0 {
+		return nil
+	}
+	err := flush()
+	if due = 0; err == nil {
+		err = w.kit.Read(ctx, ranges, func(record pipeline.Record) error {
+			items, err := w.kit.Route(ctx, &record)
+			if slices.ContainsFunc(items, func(it pipeline.Item) bool { return w.Concerns(&it) }) {
 				batch, bytes = append(batch, items), bytes+Weight(&record, items)
 			}
 			bar.Add(1)
 			if read++; err != nil || read%batchRecords != 0 && bytes < batchBytes {
 				return err
 			}
-			if err = k.showBatch(ctx, watch, batch); err == nil && !matters(r.ID) {
-				return errEnough
-			}
-			batch, bytes = nil, 0
-			return err
+			return flush()
 		})
-		if err == nil {
-			err = k.showBatch(ctx, watch, batch)
-		}
-		if err != nil && !errors.Is(err, errEnough) {
-			return err
-		}
-		bar.Add(r.Len() - int64(read))
 	}
-	return nil
+	if errors.Is(err, errEnough) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return w.noteBatch(ctx, batch)
 }
 
-// showBatch takes the items of each record.
-func (k *Kit) showBatch(ctx context.Context, watch *Watch, batch [][]pipeline.Item) error {
+// noteBatch takes the items of each record.
+func (w *Watch) noteBatch(ctx context.Context, batch [][]pipeline.Item) error {
 	records := make([]*pipeline.Record, len(batch))
 	for i, items := range batch {
 		records[i] = items[0].Record
 	}
-	letters, err := k.Letters.At(ctx, records)
+	letters, err := w.kit.Letters.At(ctx, records)
 	if err != nil {
 		return err
 	}
 	for _, items := range batch {
 		for i := range items {
-			if it := &items[i]; letters.Covers(it, items) {
-				watch.seeLetter(it)
-			} else {
-				watch.See(it)
+			if it := &items[i]; w.Concerns(it) {
+				w.Note(it, letters.Covers(it, items))
 			}
 		}
 	}

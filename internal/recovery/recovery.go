@@ -1,5 +1,5 @@
-// Package recovery is what verify and replay share: it finds out what later records did to a
-// document, and sends old writes through the pipeline without undoing newer ones.
+// Package recovery is what verify, replay, trace and a backfill share: it gathers the evidence on
+// records for package audit, and sends old writes through the pipeline without undoing newer ones.
 package recovery
 
 import (

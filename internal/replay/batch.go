@@ -17,10 +17,9 @@ func (r *replay) work(ctx context.Context, entries []*backlog.Entry, from feed) 
 		return nil
 	}
 	defer r.Kit.Store.Forget()
-	var (
-		later  outlook
-		putOff []*backlog.Entry
-	)
+	later := outlook{watch: r.Kit.NewWatch(!r.opts.DryRun), byStep: make(map[writeKey]*write)}
+	defer later.watch.Close()
+	var putOff []*backlog.Entry
 	err := r.inBatches(ctx, entries, from, &later, func(jobs []*job, last bool) error {
 		if !later.stale || last && putOff == nil {
 			return r.finish(ctx, jobs, &later)
@@ -31,7 +30,7 @@ func (r *replay) work(ctx context.Context, entries []*backlog.Entry, from feed) 
 		return nil
 	})
 	if err == nil && putOff != nil {
-		err = later.update(ctx, r.Kit) // now, while no batch is held
+		err = later.update(ctx) // now, while no batch is held
 	}
 	if err == nil && putOff != nil {
 		err = r.inBatches(ctx, putOff, from, &later, func(jobs []*job, _ bool) error { return r.finish(ctx, jobs, &later) })
@@ -73,7 +72,7 @@ func (r *replay) inBatches(ctx context.Context, entries []*backlog.Entry, from f
 
 // finish delivers and counts jobs that are planned.
 func (r *replay) finish(ctx context.Context, jobs []*job, later *outlook) error {
-	if err := later.update(ctx, r.Kit); err != nil {
+	if err := later.update(ctx); err != nil {
 		return err
 	}
 	for _, j := range jobs {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
 )
 
@@ -104,17 +105,17 @@ func (s *shipment) unload() {
 // rewrites is false for a copy, since a new letter may hold less of the record than the old one.
 func (r *replay) rewrites(j *job) bool { return r.Rewrites && !j.gone }
 
-// deliver sends the jobs, and clears those that await no Restore: after an interruption too.
+// deliver sends the jobs, and clears those that await no restore: after an interruption too.
 func (r *replay) deliver(ctx context.Context, jobs []*job, later *outlook) error {
 	load := &shipment{rewrites: r.rewrites, byRecord: make(map[*pipeline.Record]*job, len(jobs))}
-	before := len(later.sent)
+	ordered := false
 	for _, j := range jobs {
 		if j.settled = !j.sends(); !j.settled {
 			load.jobs = append(load.jobs, j)
 		}
 		for _, s := range j.steps {
 			if s.send && s.write != nil {
-				later.sent = append(later.sent, &s.write.Write)
+				s.write.sent, ordered = true, true
 			}
 		}
 	}
@@ -124,7 +125,7 @@ func (r *replay) deliver(ctx context.Context, jobs []*job, later *outlook) error
 		load.unload()
 	}
 	// Only under an id of the user's own does it matter to the next batch what this one has written.
-	if len(later.sent) > before {
+	if ordered {
 		r.Kit.Store.Forget()
 	}
 	jobs = slices.DeleteFunc(jobs, func(j *job) bool { return err != nil && !j.settled })
@@ -147,7 +148,15 @@ func (r *replay) deliver(ctx context.Context, jobs []*job, later *outlook) error
 
 // restore applies again what came after the writes that were sent, and then clears their entries.
 func (r *replay) restore(ctx context.Context, later *outlook) error {
-	if err := r.Kit.Restore(ctx, &later.watch, later.sent); err != nil {
+	schedule := audit.NewSchedule(r.Kit.Pipeline.Logger)
+	defer schedule.Close()
+	err := later.watch.Plan(schedule, func(q *audit.Question, _ audit.Answer) audit.Choice {
+		return audit.Choice{Follow: later.writes[q.Ticket].sent}
+	})
+	if err == nil {
+		err = later.watch.Rewrite(ctx, schedule, recovery.Delivery{OnFailure: func(*pipeline.Item) bool { return false }})
+	}
+	if err != nil {
 		return err
 	}
 	clearing, stop := outlast(ctx)

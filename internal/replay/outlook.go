@@ -2,65 +2,67 @@ package replay
 
 import (
 	"context"
-	"time"
+	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-// outlook is what later records did to the writes of several batches. Its zero value is empty.
+// outlook is what later records did to the writes of several batches.
 type outlook struct {
-	watch  recovery.Watch
-	writes map[writeKey]*write
+	watch *recovery.Watch
+	// writes is in the order of their tickets.
+	writes []*write
+	byStep map[writeKey]*write
 	// stale is set while some writes have not been looked into.
 	stale bool
-	// sent lists the writes that were sent, and unrestored the jobs that may be cleared only after Restore.
-	sent       []*recovery.Write
+	// answered is the length of the watch when the writes got their answers.
+	answered int
+	// unrestored lists the jobs that may be cleared only once the later writes are applied again.
 	unrestored []remains
 }
 
 // write is a step's write to an id of the user's own.
 type write struct {
-	recovery.Write
+	audit.Answer
 	// blind is set if a later write to the id may have left Kafka unseen. It is judged when the job is
 	// first made, since afterwards the document may be that of an earlier batch.
 	blind bool
+	sent  bool
 }
 
-// writeKey names a step, each time that its job is made.
+// writeKey names a step, each time that its job is made. An indexer need not give the same write twice.
 type writeKey struct {
-	entry *backlog.Entry
-	step  int
+	entry              *backlog.Entry
+	step               int
+	index, id, routing string
+	action             transform.Action
 }
 
-// writeOf watches the write of a job's step, unless it does so already. An indexer need not give the same write twice.
-func (o *outlook) writeOf(j *job, step int, blind bool) *write {
-	key, it := writeKey{j.entries[0], step}, j.steps[step].item
-	whole := !it.Action.Merges() || it.Script != nil
-	if w := o.writes[key]; w != nil && w.Whole == whole && w.Targets(it) {
-		return w
+// writeOf asks about the write of a job's step, unless it has done so already.
+func (o *outlook) writeOf(j *job, step int, deletes bool) *write {
+	evidence := j.steps[step].evidence()
+	it := evidence.Item
+	key := writeKey{j.entries[0], step, strings.Clone(it.Index), strings.Clone(it.ID), strings.Clone(it.Routing), it.Action}
+	if o.byStep[key] == nil {
+		claim, w := evidence.ClaimAll(), &write{blind: j.gone && evidence.MayBeLater(deletes)}
+		claim.Gone = j.gone
+		o.watch.Ask(it, claim, audit.Ruling{}, int64(len(o.writes)))
+		o.writes, o.byStep[key], o.stale = append(o.writes, w), w, true
 	}
-	w := &write{recovery.Write{Whole: whole, Gone: j.gone}, blind}
-	if w.Whole {
-		w.Fields = stored.LackingLarge(gjson.Parse(it.Body), gjson.Result{})
-	} else {
-		w.Fields = stored.Lacking(gjson.Parse(it.Body), gjson.Result{})
-	}
-	if o.writes == nil {
-		o.writes = make(map[writeKey]*write)
-	}
-	o.writes[key], o.stale = w, true
-	o.watch.Add(it, &w.Write)
-	return w
+	return o.byStep[key]
 }
 
-func (o *outlook) update(ctx context.Context, kit *recovery.Kit) error {
-	if !o.stale {
-		return kit.CatchUp(ctx, &o.watch)
+func (o *outlook) update(ctx context.Context) error {
+	look := o.watch.CatchUp
+	if o.stale {
+		look, o.stale = o.watch.LookAhead, false
 	}
-	o.stale = false
-	return kit.LookAhead(ctx, &o.watch, time.Time{}, nil)
+	if err := look(ctx); err != nil || o.answered == o.watch.Len() {
+		return err
+	}
+	o.answered = o.watch.Len()
+	return o.watch.Answers(func(q *audit.Question, answer audit.Answer) { o.writes[q.Ticket].Answer = answer })
 }

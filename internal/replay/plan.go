@@ -7,6 +7,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/route"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
@@ -54,6 +55,8 @@ type step struct {
 	stale []query.Hit
 }
 
+func (s *step) evidence() audit.Evidence { return audit.Evidence{Item: s.item, Found: s.found} }
+
 // route makes a job's items.
 func (r *replay) route(ctx context.Context, j *job) (err error) {
 	if j.gone && r.opts.Rescued {
@@ -91,17 +94,11 @@ func (r *replay) plan(ctx context.Context, jobs []*job, later *outlook) error {
 		}
 		for i := range j.steps {
 			if s := &j.steps[i]; s.decide() {
-				s.write = later.writeOf(j, i, j.gone && r.mayBeLater(s.found))
+				s.write = later.writeOf(j, i, r.Deletes)
 			}
 		}
 	}
 	return nil
-}
-
-// mayBeLater reports whether what the engine holds, or lacks, may be the work of a later record.
-func (r *replay) mayBeLater(found stored.Finding) bool {
-	return found.State == stored.Absent && r.Deletes || found.State == stored.Opaque ||
-		found.State == stored.Differs && (!found.Signed || found.Newer)
 }
 
 // find looks up the steps that are wanted.
@@ -151,7 +148,7 @@ func (s *step) decide() bool {
 	case it.Result.Verdict == pipeline.Rejected:
 		s.send = s.named
 		return false
-	case state == stored.Outranked && !own:
+	case s.evidence().Outranked() && !own:
 		s.superseded = true
 	case it.Ordered && state != stored.Untraceable:
 		// A write in place is sent all the same, since an interrupted replay may have left later ones undone.
@@ -177,10 +174,10 @@ func (r *replay) order(j *job) {
 			continue
 		}
 		switch {
-		case s.write.Superseded(), s.found.State == stored.Differs && s.found.Newer && !s.write.Followed() && !s.item.Action.Merges():
+		case s.write.Superseded:
 			s.send, s.superseded, s.stale = false, true, nil
 		case r.opts.OutOfOrder:
-		case s.write.Scripted():
+		case s.write.LastScript >= 0:
 			j.conclude(held, reasonScripted)
 		case s.write.blind:
 			j.conclude(held, reasonBlind)

@@ -92,11 +92,13 @@ func appendLacking(fields []Field, at Field, body, source gjson.Result) []Field 
 	return fields
 }
 
-// SetBy reports whether merging body into a document replaces the field.
-func (f Field) SetBy(body gjson.Result) bool {
-	for _, key := range f {
-		if body = body.Get(gjson.Escape(key)); !body.IsObject() {
-			return body.Exists()
+// hasFields reports whether an object has some value for every field of another.
+func hasFields(object, other gjson.Result) bool {
+	held := object.Map()
+	for key, value := range other.ForEach {
+		own, found := held[key.Str]
+		if key.Str != jsonscan.ReservedField && (!found || own.IsObject() && value.IsObject() && !hasFields(own, value)) {
+			return false
 		}
 	}
 	return true

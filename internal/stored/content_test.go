@@ -32,9 +32,12 @@ func TestFieldsOfAMerge(t *testing.T) {
 	if got := fmt.Sprint(fields); got != "[[o x.y] [n]]" {
 		t.Fatalf("lacking %s", got)
 	}
-	for body, want := range map[string]bool{`{"o":{"x.y":2}}`: true, `{"o":null}`: true, `{"o":{"x":{"y":2}}}`: false, `{"o":{}}`: false, `{}`: false} {
-		if got := fields[0].SetBy(gjson.Parse(body)); got != want {
-			t.Errorf("%s: set is %t", body, got)
+}
+
+func TestHasFields(t *testing.T) {
+	for other, want := range map[string]bool{`{"a":2,"kebridge":{}}`: true, `{"o":{"x":2}}`: true, `{"o":{"y":1}}`: false, `{"b":1}`: false} {
+		if got := hasFields(gjson.Parse(`{"a":1,"o":{"x":1}}`), gjson.Parse(other)); got != want {
+			t.Errorf("%s: %t", other, got)
 		}
 	}
 }

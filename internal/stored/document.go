@@ -30,8 +30,7 @@ func Unchanged(a, b query.Hit) bool {
 
 // Detached returns a hit without its source. The strings of a hit keep the engine's whole answer in memory, and these do not.
 func Detached(hit query.Hit) query.Hit {
-	hit.Index, hit.ID, hit.Routing, hit.Source = Shared(hit.Index), strings.Clone(hit.ID), strings.Clone(hit.Routing), gjson.Result{}
-	return hit
+	return query.Hit{Index: Shared(hit.Index), ID: strings.Clone(hit.ID), Routing: strings.Clone(hit.Routing), SeqNo: hit.SeqNo, PrimaryTerm: hit.PrimaryTerm}
 }
 
 // Shared returns a copy of a text that recurs, such as a name.

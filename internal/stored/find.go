@@ -43,6 +43,10 @@ type Finding struct {
 	Rescued bool
 	// Signed is set when Doc has provenance, and Newer when that names a later record.
 	Signed, Newer bool
+	// Scattered is set if the write builds on earlier ones, and another of Docs has fields that Doc lacks.
+	Scattered bool
+	// Reworks is set if the engine may change the write.
+	Reworks bool
 	// Content is the body that Doc was made from, with KeepContent and if it Differs or is Opaque.
 	Content string
 }
@@ -128,11 +132,13 @@ func (f *Finding) detach(keepContent bool) {
 	}
 }
 
-func (f *Finding) content() gjson.Result {
-	if f.Rescued {
-		return gjson.Parse(f.Doc.Source.Get(ownfield.RescuedOriginal).Str)
+func (f *Finding) content() gjson.Result { return contentOf(*f.Doc) }
+
+func contentOf(doc query.Hit) gjson.Result {
+	if original := doc.Source.Get(ownfield.RescuedOriginal); original.Exists() {
+		return gjson.Parse(original.Str)
 	}
-	return f.Doc.Source
+	return doc.Source
 }
 
 // idsOf lists the ids that a write may be stored under. A position id has one form for filters that
@@ -182,17 +188,34 @@ func judge(it *pipeline.Item, docs []query.Hit, t traits, compare bool) Finding 
 		best.State = InPlace
 		docs = slices.DeleteFunc(docs, func(doc query.Hit) bool { return doc.Routing != it.Routing })
 	}
+	// Between equals, the latest index has the latest write to an id of the user's own, and the earliest the original of a duplicate.
+	slices.SortFunc(docs, func(a, b query.Hit) int { return strings.Compare(a.Index, b.Index) })
+	if it.Ordered && it.Action != transform.ActionCreate {
+		slices.Reverse(docs)
+	}
 	for i, doc := range docs {
 		f := Finding{State: InPlace, Doc: &docs[i], Rescued: doc.Source.Get(ownfield.Rescued).Exists()}
 		if compare {
 			f.compare(it, t)
 		}
-		if i == 0 || f.State == InPlace && (best.State != InPlace || best.Rescued) {
+		if i == 0 || f.merit(it) > best.merit(it) {
 			best = f
 		}
 	}
-	best.Docs = docs
+	best.Docs, best.Reworks = docs, t.reworks || IsPipeline(it.Pipeline)
+	if len(docs) > 1 && (it.Action.Merges() || len(it.Unchanged) > 0) {
+		best.Scattered = slices.ContainsFunc(docs, func(doc query.Hit) bool { return !hasFields(best.content(), contentOf(doc)) })
+	}
 	return best
+}
+
+func (f *Finding) merit(it *pipeline.Item) (merit int) {
+	for _, good := range []bool{f.State == InPlace, f.State == InPlace && !f.Rescued, f.Doc.ID == it.ID, f.Doc.Routing == it.Routing} {
+		if merit *= 2; good {
+			merit++
+		}
+	}
+	return merit
 }
 
 func (f *Finding) compare(it *pipeline.Item, t traits) {

@@ -20,8 +20,12 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/query"
 )
 
-// refreshWait covers the engine's default refresh interval.
-const refreshWait = 1500 * time.Millisecond
+// The default refresh intervals of an engine and of Amazon OpenSearch Serverless, and the time that a refresh may take.
+const (
+	engineInterval     = time.Second
+	serverlessInterval = 10 * time.Second
+	refreshMargin      = 500 * time.Millisecond
+)
 
 const maxAttempts = 8
 
@@ -111,7 +115,7 @@ func (s *Store) prepare(ctx context.Context, name string) (traits, error) {
 			return err
 		})
 	}
-	if refused, ok := errors.AsType[*engine.Error](err); err != nil && !(ok && refused.Type == "index_not_found_exception") {
+	if err != nil && !isNoIndex(err) {
 		return t, fmt.Errorf("cannot read index %s: %w", name, err)
 	}
 	for _, index := range indices.ForEach {
@@ -131,28 +135,58 @@ func (s *Store) refresh(ctx context.Context, name string) (gjson.Result, error) 
 	escaped := []string{url.PathEscape(name)}
 	indices, err := s.client.Call(ctx, esapi.IndicesGetRequest{Index: escaped, FilterPath: []string{
 		"*.data_stream", "*.mappings._source", "*.settings.index.mode", "*.settings.index.*_pipeline", "*.settings.index.mapping.source",
+		"*.settings.index.refresh_interval",
 	}})
 	if err != nil {
 		return indices, err
 	}
 	_, err = s.client.Call(ctx, esapi.IndicesRefreshRequest{Index: escaped})
-	if engine.StatusOf(err) == http.StatusForbidden {
-		err = s.awaitRefresh(ctx)
+	switch status := engine.StatusOf(err); {
+	case status == http.StatusForbidden:
+		if !s.warned {
+			s.warned = true
+			s.log.Warn("this login may not refresh an index, so the latest documents of one with a long refresh_interval are not seen",
+				"remedy", "grant it the maintenance privilege")
+		}
+		err = s.await(ctx, engineInterval)
+	case status == http.StatusNotFound && !isNoIndex(err): // the service has no such call
+		interval := engineInterval
+		for _, index := range indices.ForEach {
+			given, _ := time.ParseDuration(index.Get("settings.index.refresh_interval").Str)
+			interval = max(interval, cmp.Or(given, serverlessInterval))
+		}
+		if len(indices.Map()) == 0 {
+			interval = serverlessInterval
+		}
+		err = s.await(ctx, interval+interval/5)
 	}
 	return indices, err
+}
+
+func isNoIndex(err error) bool {
+	refused, ok := errors.AsType[*engine.Error](err)
+	return ok && refused.Type == "index_not_found_exception"
+}
+
+// Count returns how many documents a name has, and whether it exists.
+func (s *Store) Count(ctx context.Context, name string) (documents int64, exists bool, err error) {
+	if _, err := s.prepare(ctx, name); err != nil {
+		return 0, false, err
+	}
+	page, err := query.Search(ctx, s.client, query.Request{Indices: []string{name}})
+	if page.Partial != nil {
+		err = page.Partial
+	}
+	return page.Total, page.Shards > 0, err
 }
 
 // IsPipeline is false for the names that stand for no ingest pipeline.
 func IsPipeline(name string) bool { return name != "" && name != "_none" }
 
-func (s *Store) awaitRefresh(ctx context.Context) error {
-	if !s.warned {
-		s.warned = true
-		s.log.Warn("this login may not refresh an index, so the latest documents of one with a long refresh_interval are not seen",
-			"remedy", "grant it the maintenance privilege")
-	}
+// await waits until the engine has refreshed by itself.
+func (s *Store) await(ctx context.Context, interval time.Duration) error {
 	select {
-	case <-time.After(time.Until(s.since.Add(refreshWait))):
+	case <-time.After(time.Until(s.since.Add(interval + refreshMargin))):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

@@ -1,14 +1,18 @@
-// Package verify accounts for each record that the group has committed, and indexes those that are missing.
+// Package verify accounts for each record that the group has committed, and repairs what is wrong.
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
 )
@@ -20,7 +24,7 @@ type Options struct {
 	Ranges []kafkaread.Range
 	// Since and Until bound the records' timestamps. Until itself is left out.
 	Since, Until time.Time
-	// Repair indexes what is missing. Force allows that with another indexer than the group's.
+	// Repair indexes what is missing, and deletes duplicates and stale copies. Force allows that with another indexer than the group's.
 	Repair, Force bool
 }
 
@@ -43,13 +47,17 @@ func Run(ctx context.Context, kit *recovery.Kit, opts Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	report, err := newAudit(kit, opts, plan).run(ctx)
-	if err != nil || !opts.Repair || report.Missing == 0 {
+	v := &verification{kit: kit, opts: opts, plan: plan, partitions: partitions}
+	report, err := v.pass(ctx, opts.Repair, opts.Repair)
+	if err != nil || !opts.Repair || report.Flaws() == 0 {
 		return report, err
 	}
-	opts.Repair = false
-	after, err := newAudit(kit, opts, plan).run(ctx)
-	after.Repaired = max(report.Missing-after.Missing, 0)
+	// A write that was missing may have had copies, which show only once it is in place.
+	after, err := v.pass(ctx, false, report.Missing > 0)
+	if err == nil && report.Missing > 0 && after.Flaws() > after.Missing {
+		after, err = v.pass(ctx, false, false)
+	}
+	after.Repaired, after.Unrepaired = max(report.Flaws()-after.Flaws(), 0), append(report.Unrepaired, after.Unrepaired...)
 	return after, err
 }
 
@@ -77,8 +85,6 @@ func (o Options) narrow(partitions []kafkaread.Partition) ([]kafkaread.Partition
 type plan struct {
 	ranges               []kafkaread.Range
 	uncommitted, expired int64
-	// read holds the offsets that the bridge has read of each partition, since it took over the group.
-	read map[kafkaread.ID]kafkaread.Range
 }
 
 // plan does not cut at Until, since one record that is stamped too late would hide all after it.
@@ -90,16 +96,15 @@ func (o Options) plan(ctx context.Context, kit *recovery.Kit, partitions []kafka
 			return plan{}, err
 		}
 	}
-	result := plan{read: make(map[kafkaread.ID]kafkaread.Range)}
+	var result plan
 	for _, p := range partitions {
-		read := kafkaread.Range{ID: p.ID, From: p.End, To: p.Committed}
+		first := p.Start
 		if p.Note != nil {
-			read.From = p.Note.From
+			first = min(first, p.Note.From)
 		}
-		result.read[p.ID] = read
 		asked := o.Ranges
 		if len(asked) == 0 {
-			asked = []kafkaread.Range{{ID: p.ID, From: min(read.From, p.Start), To: p.End}}
+			asked = []kafkaread.Range{{ID: p.ID, From: first, To: p.End}}
 		}
 		for _, r := range kafkaread.Merge(asked) {
 			if r.ID != p.ID {
@@ -116,51 +121,76 @@ func (o Options) plan(ctx context.Context, kit *recovery.Kit, partitions []kafka
 	return result, nil
 }
 
-func (a *audit) run(ctx context.Context) (Report, error) {
-	a.kit.Store.Forget()
-	a.kit.Letters.Forget()
-	label := "verifying"
-	if a.opts.Repair {
-		label = "repairing"
+// verification makes passes over a plan.
+type verification struct {
+	kit        *recovery.Kit
+	opts       Options
+	plan       plan
+	partitions []kafkaread.Partition
+	// repaired is set after the first repair, and refusals has the reasons of the indices that kept their copies.
+	repaired bool
+	refusals map[string]error
+}
+
+// pass reports what it finds, and then writes what is missing and deletes the copies, if asked to.
+func (v *verification) pass(ctx context.Context, resend, remove bool) (Report, error) {
+	v.kit.Store.Forget()
+	v.kit.Letters.Forget()
+	report := Report{Doubts: make(map[audit.Doubt]int64), MissingRanges: []Span{}, CopiedRanges: []Span{}, Uncommitted: v.plan.uncommitted, Expired: v.plan.expired}
+	exam := v.kit.Examine(v.partitions, resend, func(account recovery.Account) {
+		if report.count(account); v.repaired && account.Verdict.IsFlaw() {
+			report.explain(v.obstacle(account), account.Position)
+		}
+	})
+	defer exam.Close()
+	err := v.read(ctx, exam)
+	if err == nil {
+		err = exam.Finish(ctx)
 	}
-	bar, end := a.kit.Begin(label, kafkaread.Total(a.plan.ranges))
+	if err == nil && remove {
+		v.refusals, err = exam.RemoveCopies(ctx)
+	}
+	if err == nil && resend {
+		var mu sync.Mutex
+		err = exam.Resend(ctx, func(it *pipeline.Item) {
+			mu.Lock()
+			defer mu.Unlock()
+			report.explain("the write failed: "+it.Failure.Error(), it.Record.Position)
+		})
+	}
+	v.repaired = v.opts.Repair
+	return report, err
+}
+
+func (v *verification) obstacle(account recovery.Account) string {
+	for _, doc := range account.Copies {
+		if err := v.refusals[doc.Index]; err != nil {
+			return err.Error()
+		}
+	}
+	return account.Obstacle.String()
+}
+
+func (v *verification) read(ctx context.Context, exam *recovery.Examination) error {
+	bar, end := v.kit.Begin("verifying", kafkaread.Total(v.plan.ranges))
 	defer end()
-	next := make(map[kafkaread.ID]int64)
-	visit := func(record pipeline.Record) error {
+	// leftOut runs from the first to the last record of each partition that is outside the period.
+	next, leftOut := make(map[kafkaread.ID]int64), make(map[kafkaread.ID]kafkaread.Range)
+	err := v.kit.Read(ctx, v.plan.ranges, func(record pipeline.Record) error {
 		id := kafkaread.IDAt(record.Position)
 		from := next[id]
 		if from != record.Offset {
-			i := slices.IndexFunc(a.plan.ranges, func(r kafkaread.Range) bool { return r.ID == id && r.From <= record.Offset && record.Offset < r.To })
-			from = max(from, a.plan.ranges[i].From)
+			i := slices.IndexFunc(v.plan.ranges, func(r kafkaread.Range) bool { return r.Has(record.Position) })
+			from = max(from, v.plan.ranges[i].From)
 		}
 		next[id] = record.Offset + 1
 		bar.Add(next[id] - from)
-		if at := record.Timestamp; at.Before(a.opts.Since) || !a.opts.Until.IsZero() && !at.Before(a.opts.Until) {
+		if at := record.Timestamp; at.Before(v.opts.Since) || !v.opts.Until.IsZero() && !at.Before(v.opts.Until) {
+			leftOut[id] = kafkaread.Range{ID: id, From: cmp.Or(leftOut[id], kafkaread.RangeAt(record.Position)).From, To: next[id]}
 			return nil
 		}
-		return a.add(ctx, &record, from)
-	}
-	for full := true; full; {
-		err := a.kit.Read(ctx, a.plan.from(next), visit)
-		if full = errors.Is(err, errFull); full || err == nil {
-			err = a.check(ctx)
-		}
-		if err == nil {
-			err = a.settle(ctx, a.plan.from(next))
-		}
-		if err != nil {
-			return a.report, err
-		}
-	}
-	return a.report, nil
-}
-
-// from returns what is left of the ranges without the offsets before next.
-func (p plan) from(next map[kafkaread.ID]int64) (ranges []kafkaread.Range) {
-	for _, r := range p.ranges {
-		if r.From = max(r.From, next[r.ID]); r.Len() > 0 {
-			ranges = append(ranges, r)
-		}
-	}
-	return ranges
+		return exam.Add(ctx, &record, from)
+	})
+	exam.Watch.Noted = kafkaread.Without(v.plan.ranges, slices.Collect(maps.Values(leftOut)))
+	return err
 }

@@ -51,6 +51,6 @@ export const table = (headings, rows) =>
     h("thead", h("tr", headings.map((name) => h(name[0] === ">" ? "th.num" : "th", { scope: "col" }, name.replace(">", ""))))),
     h("tbody", rows)));
 
-const tones = { stored: "good", rescued: "warn", "dead-lettered": "bad", missing: "bad" };
+const tones = { stored: "good", rescued: "warn", "dead-lettered": "bad", missing: "bad", stale: "bad", duplicated: "bad" };
 export const tone = (outcome) => tones[outcome] ?? "plain";
 export const badge = (outcome) => h(`span.badge.${tone(outcome)}`, outcome);
