@@ -3,10 +3,8 @@ package e2e
 import (
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -49,6 +47,7 @@ func TestOnThreeBrokers(t *testing.T) {
 		return s
 	}
 	running, stopped := newReader(), newReader()
+	running.source += `,"debug":"broker"` // which logs each attempt to connect
 	bridge := runMonitored(t, running.config())
 	kept := deal(topic, 1, numbered(0, 1000))
 	follower.Stop(stacktest.Patience)
@@ -58,13 +57,12 @@ func TestOnThreeBrokers(t *testing.T) {
 	topic.WaitCommitted(running.group)
 
 	leader.Kill()
-	attempts := countConnections(t, leader.Addr)
 	bridge.waitFor("/readyz", http.StatusServiceUnavailable)
 	if err := follower.Restart(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	waitPartition(t, topic, func(p kadm.PartitionDetail) bool { return p.Leader == next })
-	if count := attempts.Load(); count > 500 {
+	if count := strings.Count(bridge.Logs(), "Connecting to ipv4#"+leader.Addr); count == 0 || count > 1000 {
 		t.Errorf("%d connections to a broker that is down", count)
 	}
 
@@ -82,7 +80,7 @@ func TestOnThreeBrokers(t *testing.T) {
 			c.t = t
 			c.wantBodies(kept, cut, grown)
 			if repeats := c.sentAgain(); repeats > 0 || !strings.Contains(c.logs, `"expected":2000,"from":1000`) {
-				t.Errorf("%d documents were sent twice, or the log does not say where the logs part:\n%s", repeats, c.logs)
+				t.Errorf("%d documents were sent twice, or the log does not say where the logs part", repeats)
 			}
 		})
 	}
@@ -98,24 +96,6 @@ func waitPartition(t *testing.T, topic *stacktest.Topic, reached func(kadm.Parti
 		}
 		return nil
 	})
-}
-
-// countConnections takes the address of a broker that is down, and hangs up on whoever comes.
-func countConnections(t *testing.T, addr string) *atomic.Int64 {
-	t.Helper()
-	listener, err := net.Listen("tcp", addr)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = listener.Close() })
-	count := new(atomic.Int64)
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			count.Add(1)
-			_ = conn.Close()
-		}
-	}()
-	return count
 }
 
 // withNewClient is for a topic that has changed under its client.

@@ -54,7 +54,7 @@ type writeMetrics struct {
 }
 
 func newWriteMetrics() *writeMetrics {
-	return &writeMetrics{
+	w := &writeMetrics{
 		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "kebridge_bulk_duration_seconds", Help: "Time that one attempt to write a batch took.",
 			Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60},
@@ -64,6 +64,11 @@ func newWriteMetrics() *writeMetrics {
 		}, []string{"flaw"}),
 		retries: map[retryCause]int64{causeOverloaded: 0, causeUnavailable: 0, causeDenied: 0, causeBlocked: 0, causeRescue: 0},
 	}
+	// A series that begins at 0 shows its first increase.
+	for _, flaw := range []pipeline.Flaw{pipeline.Cut, pipeline.Rounded, pipeline.RoundedWithCopy, pipeline.NotMillis, pipeline.Unknown} {
+		w.inexact.WithLabelValues(string(flaw))
+	}
+	return w
 }
 
 func (w *writeMetrics) measure(sink pipeline.Sink, name string) pipeline.Sink {
