@@ -22,7 +22,15 @@ type Record struct {
 	// letters counts those of its items that became dead letters.
 	letters int32
 	outcome Outcome
+	// null is set by MarkTombstone.
+	null bool
 }
+
+// MarkTombstone is for a Transformer that finds the value to be a null in some wrapping.
+func (r *Record) MarkTombstone() { r.null = true }
+
+// IsTombstone reports whether the record has no value, or has been marked.
+func (r *Record) IsTombstone() bool { return r.Value == nil || r.null }
 
 // PositionID returns the default id of the record's document with the given ordinal.
 // With valueHidden, the id reveals nothing about the value.

@@ -132,7 +132,7 @@ func (s *Stream) handOver(records []Record, items []Item) {
 			count++
 		}
 		if record.unfinished = int32(count); count == 0 {
-			if record.Value != nil {
+			if !record.IsTombstone() {
 				record.outcome = OutcomeDropped
 			}
 			s.finishRecord(record)

@@ -30,12 +30,11 @@ func (w *routing) runCaptured(ctx context.Context, source debezium.Record) *pipe
 	if source.IsHeartbeat(w.value) {
 		return nil
 	}
-	key, plainKey := w.msg.Key, debezium.PlainKey(w.msg.Key)
-	if plainKey != nil && w.indexer == nil {
+	// Without the filter, a tombstone may not show that it is Debezium's, and would miss a plain id.
+	plainKey := source.PlainKey()
+	extended := plainKey != nil && w.indexer == nil && w.opts.Filters.Deletes()
+	if extended {
 		w.msg.Key = plainKey
-	}
-	if w.targets.readRows || w.targets.readDeleted {
-		source.Raw = w.record.Value
 	}
 	in := filter.Input{Message: w.msg, Record: source}
 	if w.value != "" && !w.opts.Filters.Deletes() {
@@ -52,8 +51,8 @@ func (w *routing) runCaptured(ctx context.Context, source debezium.Record) *pipe
 	if w.indexer == nil && w.change.HasBefore && w.targets.readRows {
 		w.vacateFormerRow(ctx, in)
 	}
-	if w.indexer == nil && plainKey != nil && !w.change.New && !w.targets.history {
-		w.vacateExtendedID(key)
+	if extended && !w.change.New && !w.targets.history {
+		w.vacateExtendedID(source.Key)
 	}
 	return nil
 }

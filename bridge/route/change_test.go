@@ -175,6 +175,10 @@ func TestFlattenedRecordsNeedEvidenceOrTheFilter(t *testing.T) {
 		"transaction":          {debezium, byKey, key7, `{"status":"BEGIN","id":"1:2","event_count":null,"data_collections":null}`, ""},
 		"logical message":      {debezium, byKey, key7, `{"source":{},"op":"m","message":{"prefix":"a"}}`, ""},
 		"truncate":             {debezium, byKey, "", event("t", "null", "null"), `reject : filter "debezium" (filters[0]): the table was truncated…`},
+		"a row that has ddl":   {debezium, byKey, key7, `{"source":{},"ddl":"a","__deleted":"true"}`, "delete main/7"},
+		"ddl by its schema":    {debezium, byKey, key7, strings.Replace(withSchema("t.Value", "string", "ddl", `"a"`), `"a"`, `"a","source":{}`, 1), `index main/7 {"ddl":"a","source":{}}`},
+		"beside a wrapper":     {debezium, byKey, key7, `{"site":"a","payload":` + deleted(key7) + `}`, "delete main/7"},
+		"a payload column":     {debezium, byKey, key7, `{"__op":"u","payload":{"op":"d"}}`, `index main/7 {"__op":"u","payload":{"op":"d"}}`},
 		"no change":            {debezium, byKey, key7, `{"a":1}`, `reject : filter "debezium" (filters[0]): the message is not a Debezium change…`},
 	})
 }
@@ -193,6 +197,9 @@ func TestMongoDBsExtendedJSONBecomesPlain(t *testing.T) {
 		"text as id":      {debezium, byKey, `{"id":"\"a\""}`, change("c", `{"_id":"a"}`), "index main/a {}"},
 		"number as id":    {debezium, byKey, `{"id":"7"}`, change("c", `{"_id":7}`), "index main/7 {}"},
 		"history":         {debezium, `"documentId":"position"`, key, change("c", `{"_id":{"$oid":"65f0"}}`), `index main/@0 {"id":"65f0"}`},
+		"a table's name":  {debezium, byKey, key7, strings.Replace(updated(`{"a":{"$oid":"1"}}`), "shoes", "mongodb", 1), `index main/7 {"a":{"$oid":"1"}}`},
+		"no filter":       {``, deletes, key, `{"schema":null,"payload":{"op":"c"}}`, "index " + extended + ` {"op":"c"}`},
+		"no filter, gone": {``, deletes, key, "", "delete " + extended},
 		"another source":  {debezium, byKey, key7, updated(`{"a":{"$oid":"1"}}`), `index main/7 {"a":{"$oid":"1"}}`},
 	}
 	for value, want := range map[string]string{
@@ -208,4 +215,12 @@ func TestMongoDBsExtendedJSONBecomesPlain(t *testing.T) {
 		cases[value] = routed{debezium, byKey, key, change("c", fmt.Sprintf("%q", document)), `index main/65f0 {"v":` + want + "}"}
 	}
 	checkRouted(t, nil, nil, cases)
+}
+
+func TestQuotesInAnotherDatabasesKeyStay(t *testing.T) {
+	headers := []transform.Header{{Key: "__debezium.context.connectorName", Value: []byte("postgresql")}}
+	checkRouted(t, nil, headers, map[string]routed{
+		"update":    {debezium, deletes, `{"id":"\"a\""}`, updated(`{}`), `index main/"a" {}`},
+		"tombstone": {debezium, deletes, `{"id":"\"a\""}`, "", `delete main/"a"`},
+	})
 }

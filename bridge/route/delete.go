@@ -42,11 +42,12 @@ func (w *routing) mayHold(t *target) bool {
 func (w *routing) judge(result *filter.Result) (kept bool, err error) {
 	w.msg.Delete, w.dropped = result.Delete, result.Dropped
 	if condition := w.opts.Config.DeleteIf; condition != nil && !result.Delete {
-		if result.Dropped {
-			// A message of another kind lacks the field, which must not pass for a retired row.
-			w.msg.Delete, _ = condition.MatchIn(w.partialEnv())
-		} else if w.msg.Delete, err = w.matches(condition); err != nil {
+		if w.msg.Delete, err = w.matches(condition); err != nil && !result.Dropped {
 			return false, fmt.Errorf("sinkConfig.deleteIf: %w", err)
+		}
+		if result.Dropped || w.msg.Delete && w.opts.Config.Action.Merges() {
+			// A merge, or a message of another kind, may lack the field, which must not pass for a retired row.
+			w.msg.Delete, _ = condition.MatchIn(w.partialEnv())
 		}
 	}
 	if !w.msg.Delete {

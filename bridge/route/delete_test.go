@@ -16,7 +16,7 @@ func TestADeleteIsNotAimedByADummy(t *testing.T) {
 	const (
 		unaimed = "reject main: routing: $.shop…"
 		byShop  = byKey + `,"routing":"{{ $.shop }}"`
-		columns = `[{"type":"int32","field":"id"},{"type":"string","field":"shop","default":"main"},{"type":"string","field":"name"}]`
+		columns = `[{"type":"int32","field":"id"},{"type":"string","field":"shop","default":"main"},{"type":"string","field":"name"},{"type":"double","field":"rate","default":1.5}]`
 	)
 	withSchema := func(before string) string {
 		return `{"schema":{"type":"struct","fields":[{"type":"struct","field":"before","fields":` + columns + `},{"type":"string","field":"op"}]},` +
@@ -27,6 +27,7 @@ func TestADeleteIsNotAimedByADummy(t *testing.T) {
 		"a key of zero":         {debezium, `"documentId":"$.id"`, `{"id":0}`, deleted(`{"id":0,"n":0}`), "delete main/0"},
 		"only the key":          {debezium, `"documentId":"$.id"`, key7, deleted(`null`), "delete main/7"},
 		"a default":             {debezium, byShop, key7, withSchema(`{"id":7,"shop":"main","name":""}`), unaimed},
+		"a default respelled":   {debezium, byShop, key7, withSchema(`{"id":7,"shop":"","rate":1.50}`), unaimed},
 		"a default among zeros": {debezium, byShop, key7, deleted(`{"id":7,"shop":"main","name":"","n":0}`), unaimed},
 		"a default as version":  {debezium, byKey + `,"version":"{{ len($.shop) }}"`, key7, withSchema(`{"id":7,"shop":"main","name":""}`), "delete main/7"},
 		"a whole row":           {debezium, byShop, key7, withSchema(`{"id":7,"shop":"main","name":"Ann"}`), "delete main/7 main"},
@@ -89,6 +90,9 @@ func TestDeleteIfRemovesARetiredRow(t *testing.T) {
 		"another kind":     {drop, sink, "a", `{"ping":1}`, ""},
 		"another topic":    {`"filters":[{"type":"drop","if":"$topic == 'Shop'"}]`, sink, "a", retired, ""},
 		"dropped, failing": {`"filters":[{"type":"drop","if":"$.ping"},{"type":"fail","if":"true"}]`, sink, "a", `{"ping":1}`, ""},
+		"a merge without":  {``, sink + `,"action":"upsert"`, "a", `{"n":1}`, `upsert main/a {"n":1}`},
+		"a merge with":     {``, sink + `,"action":"update"`, "a", retired, "delete main/a"},
+		"a merge of null":  {``, sink + `,"action":"upsert"`, "a", `{"status":null}`, "delete main/a"},
 		"cannot be judged": {``, byKey + `,"deleteIf":"1 / $.n > 1"`, "a", `{"n":0}`, "reject : sinkConfig.deleteIf: 1 / $.n > 1: division by zero"},
 	})
 }
@@ -117,6 +121,16 @@ func TestATombstoneDoesNotRepeatItsEventWithoutTheVersion(t *testing.T) {
 	got := routeInOrder(t, router, deleted(key7), "", updated(key7), "")
 	if want := []string{"delete main/7 v9", "", "index main/7 v9", "delete main/7"}; !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func TestAWrappedNullIsATombstone(t *testing.T) {
+	router := newRouter(t, ``, ``, nil)
+	for value, want := range map[string]bool{``: true, `{"schema":null,"payload":null}`: true, `{"schema":null,"payload":{}}`: false} {
+		record := newRecord(key7, value)
+		if items := router.AppendItems(t.Context(), nil, record); record.IsTombstone() != want || (len(items) == 0) != want {
+			t.Errorf("%s: a tombstone is %t, with the items %s", value, record.IsTombstone(), describe(items))
+		}
 	}
 }
 

@@ -137,8 +137,10 @@ func (r *Router) AppendItems(ctx context.Context, items []pipeline.Item, record 
 
 func (w *routing) run(ctx context.Context) *pipeline.Cause {
 	tombstone := w.opts.Decoder.IsTombstone(w.record.Value)
-	if tombstone && (!w.opts.Config.deletesOnTombstone() || w.deleteEvents.precede(w.record)) {
-		return nil
+	if tombstone {
+		if w.record.MarkTombstone(); !w.opts.Config.deletesOnTombstone() || w.deleteEvents.precede(w.record) {
+			return nil
+		}
 	}
 	if cause := w.decode(ctx, tombstone); cause != nil {
 		return cause

@@ -32,8 +32,6 @@ type targets struct {
 	history bool
 	// readRows is set if a document's place may depend on other columns than the key.
 	readRows bool
-	// readDeleted is set if a version or a history takes the values of a deleted row.
-	readDeleted bool
 	// needDeleteEvents is set if a tombstone may lack something that a delete is judged by.
 	needDeleteEvents bool
 	// byTable is set if the tables of several topics are told apart by a field.
@@ -47,7 +45,7 @@ func newTargets(opts Options) (targets, error) {
 		extra[indexname.Canonical(name)] = entry
 	}
 	ts := targets{byName: make(map[string]*target), history: opts.Indexer == nil, explodes: opts.Filters.Explodes()}
-	ts.readRows, ts.needDeleteEvents, ts.byTable = opts.Indexer != nil || ts.explodes, opts.Filters.Drops(), opts.Filters.DropsBy(debezium.NamesTable)
+	ts.readRows, ts.needDeleteEvents, ts.byTable = ts.explodes, opts.Filters.Drops(), opts.Filters.DropsBy(debezium.NamesTable)
 	for i, index := range opts.Indices {
 		name, err := indexname.Parse(index.Name)
 		if err != nil {
@@ -71,7 +69,6 @@ func (ts *targets) note(t *target) {
 	ts.history = ts.history && !t.rules.sharedIDs()
 	ts.readRows = ts.readRows || t.rules.sharedIDs() && slices.ContainsFunc(t.address(), readsBody)
 	versioned := t.rules.Version != nil && readsBody(t.rules.Version.template)
-	ts.readDeleted = ts.readDeleted || versioned || !t.rules.sharedIDs()
 	ts.needDeleteEvents = ts.needDeleteEvents || versioned || t.condition != nil && len(t.condition.Reads()) > 0
 	ts.byTable = ts.byTable || t.rules.sharedIDs() && t.readsTable()
 }

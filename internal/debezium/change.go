@@ -54,8 +54,6 @@ type Record struct {
 	Key     []byte
 	Headers []transform.Header
 	Schema  *fieldtype.Schema
-	// Raw is the value as Kafka has it. It is optional, and tells the columns' defaults.
-	Raw []byte
 	// History is set when no document is ever deleted. A flattened delete is then a row like any other.
 	History bool
 }
@@ -74,6 +72,12 @@ func (r *Record) signed() bool {
 func (r *Record) header(key string) (string, bool) {
 	value, found := transform.Message{Headers: r.Headers}.Header(key)
 	return string(value), found
+}
+
+// connector returns the kind of database that the headers name, or "".
+func (r *Record) connector() string {
+	name, _ := r.header("__debezium.context.connectorName")
+	return name
 }
 
 func (r *Record) schemaName() string {
@@ -95,20 +99,33 @@ func onlyTime(value *jsonedit.Object) bool { return value.Len() == 1 && value.Me
 // op returns an envelope's op, or "" for a value that is none. A table may have a column of that name.
 func (r *Record) op(value *jsonedit.Object) string {
 	op := jsonedit.Text(value.Member("op"))
-	if len(op) != 1 || !strings.ContainsAny(op, "crudtm") || isMarked(value) || strings.HasSuffix(r.schemaName(), ".Value") ||
+	if len(op) != 1 || !strings.ContainsAny(op, "crudtm") || r.isRow(value) ||
 		!jsonedit.IsObject(value.Member("source")) && value.Member("before") == "" && value.Member("after") == "" && r.Evident() {
 		return ""
 	}
 	return op
 }
 
-// isMarked reports whether a value has the fields that flattening adds.
-func isMarked(value *jsonedit.Object) bool {
-	return value.Member("__deleted") != "" || value.Member("__op") != ""
+// isRow reports whether a value is surely a flattened row, whatever its columns are named: it has
+// the fields that flattening adds, or a row's schema.
+func (r *Record) isRow(value *jsonedit.Object) bool {
+	return value.Member("__deleted") != "" || value.Member("__op") != "" || strings.HasSuffix(r.schemaName(), ".Value")
 }
 
 func isMarkedDeleted(value *jsonedit.Object) bool {
 	return jsonedit.Text(value.Member("__deleted")) == "true" || value.Member("__op") == `"d"`
+}
+
+// Unwrap replaces a wrapper by its payload. The decoder leaves one that came as text, or has other members.
+// A flattened row may have a column of that name.
+func (r *Record) Unwrap(value *jsonedit.Object) {
+	payload := value.Member("payload")
+	if !jsonedit.IsObject(payload) || r.isRow(value) || value.Member("op") != "" {
+		return
+	}
+	if value.Len() == 1 || value.Len() == 2 && value.Member("schema") != "" || r.op(jsonedit.Parse(payload)) != "" {
+		value.Reset(payload)
+	}
 }
 
 // IsDelete reports whether Open would give a delete.
@@ -119,28 +136,28 @@ func (r *Record) IsDelete(value *jsonedit.Object) bool {
 // Open reads a value that is known to be Debezium's, and leaves the row in its place.
 // With former, an update is read as the delete of the row as it was.
 func (r *Record) Open(value *jsonedit.Object, former bool) (Change, error) {
-	before, source := value.Member("before"), value.Member("source")
+	before, connector := value.Member("before"), gjson.Get(value.Member("source"), "connector").Str
 	switch op := r.op(value); {
 	case op == "t":
 		return Change{}, ErrTruncate
-	case op == "m", op == "" && changesNoRow(value):
+	case op == "m", op == "" && !r.isRow(value) && changesNoRow(value):
 		return Change{}, ErrNoRow
-	case op == "" && (isMarked(value) || r.Evident()):
+	case op == "" && (r.isRow(value) || r.Evident()):
 		return r.flattened(value), nil
 	case op == "":
 		return Change{}, errNoChange
 	case op == "d" || former:
-		value.Reset(cmp.Or(rowOf(before, source), "{}"))
-		return r.deleted(value, gjson.Get(source, "connector").Str), nil
+		value.Reset(cmp.Or(rowOf(before, connector), "{}"))
+		return r.deleted(value, connector), nil
 	default:
-		after := rowOf(value.Member("after"), source)
+		after := rowOf(value.Member("after"), connector)
 		if after == "" {
 			return Change{}, errNoAfter
 		}
 		value.Reset(after)
 		c := Change{New: op != "u", HasBefore: op == "u" && before != "" && before != "null"}
 		if c.HasGaps = hasGaps(value); c.HasGaps && c.HasBefore {
-			fillFrom(value, rowOf(before, source))
+			fillFrom(value, rowOf(before, connector))
 			c.HasGaps = hasGaps(value)
 		}
 		c.Row = value.JSON()
@@ -160,13 +177,13 @@ func (r *Record) Read(value *jsonedit.Object) Change {
 
 func changesNoRow(value *jsonedit.Object) bool {
 	has := func(key string) bool { return value.Member(key) != "" }
-	return onlyTime(value) || has("source") && (has("ddl") || has("tableChanges")) || has("status") && has("event_count") && has("data_collections")
+	return onlyTime(value) || jsonedit.IsObject(value.Member("source")) && (has("ddl") || has("tableChanges")) ||
+		has("status") && has("event_count") && has("data_collections")
 }
 
 func (r *Record) flattened(row *jsonedit.Object) (c Change) {
 	if isMarkedDeleted(row) && !r.History {
-		connector, _ := r.header("__debezium.context.connectorName")
-		c = r.deleted(row, connector)
+		c = r.deleted(row, r.connector())
 	} else {
 		_, rekeyed := r.header("__debezium.oldkey")
 		c = Change{Row: row.JSON(), HasGaps: hasGaps(row), New: rekeyed || row.Member("__op") == `"c"`}
@@ -176,8 +193,8 @@ func (r *Record) flattened(row *jsonedit.Object) (c Change) {
 }
 
 // rowOf returns a row, which the MongoDB connector sends as text, or "" if the value is none.
-func rowOf(value, source string) string {
-	if jsonedit.IsObject(value) && !strings.Contains(source, `"mongodb"`) {
+func rowOf(value, connector string) string {
+	if jsonedit.IsObject(value) && connector != mongoDB {
 		return value
 	}
 	row, _, err := jsonscan.Object(jsonedit.Text(value))
@@ -199,8 +216,11 @@ func hasGaps(row *jsonedit.Object) bool {
 func fillFrom(row *jsonedit.Object, before string) {
 	old := jsonedit.Parse(before)
 	row.UpdateMembers(func(key, value string) string {
+		if !IsGap(value) {
+			return value
+		}
 		// A large column is never blank, so such a value is a dummy.
-		if known := old.Member(key); IsGap(value) && known != "" && !isBlank(known) {
+		if known := old.Member(key); known != "" && !isBlank(known) {
 			return known
 		}
 		return value

@@ -3,9 +3,8 @@ package debezium
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
@@ -19,12 +18,12 @@ func (r *Record) deleted(row *jsonedit.Object, connector string) Change {
 	if text, _, err := jsonscan.Object(string(r.Key)); err == nil {
 		key.Reset(text)
 	}
-	logsWholeRows := slices.Contains([]string{"mysql", "mariadb", "sqlserver", "db2", "mongodb"}, connector)
+	logsWholeRows := slices.Contains([]string{"mysql", "mariadb", "sqlserver", "db2", mongoDB}, connector)
 	c := Change{Deleted: true, Partial: !logsWholeRows || row.Len() == 0}
 	if c.Partial {
 		c.Partial = r.markDummies(row, key)
 	}
-	if id := key.Member("id"); connector == "mongodb" && id != "" {
+	if id := key.Member("id"); connector == mongoDB && id != "" {
 		key.Reset(`{"_id":` + plainID(id) + "}")
 	}
 	row.Merge(key, func(_, old, _ string) string { return old })
@@ -34,9 +33,13 @@ func (r *Record) deleted(row *jsonedit.Object, connector string) Change {
 
 // markDummies reports whether the row may have dummies, and then makes gaps of them.
 func (r *Record) markDummies(row, key *jsonedit.Object) bool {
-	defaulted, knowsDefaults := r.defaulted()
+	defaults := r.defaults()
+	knowsDefaults := defaults != nil
 	isColumn := func(name string) bool { return key.Member(name) == "" && !strings.HasPrefix(name, "__") }
-	isDummy := func(name, value string) bool { return isBlank(value) || defaulted[name] }
+	isDummy := func(name, value string) bool {
+		fallback, found := defaults[name]
+		return isBlank(value) || found && (fallback == "" || fallback == value || sameNumber(fallback, value))
+	}
 	var filled, zeros int
 	for name, value := range row.Members {
 		switch {
@@ -66,16 +69,17 @@ var blank = regexp.MustCompile(`^(null|false|[-0.]+|\[\]|\{\}|\{"scale":0,"value
 
 func isBlank(value string) bool { return blank.MatchString(value) }
 
-// defaulted returns the columns of a deleted row that hold their default. Only JSON with a schema tells.
-func (r *Record) defaulted() (columns map[string]bool, known bool) {
-	schema, row := gjson.GetBytes(r.Raw, "schema.fields"), gjson.GetBytes(r.Raw, "payload")
-	if before := schema.Get(`#(field=="before").fields`); before.IsArray() {
-		schema, row = before, row.Get("before")
+// sameNumber allows for a schema that has 1.5 where a row has 1.50.
+func sameNumber(a, b string) bool {
+	x, errA := strconv.ParseFloat(a, 64)
+	y, errB := strconv.ParseFloat(b, 64)
+	return errA == nil && errB == nil && x == y
+}
+
+// defaults returns the defaults of the columns, or nil if the record does not tell them.
+func (r *Record) defaults() map[string]string {
+	if r.Schema == nil {
+		return nil
 	}
-	values, columns := row.Map(), make(map[string]bool)
-	for _, column := range schema.Array() {
-		name, fallback := column.Get("field").Str, column.Get("default")
-		columns[name] = fallback.Exists() && fallback.Raw == values[name].Raw
-	}
-	return columns, schema.IsArray()
+	return r.Schema.Defaults
 }

@@ -14,9 +14,19 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 )
 
+const mongoDB = "mongodb"
+
 // PlainKey returns a key of the MongoDB connector, whose id is extended JSON inside a string, with
-// a plain id. It returns nil for any other key.
-func PlainKey(key []byte) []byte {
+// a plain id. It returns nil for any other key. It leaves the value aside, so that a tombstone gets
+// the same answer as its row's changes.
+func (r *Record) PlainKey() []byte {
+	if connector := r.connector(); connector != "" && connector != mongoDB {
+		return nil
+	}
+	return plainKey(r.Key)
+}
+
+func plainKey(key []byte) []byte {
 	if !bytes.Contains(key, []byte(`\"`)) {
 		return nil
 	}
@@ -35,7 +45,7 @@ func PlainKey(key []byte) []byte {
 
 // plainID returns the id of a key, whether or not PlainKey has seen it.
 func plainID(id string) string {
-	if key := PlainKey([]byte(`{"id":` + id + "}")); key != nil {
+	if key := plainKey([]byte(`{"id":` + id + "}")); key != nil {
 		return gjson.GetBytes(key, "id").Raw
 	}
 	return id

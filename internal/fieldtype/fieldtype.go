@@ -24,6 +24,9 @@ type Schema struct {
 	// Connect is set when Kafka Connect wrote the schema, and Name is then its name there, if it has one.
 	Connect bool
 	Name    string
+	// Defaults has the default of each column that has one, as decoded JSON, or "" where its value is not known.
+	// The columns of a change event are those of its row. It is nil if the schema does not tell defaults.
+	Defaults map[string]string
 }
 
 // Kind returns the kind of a field of the value or, if that is a change event, of its row.

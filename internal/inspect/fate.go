@@ -213,7 +213,7 @@ func (q *inquiry) message() Message {
 			m.Key = string(q.items[0].Key)
 		}
 	}
-	if m.setBody(body); q.record.Value == nil {
+	if m.setBody(body); q.record.IsTombstone() {
 		m.Summary = "(a tombstone)"
 	} else if body == "" && q.ValuesHidden {
 		m.Summary = "(not shown, since filters hide values)"

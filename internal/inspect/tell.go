@@ -27,7 +27,7 @@ func (q *inquiry) tell(steps []Step) (Outcome, string) {
 		return Unknown, "it was consumed, and may be in the part that was not searched"
 	case q.account.Verdict != audit.Dropped:
 		return q.tellVerdict(q.evidence[slices.IndexFunc(q.evidence, func(e audit.Evidence) bool { return audit.RefOf(e.Item) == q.account.Ref })])
-	case q.record.Value == nil:
+	case q.record.IsTombstone():
 		return Skipped, "it is a tombstone"
 	default:
 		return Dropped, "under today's config a filter or the indexer gives it no document"

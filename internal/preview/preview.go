@@ -96,7 +96,7 @@ func (p *Previewer) Preview(ctx context.Context, in Input) (Result, error) {
 	}
 	result := Result{Position: in.Record.Position.String(), Line: in.Line, Steps: p.steps}
 	outcome := pipeline.OutcomeDropped
-	if in.Record.Value == nil {
+	if in.Record.IsTombstone() {
 		outcome = pipeline.OutcomeSkipped
 	}
 	for i := range items {

@@ -99,6 +99,33 @@ func TestARowLooksTheSameFromEachConverter(t *testing.T) {
 	}
 }
 
+func TestASchemaTellsTheDefaultsOfItsRow(t *testing.T) {
+	r := registrytest.New()
+	d := newDecoder(t, decode.Config{}, r)
+	for converter, test := range map[string]struct {
+		value []byte
+		price string
+	}{
+		"JSON": {[]byte(wrap(`{"type":"struct","fields":[{"field":"before","type":"struct","fields":[{"field":"id","type":"int32"},
+			{"field":"shop","type":"string","default":"main"},{"field":"day","type":"int32","name":"io.debezium.time.Date","default":19802},
+			{"field":"price","default":"B88=",`+decimalOf(10, 2)+`}]}]}`, `{"before":null}`)), "19.99"},
+		"JSON Schema": {framed(r.Add("j", decode.Schema{Type: "JSON", Text: `{"type":"object","properties":{"before":{"connect.index":0,
+			"oneOf":[{"type":"null"},{"type":"object","properties":{"id":{"type":"integer"},"shop":{"type":"string","default":"main"},
+			"day":{"oneOf":[{"type":"null"},{"type":"integer","title":"io.debezium.time.Date","default":19802}]},
+			"price":{"type":"number","default":19.99}}}]}}}`}), `{"before":null}`), "19.99"},
+		"Avro": {framed(r.Add("a", decode.Schema{Text: `{"type":"record","name":"Envelope","connect.name":"t.Envelope","fields":[
+			{"name":"before","type":["null",{"type":"record","name":"Value","fields":[{"name":"id","type":"int"},
+			{"name":"shop","type":{"type":"string","connect.default":"main"},"default":"main"},
+			{"name":"day","type":[{"type":"int","connect.name":"io.debezium.time.Date","connect.default":19802},"null"]},
+			{"name":"price","type":{"type":"bytes","logicalType":"decimal","scale":2,"connect.default":"B88="}}]}]}]}`}), long(0)), ""},
+	} {
+		want := map[string]string{"shop": `"main"`, "day": `"2024-03-20"`, "price": test.price}
+		if _, types, err := d.Value(t.Context(), topic, test.value, nil); err != nil || !maps.Equal(types.Defaults, want) {
+			t.Errorf("%s: got %+v, %v", converter, types, err)
+		}
+	}
+}
+
 func TestAvroKeysKeepTheFormThatTheirIDsWereMadeFrom(t *testing.T) {
 	r := registrytest.New()
 	wantKey(t, newDecoder(t, decode.Config{}, r), framed(r.Add("a", decode.Schema{Text: avroRow}), avroRowBytes()),

@@ -26,10 +26,7 @@ func (f *debeziumFilter) prepare(_ expression.Scope, problems *conf.Problems) {
 }
 
 func (f *debeziumFilter) apply(r *run) error {
-	// The decoder does not see a wrapper that came as text, or one whose schema is null.
-	if payload := r.doc.Member("payload"); jsonedit.IsObject(payload) && r.doc.Len() <= 2 && (r.doc.Len() == 1 || r.doc.Member("schema") != "") {
-		r.doc.Reset(payload)
-	}
+	r.in.Record.Unwrap(&r.doc)
 	metadata := f.metadataOf(r)
 	change, err := r.in.Record.Open(&r.doc, r.in.Former)
 	switch {

@@ -4,11 +4,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/twmb/avro"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/jsonout"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode/internal/logical"
 )
 
@@ -82,6 +84,33 @@ func (p *Plan) present() *Plan {
 		}
 	}
 	return p
+}
+
+// defaults returns the Defaults of a fieldtype.Schema.
+func (p *Plan) defaults() map[string]string {
+	if i := slices.IndexFunc(p.fields, func(f field) bool { return f.name == "before" }); i >= 0 && p.fields[i].plan.present().kind == kindRecord {
+		p = p.fields[i].plan.present()
+	}
+	defaults := make(map[string]string)
+	for _, f := range p.fields {
+		if column := f.plan.present(); column.fallback != nil {
+			defaults[f.name] = column.defaultJSON()
+		}
+	}
+	return defaults
+}
+
+// defaultJSON is "" for all but whole numbers and text, since converters spell the other defaults in several ways.
+func (p *Plan) defaultJSON() string {
+	var w jsonout.Writer
+	w.Reset(0)
+	if n, ok := p.fallback.(int64); ok && bases[p.kind] == logical.Int {
+		p.logical.Int(&w, n)
+	} else if text, ok := p.fallback.(string); ok && bases[p.kind] == logical.String {
+		p.logical.Text(&w, []byte(text))
+	}
+	text, _ := w.Finish() // It is empty after a failure.
+	return text
 }
 
 func (p *Plan) isObject() bool {

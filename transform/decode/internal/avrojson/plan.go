@@ -54,6 +54,8 @@ type Plan struct {
 	// key is the type of the keys of a map that is written as a list of entries, and isEntry marks such an entry.
 	key     *Plan
 	isEntry bool
+	// fallback is the default that Kafka Connect has for the type, or nil.
+	fallback any
 }
 
 type field struct {
@@ -95,7 +97,7 @@ func Compile(role logical.Role, schema string, references ...string) (*Plan, *fi
 	types := &fieldtype.Schema{Kinds: logical.Kinds(plan, plan.present().isObject())}
 	for _, node := range append(root.Branches, *root) {
 		if name := connectName(&node); len(root.Branches) <= 2 && (name != "" || strings.HasPrefix(node.Name, "ConnectDefault")) {
-			types.Connect, types.Name = true, name
+			types.Connect, types.Name, types.Defaults = true, name, plan.present().defaults()
 		}
 	}
 	return plan, types, nil
@@ -180,7 +182,7 @@ func (c *compiler) plan(node *avro.SchemaNode, namespace string) *Plan {
 	if known := c.plans[name]; known != nil {
 		return known
 	}
-	p := &Plan{kind: k, logical: logicalOf(node, k, c.role), layout: layoutOf(node, k), size: node.Size, isEntry: isMapEntry(node)}
+	p := &Plan{kind: k, logical: logicalOf(node, k, c.role), layout: layoutOf(node, k), size: node.Size, isEntry: isMapEntry(node), fallback: node.Props["connect.default"]}
 	if name != "" {
 		c.plans[name] = p
 	}
@@ -211,7 +213,7 @@ func (c *compiler) plan(node *avro.SchemaNode, namespace string) *Plan {
 // array makes a map of Connect's entries with string keys, whose bytes are those of one.
 func (c *compiler) array(p, item *Plan) {
 	if c.role == logical.Value && item.isEntry && len(item.fields) == 2 && item.fields[0].plan.present().kind == kindString {
-		*p = Plan{kind: kindMap, logical: c.role.Of(logical.Map, "", nil), key: item.fields[0].plan, element: item.fields[1].plan}
+		*p = Plan{kind: kindMap, logical: c.role.Of(logical.Map, "", nil), key: item.fields[0].plan, element: item.fields[1].plan, fallback: p.fallback}
 		return
 	}
 	p.element, p.logical = item, c.role.ArrayOf(&item.present().logical)

@@ -1,6 +1,7 @@
 package connectjson
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ func CompileJSONSchema(text string) JSONSchema {
 	p := c.plan(c.root)
 	types := &fieldtype.Schema{Kinds: logical.Kinds(p, p.isObject()), Connect: strings.Contains(text, `"connect.index"`)}
 	if types.Connect {
-		types.Name = present(c.root).Get("title").Str
+		types.Name, types.Defaults = present(c.root).Get("title").Str, p.defaults()
 	}
 	return JSONSchema{types, p}
 }
@@ -80,7 +81,7 @@ func (c *jsonSchemaCompiler) plan(node gjson.Result) *plan {
 	p := newPlan(base, name, parameters)
 	if base == logical.Struct {
 		for name, property := range node.Get("properties").ForEach {
-			p.addField(name.Str, c.plan(property))
+			p.addField(name.Str, c.plan(property), cmp.Or(present(property).Get("default").Raw, property.Get("default").Raw))
 		}
 	}
 	return p

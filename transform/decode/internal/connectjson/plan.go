@@ -52,6 +52,8 @@ type field struct {
 	// quoted is the name as JSON.
 	quoted string
 	plan   *plan
+	// fallback is its default as the converter writes it, or "" without one.
+	fallback string
 }
 
 // compiled is the outcome for the text of one schema. Its plan is nil unless that is a Connect schema.
@@ -74,7 +76,7 @@ func compile(text string) *compiled {
 		return c
 	}
 	if c.plan = root.compile(); c.plan != nil {
-		c.types = &fieldtype.Schema{Kinds: logical.Kinds(c.plan, c.plan.isObject()), Connect: true, Name: root.Name}
+		c.types = &fieldtype.Schema{Kinds: logical.Kinds(c.plan, c.plan.isObject()), Connect: true, Name: root.Name, Defaults: c.plan.defaults()}
 	}
 	return c
 }
@@ -102,7 +104,7 @@ func (s *schema) compile() *plan {
 			if inner == nil || f.Field == nil {
 				return nil
 			}
-			p.addField(*f.Field, inner)
+			p.addField(*f.Field, inner, string(f.Default))
 		}
 		return p
 	}
@@ -123,13 +125,27 @@ func newMap(key, value *plan) *plan {
 	return &plan{base: logical.Map, logical: logical.Value.Of(logical.Map, "", nil), key: key, element: value}
 }
 
-func (p *plan) addField(name string, inner *plan) {
+func (p *plan) addField(name string, inner *plan, fallback string) {
 	if p.byName == nil {
 		p.byName = make(map[string]int)
 	}
 	p.byName[name] = len(p.fields)
-	p.fields = append(p.fields, field{name, jsonedit.Quote(name), inner})
+	p.fields = append(p.fields, field{name, jsonedit.Quote(name), inner, fallback})
 	p.verbatim = p.verbatim && inner.verbatim
+}
+
+// defaults returns the Defaults of a fieldtype.Schema.
+func (p *plan) defaults() map[string]string {
+	if i, found := p.byName["before"]; found && p.fields[i].plan.isObject() {
+		p = p.fields[i].plan
+	}
+	defaults := make(map[string]string)
+	for _, f := range p.fields {
+		if value, _, err := jsonscan.Value(f.fallback); err == nil {
+			defaults[f.name], _ = Wrapped{Payload: value, plan: f.plan}.JSON() // One that does not fit its type is unknown.
+		}
+	}
+	return defaults
 }
 
 func (p *plan) isObject() bool { return p.base == logical.Struct && p.logical.IsPlain() }
