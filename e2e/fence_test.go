@@ -217,3 +217,65 @@ func TestEnginesKeepARowThatCameBackWhenItsTombstoneIsReadAgain(t *testing.T) {
 		s.wantSources(`back {"rev":11}`)
 	})
 }
+
+func TestEnginesUpsertThroughAnAliasWithItsOwnRouting(t *testing.T) {
+	t.Parallel()
+	stacktest.EachEngine(t, func(t *testing.T, _, engine string) {
+		s := newSceneOn(t, engine, 1)
+		s.sink = `"documentId":"key","action":"upsert"`
+		behind := stacktest.NamedIndex(t, engine, s.index.Name+"-000001")
+		behind.Call(http.MethodPut, "", fmt.Sprintf(`{"settings":{"number_of_shards":4},"aliases":{%q:{"routing":"r","is_write_index":true}}}`, s.index.Name))
+		s.run()
+		s.sendKeyed(`a {"a":1}`, `b {"a":1}`, `c {"a":1}`, `d {"a":1}`)
+		s.sendKeyed(`a {"b":2}`, `b {"b":2}`, `c {"b":2}`, `d {"b":2}`)
+		s.wantSources(`a {"a":1,"b":2}`, `b {"a":1,"b":2}`, `c {"a":1,"b":2}`, `d {"a":1,"b":2}`)
+	})
+}
+
+func TestAnUpsertKeepsWhatWasWrittenToARescuedDocument(t *testing.T) {
+	s := newScene(t, 1)
+	s.sink = `"documentId":"key","action":"upsert"`
+	s.index.Call(http.MethodPut, "", `{"mappings":{"properties":{"n":{"type":"long"},"list":{"properties":{"n":{"type":"long"}}}}}}`)
+	s.run()
+	s.sendKeyed(`a {"n":"none","state":"new","list":[{"n":1},{"n":"two"}]}`)
+	s.index.Call(http.MethodPost, "/_update/a", `{"doc":{"n":5,"state":"paid"}}`)
+	s.sendKeyed(`a {"z":1}`)
+	if got := onlyDocument(t, s.index).Get("kebridge.rescued.original").Str; got != `{"n":5,"state":"paid","list":[{"n":1},{"n":"two"}],"z":1}` {
+		t.Errorf("merged into %s", got)
+	}
+}
+
+func TestAWriteToAnIndexThatHasLeftItsAliasIsSentAgain(t *testing.T) {
+	s := newScene(t, 1)
+	s.rollingAs("writeAliases")
+	s.run()
+	s.send(`{"n":1}`)
+	land := s.holdNext(func() { s.topic.ProduceValues(`{"n":2}`) })
+	stacktest.Call(t, http.MethodPut, s.index.URL()+"-000002", "")
+	stacktest.Call(t, http.MethodPost, s.index.Engine+"/_aliases", fmt.Sprintf(
+		`{"actions":[{"remove":{"index":"%[1]s-000001","alias":%[1]q}},{"add":{"index":"%[1]s-000002","alias":%[1]q,"is_write_index":true}}]}`, s.index.Name))
+	land()
+	s.topic.WaitCommitted(s.group)
+	if got := onlyDocument(t, s.index).Raw; got != `{"n":2}` {
+		t.Errorf("the alias has %s", got)
+	}
+}
+
+func TestVersionsOfTheUsersOwnGoOnBehindARollover(t *testing.T) {
+	s := newScene(t, 1)
+	s.rollingAs("writeAliases")
+	s.sink += `,` + keyedDeletes + `,"version":"{{ $.rev }}"`
+	s.produceKeyed(`a {"rev":1}`, `hot {"rev":1}`)
+	s.drain()
+	s.index.Call(http.MethodPost, "/_rollover", "")
+	pairs := []string{`a`, `a {"rev":2}`}
+	for rev := range 500 {
+		pairs = append(pairs, fmt.Sprintf(`hot {"rev":%d}`, 2+rev))
+	}
+	s.produceKeyed(pairs...)
+	s.drain()
+	s.wantCounts(2, 0)
+	if s.wantSources(`a {"rev":2}`, `hot {"rev":501}`); len(s.proxy.Seen()) > 50 {
+		t.Errorf("the writes to one id took %d requests", len(s.proxy.Seen()))
+	}
+}

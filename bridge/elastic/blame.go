@@ -5,8 +5,10 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/bulkline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
 )
@@ -64,15 +66,14 @@ func (b *bulk) weigh(ctx context.Context, w write, r refusal) refusal {
 	return r
 }
 
-// weighItems probes once for each index and cause. An unknown failure counts against a document only
-// if it is the request's one document, or another is stored.
+// weighItems probes once for each index and cause.
 func (b *bulk) weighItems(ctx context.Context, writes []write, refused []itemError) {
 	type cause struct{ index, gist string }
 	weighed := make(map[cause]refusal)
 	for i := range refused {
 		r, it := &refused[i], writes[refused[i].position].item
-		if r.meaning == doubtful && r.Status >= 500 && len(writes) > 1 && len(refused) == len(writes) {
-			r.meaning, r.remedy = pressure, waitRemedy
+		if r.meaning == doubtful && len(writes) > 1 && memoOf(it).doubts == maxDoubts-1 && !b.storedSince(it.Index, memoOf(it).doubted) {
+			r.meaning, r.remedy = operator, "no write to the index has succeeded since, so no document is to blame; check the engine's log"
 		}
 		if !r.isVague() || it.Failure != nil { // a dead letter waits, whoever is to blame
 			continue
@@ -85,4 +86,31 @@ func (b *bulk) weighItems(ctx context.Context, writes []write, refused []itemErr
 			r.refusal = verdict
 		}
 	}
+}
+
+// noteStored keeps, for the indices with a failure that is not understood, when they last took a write.
+func (b *bulk) noteStored(writes []write, anyRefused bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !anyRefused && len(b.stored) == 0 {
+		return
+	}
+	for _, w := range writes {
+		m, refused := w.item.Memo.(*memo)
+		if _, watched := b.stored[w.item.Index]; watched && w.item.Result.Verdict == pipeline.Stored {
+			b.stored[w.item.Index] = time.Now()
+		} else if !watched && refused && m.doubts > 0 {
+			if b.stored == nil || len(b.stored) >= maxKnownIndices {
+				b.stored = make(map[string]time.Time)
+			}
+			b.stored[w.item.Index] = time.Time{}
+		}
+	}
+}
+
+// storedSince is the evidence against a document whose failure is not understood, unless it was sent alone.
+func (b *bulk) storedSince(index string, moment time.Time) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.stored[index].After(moment)
 }

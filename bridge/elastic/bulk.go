@@ -42,7 +42,9 @@ type write struct {
 type memo struct {
 	// refusal is the latest, if it was about the item itself.
 	refusal refusal
+	// doubts counts the refusals that were not understood, since the time doubted.
 	doubts  int
+	doubted time.Time
 	probed  bool
 	rescue  rescue
 	// outranked is the highest version that a conflict has named.
@@ -72,6 +74,7 @@ type bulk struct {
 	// maxBytes is half of the smallest request that was too large, until expiry.
 	maxBytes int
 	expiry   time.Time
+	stored   map[string]time.Time
 }
 
 // request is the encoded items of one Write.
@@ -137,6 +140,7 @@ func (b *bulk) post(ctx context.Context, body []byte, start int, writes []write)
 		for _, r := range refusedItems {
 			refuse(writes[r.position].item, r.refusal)
 		}
+		b.noteStored(writes, len(refusedItems) > 0)
 		return true
 	}
 	refused, answered := errors.AsType[*engine.Error](err)
@@ -213,6 +217,9 @@ func refuse(it *pipeline.Item, r refusal) {
 			it.Result.Verdict = pipeline.Blocked
 		}
 	case doubtful:
+		if m.doubts == 0 {
+			m.doubted = time.Now()
+		}
 		if m.doubts++; m.doubts < maxDoubts {
 			it.Result.Verdict = pipeline.Pressure
 		}

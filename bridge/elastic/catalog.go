@@ -52,7 +52,7 @@ type index struct {
 	known        atomic.Bool
 	// probed is when the bridge last asked whether the name is still the same index, in nanoseconds since 1970.
 	probed atomic.Int64
-	// storedBytes is the size of the documents that were last read back.
+	// storedBytes is the size of the larger documents that were lately read back.
 	storedBytes atomic.Int64
 
 	// mu guards what follows, and is held across calls so that concurrent writes share one.
@@ -62,9 +62,15 @@ type index struct {
 	compared, counted bool
 	toldUnreadable    bool
 
+	// checking guards checked, the start of the latest check of an alias after a write.
+	checking sync.Mutex
+	checked  time.Time
+
 	habits habits
 	keys   keyHistory
 }
+
+var errMoved = errors.New("the name has moved on to another index")
 
 // obstacle is a failed call about an index.
 type obstacle struct {
@@ -73,6 +79,9 @@ type obstacle struct {
 }
 
 func (o *obstacle) result() pipeline.Result {
+	if errors.Is(o.err, errMoved) {
+		return pipeline.Result{Verdict: pipeline.Resend}
+	}
 	if cause, ok := errors.AsType[*pipeline.Cause](o.err); ok {
 		return pipeline.Result{Verdict: pipeline.Rejected, Cause: cause}
 	}

@@ -1,6 +1,7 @@
 package elastic
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"regexp"
@@ -41,7 +42,7 @@ func (s *ElasticSink) encode(ctx context.Context, t *target, r *request) {
 	ctx, cancel := context.WithTimeout(ctx, leasePatience)
 	defer cancel()
 	for _, it := range t.items {
-		if t.view.pinned && t.view.fences(it) && !t.view.unreadable && (it.MayRepeat() || slices.ContainsFunc(t.drafts[it], (*pipeline.Item).MayRepeat)) {
+		if t.view.pinned && t.view.fences(it) && !it.KeepsVersion && (it.MayRepeat() || slices.ContainsFunc(t.drafts[it], (*pipeline.Item).MayRepeat)) {
 			t.clear(it, t.view.recent, false)
 		}
 	}
@@ -61,7 +62,7 @@ func (t *target) actionOf(ctx context.Context, it *pipeline.Item) (bulkline.Acti
 	line := v.action(it.Index, it.ID, it.Action)
 	line.Routing, line.Pipeline = it.Routing, it.Pipeline
 	if home := t.homeOf(it); home != "" {
-		line.Index, line.RequireAlias = home, false
+		line.Index, line.Routing, line.RequireAlias = home, cmp.Or(it.Routing, v.routing), false
 	}
 	fenced := v.fences(it) && !it.Action.Merges()
 	if it.Version != nil && !v.dataStream {

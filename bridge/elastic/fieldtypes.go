@@ -51,10 +51,11 @@ func (c *catalog) chooseTypes(ctx context.Context, t *target) *obstacle {
 	if blocked := c.readSeries(ctx, ix); blocked != nil {
 		return blocked
 	}
-	for t.see(ix.view); t.view.choosesTypes(); t.see(ix.view) {
+	for ix.view.salt == t.view.salt {
+		t.see(ix.view)
 		wanted := t.wantedMappings()
-		if len(wanted) == 0 {
-			break
+		if len(wanted) == 0 || !t.view.choosesTypes() {
+			return nil
 		}
 		blocked := c.putMapping(ctx, ix, t.view.withFields("{}", "", wanted))
 		if blocked == nil {
@@ -71,7 +72,7 @@ func (c *catalog) chooseTypes(ctx context.Context, t *target) *obstacle {
 			return c.freeze(ix, blocked)
 		}
 	}
-	return nil
+	return &obstacle{err: errMoved}
 }
 
 // wantedMappings returns mappings by path.
@@ -223,18 +224,29 @@ var digits = regexp.MustCompile(`\d+`)
 // readSeries finds the numeric types of the earlier indices of a dated or rolling series, since a sort
 // across two types fails. The caller holds the index's lock.
 func (c *catalog) readSeries(ctx context.Context, ix *index) *obstacle {
-	pattern := ix.name
+	name := ix.name
 	if !ix.isWrittenDown() {
-		pattern = digits.ReplaceAllString(ix.name, "*")
+		name = digits.ReplaceAllString(ix.name, "*")
 	}
-	if ix.view.series != nil || pattern == ix.name && !ix.view.rollsOver() {
+	if ix.view.series != nil || name == ix.name && !ix.view.rollsOver() {
 		return nil
 	}
-	reply, err := c.client.Call(ctx, esapi.FieldCapsRequest{
-		Index: []string{url.PathEscape(pattern)}, Fields: []string{"*"}, IgnoreUnavailable: new(true),
-		FilterPath: []string{"fields.**.long", "fields.**.double", "fields.**.float"},
-	})
-	if blocked := (&obstacle{"read the types of " + pattern, err}); err != nil && !blocked.isFinal() {
+	capabilities := func(names, field string, filter ...string) (gjson.Result, error) {
+		return c.client.Call(ctx, esapi.FieldCapsRequest{Index: []string{names}, Fields: []string{field}, IgnoreUnavailable: new(true), FilterPath: filter})
+	}
+	var (
+		names = url.PathEscape(ix.name)
+		reply gjson.Result
+		err   error
+	)
+	if name != ix.name {
+		reply, err = capabilities(url.PathEscape(name), "_id", "indices")
+		names += siblings(reply.Get("indices"), name)
+	}
+	if err == nil {
+		reply, err = capabilities(names, "*", "fields.**.long", "fields.**.double", "fields.**.float")
+	}
+	if blocked := (&obstacle{"read the types of " + name, err}); err != nil && !blocked.isFinal() {
 		return blocked
 	}
 	series := make(map[string]string)
@@ -249,4 +261,15 @@ func (c *catalog) readSeries(ctx context.Context, ix *index) *obstacle {
 	}
 	ix.view.series = series
 	return nil
+}
+
+// siblings returns the last of the sorted indices that have digits for each * of a pattern, each after a comma.
+func siblings(indices gjson.Result, pattern string) (names string) {
+	const mostBytes = 3000 // of a request line
+	for _, index := range slices.Backward(indices.Array()) {
+		if name := "," + url.PathEscape(index.Str); digits.ReplaceAllString(index.Str, "*") == pattern && len(names)+len(name) <= mostBytes {
+			names += name
+		}
+	}
+	return names
 }

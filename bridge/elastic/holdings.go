@@ -2,6 +2,7 @@ package elastic
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,9 @@ import (
 )
 
 // This file reads what the indices behind a name hold under the ids of a write.
+
+// The size that a stored document is taken to have at first, and at least.
+const guessedBytes, leastStoredBytes = 16 << 10, 512
 
 // address names a document behind a name.
 type address struct{ id, routing string }
@@ -47,6 +51,7 @@ type place struct {
 	ID      string `json:"_id"`
 	Routing string `json:"routing,omitempty"`
 	Source  bool   `json:"_source"`
+	asked   address
 }
 
 // readHoldings asks the indices that may have been written lately for each id, since a search would
@@ -59,7 +64,7 @@ func (s *ElasticSink) readHoldings(ctx context.Context, t *target, questions []q
 	var places []place
 	for _, q := range questions {
 		for _, index := range slices.Concat(t.view.recent, older[q.id]) {
-			places = append(places, place{index, q.id, q.routing, q.withBody})
+			places = append(places, place{index, q.id, cmp.Or(q.routing, t.view.routing), q.withBody, q.address})
 		}
 	}
 	request, err := json.Marshal(map[string][]place{"docs": places})
@@ -71,7 +76,6 @@ func (s *ElasticSink) readHoldings(ctx context.Context, t *target, questions []q
 	if err != nil {
 		return nil, err
 	}
-	t.index.storedBytes.Store(int64(len(reply.Raw) / len(questions)))
 	holdings, answered := make(map[address]*holding, len(questions)), 0
 	for _, doc := range reply.Get("docs").ForEach {
 		if answered++; answered > len(places) {
@@ -84,7 +88,19 @@ func (s *ElasticSink) readHoldings(ctx context.Context, t *target, questions []q
 	if answered != len(places) {
 		return nil, errors.New("the reply to a multi-get has more or fewer documents than were asked for")
 	}
+	t.index.noteSizes(holdings)
 	return holdings, nil
+}
+
+// noteSizes lets the estimate rise at once and fall slowly, since too low a one costs memory.
+func (ix *index) noteSizes(holdings map[address]*holding) {
+	var bytes, bodies int64
+	for _, held := range holdings {
+		if held.body != "" {
+			bytes, bodies = bytes+int64(len(held.body)), bodies+1
+		}
+	}
+	ix.storedBytes.Store(max(bytes/max(bodies, 1), cmp.Or(ix.storedBytes.Load(), guessedBytes)*3/4, leastStoredBytes))
 }
 
 func noteHolding(holdings map[address]*holding, at place, doc gjson.Result) error {
@@ -105,7 +121,7 @@ func noteHolding(holdings map[address]*holding, at place, doc gjson.Result) erro
 			return nil
 		}
 	}
-	key := address{at.ID, at.Routing}
+	key := at.asked
 	switch {
 	case !found.IsBool():
 		return errors.New("the reply to a multi-get does not say whether a document was found")
@@ -124,20 +140,36 @@ func bodyOf(source gjson.Result) string {
 	if !shape.Reserved {
 		return body
 	}
-	if original := source.Get(ownfield.RescuedOriginal); original.Type == gjson.String {
-		body, _, _ = jsonscan.Object(original.Str)
-		return body
-	}
 	object := jsonedit.Parse(body)
 	object.Remove(jsonedit.NewPath(jsonscan.ReservedField))
+	if original, _, err := jsonscan.Object(source.Get(ownfield.RescuedOriginal).Str); err == nil {
+		return restore(original, object.JSON())
+	}
 	return object.JSON()
+}
+
+// restore puts back what a rescue took from a value, and keeps what anyone has written to it since.
+func restore(original, kept string) string {
+	switch {
+	case jsonedit.IsObject(original) && jsonedit.IsObject(kept):
+		restored := jsonedit.Parse(original)
+		restored.Merge(jsonedit.Parse(kept), func(_, original, kept string) string { return restore(original, kept) })
+		return restored.JSON()
+	case jsonedit.IsArray(original) && jsonedit.IsArray(kept):
+		before, after := slices.Collect(jsonedit.Elements(original)), slices.Collect(jsonedit.Elements(kept))
+		// A rescue takes members out of an array's objects, and never changes its length or a value.
+		if slices.EqualFunc(before, after, func(original, kept string) bool { return restore(original, kept) == original }) {
+			return original
+		}
+	}
+	return kept
 }
 
 // searchOlder returns, by id, the indices that have it and are not recent, the newest first.
 func (s *ElasticSink) searchOlder(ctx context.Context, t *target, questions []question) (map[string][]string, error) {
 	const idsPerCall, copiesPerID = 1000, 10
 	older := make(map[string][]string)
-	if t.view.members <= len(t.view.recent) {
+	if len(t.view.members) <= len(t.view.recent) {
 		return older, nil
 	}
 	for chunk := range slices.Chunk(questions, idsPerCall) {

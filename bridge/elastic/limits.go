@@ -27,7 +27,6 @@ func (s *ElasticSink) tellLimits(ctx context.Context, ix *index) {
 		if _, err := s.readHoldings(ctx, t, []question{{address: address{id: "kebridge"}}}); isDenied(err) {
 			s.catalog.noteUnreadable(ix)
 		}
-		ix.storedBytes.Store(0)
 	}
 }
 
@@ -35,7 +34,7 @@ func (s *ElasticSink) tellLimits(ctx context.Context, ix *index) {
 func (c *catalog) noteUnreadable(ix *index) view {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	if ix.view.unreadable = true; !ix.toldUnreadable {
+	if ix.view.unreadable, ix.view.pinned = true, false; !ix.toldUnreadable {
 		ix.toldUnreadable = true
 		c.log.Warn("not guaranteed: an update, a replay or an import that lands late leaves later values alone, and a document stays one across a rollover; this login may not read",
 			"index", ix.name, "remedy", "grant it the read privilege on the index")

@@ -63,7 +63,7 @@ var refusalTable = []refusalRule{
 	{"mapper mapper_parsing", regexp.MustCompile(`^timed out while waiting for a dynamic mapping update`), pressure, waitRemedy},
 	{"index_create_block", nil, operator, "free disk space on the engine's nodes, or set cluster.blocks.create_index to false"},
 	{"illegal_argument", regexp.MustCompile(`^[Nn]umber of documents in (the index|a shard|the shard) can`), operator, "a shard is full; roll the index over, or split it"},
-	{"security", nil, operator, "check the login in sinkConfig, and that it has the privileges create_index, view_index_metadata and write on the index"},
+	{"security", nil, operator, "check the login in sinkConfig, and that it has the privileges create_index, view_index_metadata, write and read on the index"},
 	{"index_closed", nil, operator, "open the index"},
 	{"index_not_found", nil, vanished, "the bridge creates it again; if this lasts, create it yourself"},
 	{"validation illegal_argument", regexp.MustCompile(`^Validation Failed: .*(maximum|total).* shards`), operator,

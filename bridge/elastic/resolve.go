@@ -1,10 +1,12 @@
 package elastic
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/bulkline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -27,7 +29,7 @@ func (s *ElasticSink) needsOf(it *pipeline.Item, v *view) (n needs) {
 	if v.unreadable || v.timeSeries || it.ID == "" {
 		return n
 	}
-	n.place = v.rollsOver() && v.members > 1 && (it.MayRepeat() || it.Ordered && v.alias)
+	n.place = v.rollsOver() && len(v.members) > 1 && (it.MayRepeat() || it.Ordered && v.alias)
 	switch {
 	case !v.fences(it):
 	case it.Action.Merges():
@@ -67,14 +69,25 @@ func (s *ElasticSink) resolve(ctx context.Context, t *target) *obstacle {
 		t.index.forget() // an index behind the name may be gone
 		return &obstacle{"read from index " + t.index.name, err}
 	}
-	t.items = make([]*pipeline.Item, 0, len(t.items))
 	for _, r := range runs {
 		if held := holdings[addressOf(r.items[0])]; held != nil {
 			r.holding = *held
 		}
-		if r.needs.any() {
+	}
+	present, err := s.confirmAbsence(ctx, t, runs)
+	if err != nil {
+		return &obstacle{"look for a document in index " + t.index.name, err}
+	}
+	t.items = make([]*pipeline.Item, 0, len(t.items))
+	for _, r := range runs {
+		switch {
+		case present[r]:
+			setResults(r.items, pipeline.Result{Verdict: pipeline.Pressure, Cause: &pipeline.Cause{
+				Stage: pipeline.StageIndex, Reason: "a replica does not have its document yet", Remedy: waitRemedy,
+			}})
+		case r.needs.any():
 			s.resolveRun(t, r)
-		} else {
+		default:
 			t.items = append(t.items, r.items...)
 		}
 	}
@@ -98,21 +111,75 @@ func (s *ElasticSink) runsOf(t *target) []*run {
 // writes that each count on the version before, the second could pass where the first has met a conflict.
 func (s *ElasticSink) resolveRun(t *target, r *run) {
 	first, found := r.items[0], len(r.indices) > 0
-	if found && (!first.Ordered || t.view.dataStream) && (r.indices[0] != t.view.current || t.view.dataStream) {
+	adds := first.Action == transform.ActionIndex || first.Action == transform.ActionCreate
+	if found && adds && (t.view.dataStream || !first.Ordered && r.indices[0] != t.view.current) {
 		first.Result.Verdict = pipeline.Stored // an earlier delivery, in an index that may be read-only by now
 		setResults(r.items[1:], pipeline.Result{Verdict: pipeline.Resend})
 		return
 	}
-	draft, count := s.fold(t, r)
+	// Items that need only their place go as they are.
+	count := slices.IndexFunc(r.items, func(it *pipeline.Item) bool { return t.view.fences(it) || s.needsOf(it, &t.view).body })
+	if count < 0 {
+		count = len(r.items)
+	}
+	writes := r.items[:count]
+	if count == 0 {
+		var draft *pipeline.Item
+		if draft, count = s.fold(t, r); draft != nil {
+			writes = []*pipeline.Item{draft}
+		}
+	}
 	setResults(r.items[count:], pipeline.Result{Verdict: pipeline.Resend})
-	if draft == nil {
+	if t.items = append(t.items, writes...); !found || !r.place || t.view.dataStream {
 		return
 	}
-	if found && r.place {
-		t.setHome(draft, r.indices[0])
-		t.clear(draft, r.indices[1:], true)
+	for i, it := range writes {
+		if t.setHome(it, r.indices[0]); i == 0 {
+			t.clear(it, r.indices[1:], true)
+		}
 	}
-	t.items = append(t.items, draft)
+}
+
+// confirmAbsence asks the primary shard about the ids that were not found after a conflict. Such a
+// conflict is with a delete, unless the copy that answered does not yet have a rival's new document.
+// It returns the runs that are not absent after all.
+func (s *ElasticSink) confirmAbsence(ctx context.Context, t *target, runs []*run) (map[*run]bool, error) {
+	var (
+		lines   []byte
+		doubted []*run
+	)
+	for _, r := range runs {
+		if it := r.items[0]; r.needs.body && len(r.indices) == 0 && r.outranked() > 0 {
+			line := bulkline.Action{Verb: "update", Index: t.view.current, ID: it.ID, Routing: cmp.Or(it.Routing, t.view.routing)}
+			lines, doubted = append(line.Append(lines), `{"doc":{}}`+"\n"...), append(doubted, r)
+		}
+	}
+	if doubted == nil {
+		return nil, nil
+	}
+	refused, err := s.bulk.exchange(ctx, lines, len(doubted))
+	present := make(map[*run]bool)
+	for _, r := range doubted {
+		present[r] = true
+	}
+	for _, answer := range refused {
+		if answer.Type == "document_missing_exception" {
+			delete(present, doubted[answer.position])
+		} else if answer.meaning < unmappable {
+			err = answer.Error
+		}
+	}
+	return present, err
+}
+
+// outranked returns the highest version that a conflict of the run's items has named.
+func (r *run) outranked() (version int64) {
+	for _, it := range r.items {
+		if m, retried := it.Memo.(*memo); retried {
+			version = max(version, m.outranked)
+		}
+	}
+	return version
 }
 
 // fold applies the run's items to the stored body for as long as one write can stand for them. It
@@ -124,6 +191,9 @@ func (s *ElasticSink) fold(t *target, r *run) (draft *pipeline.Item, count int) 
 		stamped      bool
 		unknown      []string
 	)
+	if !exists {
+		version = r.outranked() // that of a delete, which only a conflict tells
+	}
 	for ; count < len(r.items); count++ {
 		it := r.items[count]
 		// A document whose source cannot be read is left to the engine's update.
@@ -137,9 +207,6 @@ func (s *ElasticSink) fold(t *target, r *run) (draft *pipeline.Item, count int) 
 				Stage: pipeline.StageIndex, Reason: "there is no document to update", Remedy: upsertRemedy,
 			}}
 			return nil, 1
-		}
-		if m, retried := it.Memo.(*memo); retried && len(r.indices) == 0 {
-			version = max(version, m.outranked) // that of a delete, which only a conflict tells
 		}
 		switch {
 		case it.Action.Merges() && !resolves:

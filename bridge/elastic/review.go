@@ -130,7 +130,7 @@ func (s *ElasticSink) countInexact(ctx context.Context, t *target) {
 		if it.Result.Verdict == pipeline.Stored && !r.Varies && t.view.salt == before.salt {
 			s.noteHarmless(it, t.view)
 		}
-		if stored.IsPipeline(it.Pipeline) || it.Script != nil {
+		if t.view.ingests || stored.IsPipeline(it.Pipeline) || it.Script != nil {
 			continue // what was indexed may not be what was sent
 		}
 		if m, ok := it.Memo.(*memo); ok && m.rescue.moved != "" {

@@ -2,7 +2,9 @@ package elastic
 
 import (
 	"cmp"
+	"context"
 	"slices"
+	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -39,7 +41,10 @@ type clearing struct {
 // clear deletes an item's id from indices other than its own. Where they hold no copy, the delete is there to refuse a late one.
 func (t *target) clear(it *pipeline.Item, indices []string, held bool) {
 	for _, index := range slices.DeleteFunc(slices.Clone(indices), func(index string) bool { return index == cmp.Or(t.homes[it], t.view.current) }) {
-		deletion := &pipeline.Item{Record: it.Record, Ordered: true, Fenced: it.Fenced || !it.Ordered}
+		deletion := &pipeline.Item{Record: it.Record, Ordered: true, Fenced: it.Fenced && !it.KeepsVersion || !it.Ordered}
+		if m, retried := it.Memo.(*memo); retried {
+			deletion.Memo = &memo{outranked: m.outranked, conflicts: m.conflicts}
+		}
 		deletion.Document = transform.Document{Index: it.Index, ID: it.ID, Routing: it.Routing, Action: transform.ActionDelete}
 		t.setHome(deletion, index)
 		c := &t.clearing
@@ -53,11 +58,33 @@ func (t *target) awaitClearing() {
 		owner, result := t.clearing.owners[i], deletion.Result
 		if m, refused := deletion.Memo.(*memo); refused && m.refusal.meaning == conflict {
 			t.settleConflict(deletion, m)
-			memoOf(owner).outranked = max(memoOf(owner).outranked, m.outranked)
+			own := memoOf(owner)
+			own.outranked, own.conflicts, result = max(own.outranked, m.outranked), max(own.conflicts, m.conflicts), deletion.Result
 		}
 		// An index that takes no delete takes no late request either.
-		if owner.Result.Verdict.IsStored() && !result.Verdict.IsStored() && (t.clearing.held[i] || result.Verdict == pipeline.Pressure) {
+		if owner.Result.Verdict.IsStored() && !result.Verdict.IsStored() && (t.clearing.held[i] || result.Verdict == pipeline.Pressure || result.Verdict == pipeline.Resend) {
 			owner.Result = result
+		}
+	}
+}
+
+// confirmPlaces has the writes sent again that counted on an alias which has changed meanwhile. One that
+// named an index is lost if that has left the alias, and one that did not may have missed its document.
+func (s *ElasticSink) confirmPlaces(ctx context.Context, t *target) {
+	placed := func(it *pipeline.Item) bool {
+		return it.Result.Verdict.IsStored() && it.Script == nil && (it.Ordered || t.homeOf(it) != "")
+	}
+	if !t.view.alias || t.view.unreadable || !slices.ContainsFunc(t.items, placed) {
+		return
+	}
+	now, blocked := s.catalog.viewAfter(ctx, t.index, time.Now())
+	for _, it := range t.items {
+		switch home := t.homeOf(it); {
+		case !placed(it):
+		case blocked != nil:
+			it.Result = blocked.result()
+		case home != "" && !slices.Contains(now.members, home), home == "" && now.current != t.view.current:
+			it.Result = pipeline.Result{Verdict: pipeline.Resend}
 		}
 	}
 }

@@ -173,7 +173,7 @@ func readsBody(it *pipeline.Item) bool {
 // firstPart returns as many items as may grow at a time: by a rescue, which takes several times
 // its document's memory, or by the stored document that they are merged into.
 func (s *ElasticSink) firstPart(items []*pipeline.Item) []*pipeline.Item {
-	const partBytes, rescueFactor, guessedBytes = 768 << 10, 4, 16 << 10
+	const partBytes, rescueFactor = 768 << 10, 4
 	var (
 		room                = int64(partBytes)
 		factor, storedBytes int64
@@ -210,6 +210,7 @@ func (s *ElasticSink) send(ctx context.Context, targets []*target, items []*pipe
 	for _, t := range targets {
 		s.followUp(ctx, t)
 		t.awaitClearing()
+		s.confirmPlaces(ctx, t)
 		s.countInexact(ctx, t)
 		t.conclude()
 	}
@@ -270,6 +271,8 @@ func (s *ElasticSink) followUp(ctx context.Context, t *target) {
 		case it.Result.Verdict == pipeline.Stored && m.rescue.moved != "":
 			it.Result.Verdict = pipeline.Rescued
 			s.log.Warn("rescued a document", it.Index+m.rescue.reason, "position", it.Record.Position.String(), "index", it.Index, "reason", m.rescue.reason)
+		case it.Result.Verdict == pipeline.Blocked && t.view.pinned && m.refusal.Error != nil && isDenied(m.refusal.Error):
+			s.catalog.noteUnreadable(t.index) // the login may have its rights on the alias alone
 		case it.Result.Verdict == pipeline.Blocked && m.refusal.meaning == vanished:
 			t.index.forget()
 		case it.Result.Verdict == pipeline.Rejected && m.refusal.meaning == unmappable && s.rescues(it):

@@ -6,6 +6,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/eventtime"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
 )
 
 const (
@@ -19,7 +20,7 @@ func (t *target) retime(positions []int) (found bool) {
 	for _, i := range positions {
 		body := t.items[i].Body
 		value := gjson.Get(body, timestampPath)
-		if !t.view.misreads(value) {
+		if !t.view.misreads(value) || stored.IsPipeline(t.items[i].Pipeline) { // a pipeline may count on the number
 			continue
 		}
 		if value.Type == gjson.Null {
@@ -42,7 +43,7 @@ func (v view) mayRetime(body string) bool { return v.misreads(gjson.Get(body, ti
 
 // misreads goes by the value's kind alone, so it holds for all documents of an outline.
 func (v view) misreads(value gjson.Result) bool {
-	if !value.Exists() || value.Type == gjson.JSON {
+	if v.ingests || !value.Exists() || value.Type == gjson.JSON {
 		return false
 	}
 	kind, field := jsonscan.KindOf(value.Raw), v.mapping.Field(timestampField)

@@ -32,14 +32,16 @@ const (
 // view is what the engine last said about a name.
 type view struct {
 	alias, dataStream, timeSeries bool
-	// current is the index that takes the writes, which the rest describes. members counts all behind the name.
+	// current is the index that takes the writes, which the rest describes. members has all behind the name.
 	current, uuid string
-	members       int
+	members       []string
 	// recent has the current index, and then those that took the writes until lately.
 	recent []string
 	// pinned is set for an alias that rolls over. A write that needs order names an index behind it, so
 	// that it goes to the same one however late it lands.
 	pinned bool
+	// routing is the alias's own, which a request to an index behind it must repeat.
+	routing string
 	// ingests is set if the index has an ingest pipeline of its own, and unreadable while the login may not read it.
 	ingests, unreadable bool
 	// salt stands for the current index among the harmless outlines.
@@ -90,7 +92,8 @@ func (c *catalog) describe(ctx context.Context, ix *index) error {
 		if bestWrites, bestCreated := rank(current); writes || !bestWrites && created >= bestCreated {
 			current, v.current = info, strings.Clone(name.Str)
 		}
-		v.members, born[strings.Clone(name.Str)] = v.members+1, time.UnixMilli(created)
+		v.members = append(v.members, strings.Clone(name.Str))
+		born[v.members[len(v.members)-1]] = time.UnixMilli(created)
 		v.marked = v.marked || info.Get("mappings."+markPath).Exists()
 	}
 	v.recent = recentOf(born, v.current)
@@ -102,7 +105,8 @@ func (c *catalog) describe(ctx context.Context, ix *index) error {
 	v.salt, v.expiry = rand.Uint64(), time.Now().Add(viewLife)
 	if old := ix.view; old.mapping != nil && old.uuid == v.uuid {
 		if v.salt, v.marked = old.salt, v.marked || old.marked; time.Now().Before(old.expiry) {
-			v.expiry, v.frozen, v.unreadable, v.series = old.expiry, old.frozen, old.unreadable, old.series
+			v.expiry, v.frozen, v.series = old.expiry, old.frozen, old.series
+			v.unreadable, v.pinned = old.unreadable, v.pinned && !old.unreadable
 		}
 	}
 	ix.view = v
@@ -131,6 +135,7 @@ func (v *view) read(info gjson.Result, name string) {
 	v.dataStream = info.Get("data_stream").Exists()
 	v.timeSeries = settings.Get("mode").Str == "time_series"
 	v.pinned = info.Get("aliases."+gjson.Escape(name)+".is_write_index").Bool() && rolledName.MatchString(v.current)
+	v.routing = info.Get("aliases." + gjson.Escape(name) + ".index_routing").Str
 	v.ingests = stored.IsPipeline(settings.Get("default_pipeline").Str) || stored.IsPipeline(settings.Get("final_pipeline").Str)
 	v.uuid = settings.Get("uuid").Str
 	v.mapping, v.templates, v.meta = misfit.ParseMapping(mappings), dynamicTemplatesOf(mappings), mappings.Get("_meta").Raw
@@ -174,7 +179,7 @@ func (c *catalog) noticeChanges(ctx context.Context, targets []*target) {
 }
 
 // isDue has a plain index with a definition checked before each write. The others share a few checks a
-// second: a missing alias refuses the write, and a data stream's template outlives it.
+// second: a write through an alias is checked afterwards, and a data stream's template outlives it.
 func (c *catalog) isDue(ix *index) (view, bool) {
 	if !ix.known.Load() {
 		return view{}, false
@@ -198,7 +203,22 @@ func (c *catalog) isDue(ix *index) (view, bool) {
 func (c *catalog) noticeRollover(ctx context.Context, ix *index, v view) {
 	members, err := c.client.Call(ctx, esapi.IndicesGetSettingsRequest{Index: []string{url.PathEscape(ix.name)}, Name: []string{"index.uuid"}})
 	// A login that may not read settings has the whole view read again.
-	if all := members.Map(); err != nil || len(all) != v.members || all[v.current].Get("settings.index.uuid").Str != v.uuid {
+	if all := members.Map(); err != nil || len(all) != len(v.members) || all[v.current].Get("settings.index.uuid").Str != v.uuid {
 		ix.forget()
 	}
+}
+
+// viewAfter returns a view of an alias that is as new as a moment. Concurrent writes share one check.
+func (c *catalog) viewAfter(ctx context.Context, ix *index, moment time.Time) (view, *obstacle) {
+	ix.checking.Lock()
+	defer ix.checking.Unlock()
+	v, blocked := c.prepare(ctx, ix, false)
+	if now := time.Now(); blocked == nil && ix.checked.Before(moment) {
+		c.noticeRollover(ctx, ix, v)
+		if v, blocked = c.prepare(ctx, ix, false); blocked == nil {
+			ix.checked = now
+			ix.probed.Store(now.UnixNano())
+		}
+	}
+	return v, blocked
 }

@@ -25,15 +25,13 @@ func Meant(value string) string {
 	}
 	count, isNumber := decimal.Parse(jsonedit.Text(value))
 	text, _ := count.Text()
-	whole, fraction, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+	whole, _, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
 	var places int // from its unit to nanoseconds
 	switch digits := len(whole); {
 	case !isNumber || text == "" || jsonedit.IsString(value) && digits == len("20060102"):
 		return value
 	case digits <= 10:
 		places = 9
-	case digits <= 14 && fraction == "" && !jsonedit.IsString(value) && !strings.ContainsAny(value, ".eE"):
-		return value
 	case digits <= 14:
 		places = 6
 	case digits <= 17:
