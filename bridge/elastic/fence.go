@@ -42,7 +42,7 @@ func (s *ElasticSink) encode(ctx context.Context, t *target, r *request) {
 	ctx, cancel := context.WithTimeout(ctx, leasePatience)
 	defer cancel()
 	for _, it := range t.items {
-		if t.view.pinned && t.view.fences(it) && !it.KeepsVersion && (it.MayRepeat() || slices.ContainsFunc(t.drafts[it], (*pipeline.Item).MayRepeat)) {
+		if t.view.pinned && t.view.fences(it) && !it.KeepsVersion && (it.MayLandLate() || slices.ContainsFunc(t.drafts[it], (*pipeline.Item).MayLandLate)) {
 			t.clear(it, t.view.recent, false)
 		}
 	}
@@ -73,7 +73,7 @@ func (t *target) actionOf(ctx context.Context, it *pipeline.Item) (bulkline.Acti
 		if m, retried := it.Memo.(*memo); retried {
 			outranked = m.outranked
 		}
-		stamp, err := lease.Stamp(ctx, outranked)
+		stamp, err := lease.Stamp(ctx, it.Record.Offset, outranked)
 		if err != nil {
 			it.Result = pipeline.Result{Verdict: pipeline.Pressure, Cause: &pipeline.Cause{
 				Stage: pipeline.StageIndex, Reason: "Kafka has not confirmed that the partition is still this instance's", Remedy: "if this lasts, check why commits fail",

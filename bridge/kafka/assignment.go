@@ -92,6 +92,7 @@ func (s *session) take(list []ck.TopicPartition) error {
 			}
 			// The first commit takes the bound out of the note, and comes before any write that needs the lease.
 			p.stream.Lease, p.stream.SentBelow, p.note.Sent = p.lease, p.note.Sent, 0
+			p.stream.LateBelow = p.note.Reach
 			s.followTrail(p)
 			s.partitions[p.ID] = p
 		}
@@ -105,7 +106,6 @@ func (s *session) start(at ck.TopicPartition, cluster, topicID string) (*partiti
 	p := &partition{ID: idOf(at), position: positionAt(int64(at.Offset), noEpoch), cluster: cluster}
 	p.note = commitnote.Note{TopicID: topicID, From: max(p.next, 0), Indexer: s.opts.Indexer}
 	earlier, ours := commitnote.Parse(at.Metadata)
-	p.lease = lease.New(earlier.Ceiling, s.opts.Config.leaseTerm(), s.commitSoon)
 	if !ours && p.next < 0 {
 		earlier.TopicID = s.topicIDs[p.Topic] // Kafka deletes a topic's commits with it
 	}
@@ -124,7 +124,7 @@ func (s *session) start(at ck.TopicPartition, cluster, topicID string) (*partiti
 		p.astray = p.epoch() != noEpoch
 		if ours {
 			p.note.From, p.note.FailedUntil, p.note.Inexact = min(earlier.From, p.next), earlier.FailedUntil, earlier.Inexact
-			p.note.Sent, p.committed = earlier.Sent, commit{p.next, p.epoch(), *at.Metadata}
+			p.note.Sent, p.note.Reach, p.committed = earlier.Sent, earlier.Reach, commit{p.next, p.epoch(), *at.Metadata}
 		}
 	case s.backlogs[p.ID]:
 		p.next = int64(ck.OffsetEnd)
@@ -133,6 +133,7 @@ func (s *session) start(at ck.TopicPartition, cluster, topicID string) (*partiti
 	default:
 		p.next = int64(ck.OffsetBeginning)
 	}
+	p.lease = lease.New(lease.Bounds{Ceiling: earlier.Ceiling, Reach: p.note.Reach}, s.opts.Config.leaseTerm(), s.commitSoon)
 	return p, nil
 }
 

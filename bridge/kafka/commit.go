@@ -131,7 +131,7 @@ func (s *session) commit() error {
 	s.mu.Lock()
 	for _, p := range s.partitions {
 		proposal := p.lease.Propose()
-		p.note.Ceiling = proposal.Ceiling
+		p.note.Ceiling, p.note.Reach = proposal.Ceiling, proposal.Reach
 		if next := p.progress(s.terse); next.offset >= 0 && next != p.committed {
 			at := p.at(next.offset, next.epoch)
 			at.Metadata = &next.metadata

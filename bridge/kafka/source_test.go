@@ -144,7 +144,7 @@ func (r *rig) stampEach() *atomic.Int64 {
 	r.write = func(ctx context.Context, items []*pipeline.Item) {
 		// A version above the ceiling needs a new commit.
 		_, note := r.committed()
-		if stamp, err := items[0].Lease().Stamp(ctx, note.Ceiling); err == nil {
+		if stamp, err := items[0].Lease().Stamp(ctx, 0, note.Ceiling); err == nil {
 			last.Store(stamp)
 		}
 	}

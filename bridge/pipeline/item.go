@@ -164,7 +164,12 @@ func (it *Item) Lease() Lease {
 // MayRepeat reports whether the item may have been sent before: by an earlier owner of its stream,
 // or in an attempt that failed. It is false unless the source says what was sent.
 func (it *Item) MayRepeat() bool {
-	return it.Record.batch != nil && (it.Record.Offset < it.stream().SentBelow || it.wait != nil && it.stream().Lease != nil)
+	return it.Record.batch != nil && it.Record.Offset < it.stream().SentBelow || it.MayLandLate()
+}
+
+// MayLandLate reports whether an earlier request with the item, sent under a lease, may still reach the engine.
+func (it *Item) MayLandLate() bool {
+	return it.Lease() != nil && (it.wait != nil || it.Record.Offset < it.stream().LateBelow)
 }
 
 func (it *Item) stream() *Stream { return it.Record.batch.stream }

@@ -13,10 +13,10 @@ type Stream struct {
 	// OnSettled, if set before the first record is added, is told each record's outcome. It is
 	// called under the pipeline's lock, so it must be quick, and must not keep the pointer.
 	OnSettled func(*Record, Outcome)
-	// Lease and SentBelow are set, likewise, by a source whose streams pass from one instance to another.
-	// An earlier owner may have sent the records below that offset.
-	Lease     Lease
-	SentBelow int64
+	// Lease, SentBelow and LateBelow are set, likewise, by a source whose streams pass from one instance to another.
+	// An earlier owner may have sent the records below the first offset, and may have requests on their way below the second.
+	Lease                Lease
+	SentBelow, LateBelow int64
 
 	pipeline *Pipeline
 	ctx      context.Context
@@ -47,9 +47,9 @@ type Stream struct {
 
 // Lease shows that a stream is still its instance's, and orders its writes after those of earlier owners.
 type Lease interface {
-	// Stamp returns a version above every earlier one of the stream, and above the given one. It fails
+	// Stamp returns, for the record at an offset, a version above every earlier one of the stream, and above the given one. It fails
 	// if the lease is over, or is not confirmed before ctx is done.
-	Stamp(ctx context.Context, above int64) (int64, error)
+	Stamp(ctx context.Context, offset, above int64) (int64, error)
 }
 
 // Settled returns the offset to resume from: every record before it is settled.

@@ -28,6 +28,8 @@ type Note struct {
 	FailedUntil int64 `json:"failedUntil,omitempty"`
 	// Ceiling is the highest version that the partition's owners may have stamped on a write.
 	Ceiling int64 `json:"ceiling,omitempty"`
+	// Reach is above the offset of every record that was written under a lease.
+	Reach int64 `json:"reach,omitempty"`
 	// Sent is left by an owner that gave the partition up in good order: no record from there on has been sent.
 	Sent int64 `json:"sent,omitempty"`
 	// Inexact counts the documents that were stored with a value that is not the record's.

@@ -18,7 +18,7 @@ type group struct {
 
 func (g *group) join() *Lease {
 	var l *Lease
-	l = New(g.ceiling, term, func() { g.commit(l) })
+	l = New(Bounds{Ceiling: g.ceiling}, term, func() { g.commit(l) })
 	g.member = l
 	return l
 }
@@ -33,7 +33,7 @@ func (g *group) commit(l *Lease) {
 func stamp(l *Lease, above int64) (int64, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Millisecond)
 	defer cancel()
-	return l.Stamp(ctx, above)
+	return l.Stamp(ctx, 0, above)
 }
 
 func TestTheNextOwnerOutranksAllThatAFastOneCanSend(t *testing.T) {
@@ -86,4 +86,26 @@ func TestAnOrderlyEndLeavesTheLastStamp(t *testing.T) {
 			t.Errorf("the ceiling is %d after the stamp %d (%v)", g.ceiling, last, err)
 		}
 	})
+}
+
+func TestNoRecordIsStampedBeyondTheCommittedReach(t *testing.T) {
+	var (
+		l         *Lease
+		committed Bounds
+		commits   int
+	)
+	l = New(Bounds{}, term, func() {
+		p := l.Propose()
+		committed, commits = p.Bounds, commits+1
+		l.Confirm(p)
+	})
+	const first, count = 5_000_000, 100_000
+	for offset := int64(first); offset < first+count; offset++ {
+		if _, err := l.Stamp(t.Context(), offset, 0); err != nil || offset >= committed.Reach {
+			t.Fatalf("stamped offset %d under %+v (%v)", offset, committed, err)
+		}
+	}
+	if commits > 10 || committed.Reach > first+5*count {
+		t.Errorf("%d commits reach to %d", commits, committed.Reach)
+	}
 }

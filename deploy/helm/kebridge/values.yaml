@@ -28,7 +28,7 @@ resources:
   requests: {cpu: 250m, memory: 256Mi}
   limits: {memory: 256Mi}
 
-# Keep it at least 10 seconds above sinkConfig.bulk.drainTimeout.
+# Keep it at least 23 seconds above sinkConfig.bulk.drainTimeout.
 terminationGracePeriodSeconds: 30
 
 port: 9464
