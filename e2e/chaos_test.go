@@ -10,15 +10,15 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
 )
 
-// TestChaos is `make chaos` with few messages, and each fault once.
+// TestChaos is `make chaos` with few messages, on one broker and one engine node.
 func TestChaos(t *testing.T) {
 	stacktest.NeedServers(t)
 	t.Parallel()
 	options := chaos.Options{
-		Seed: 3, Messages: chaos.MinMessages, Rounds: 1, Spell: 300 * time.Millisecond,
+		Seed: 3, Rate: 100, Rounds: 1, Single: true, Spell: 300 * time.Millisecond,
 		Engine: "es8", Binary: stacktest.Build(t, stack.MainPackage), LogDir: t.ArtifactDir(), Progress: t.Output(),
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 15*time.Minute)
 	defer cancel()
 	reports, err := chaos.Run(ctx, options)
 	if err != nil {

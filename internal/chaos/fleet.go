@@ -3,9 +3,11 @@ package chaos
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,11 +18,11 @@ import (
 )
 
 const (
-	instances = 3
+	instances = 2
 	// senderHeader carries the number of the process that sent a request.
 	senderHeader = "X-Chaos-Process"
-	// stopPatience is how long a process may take to stop before it counts as hung.
-	stopPatience = time.Minute
+	// reloadedLine is what a process logs when it has taken a SIGHUP.
+	reloadedLine = "reloaded"
 )
 
 func senderOf(bulk faultproxy.Bulk) int {
@@ -37,22 +39,29 @@ type fleet struct {
 }
 
 // fill starts processes until there are enough.
-func (f *fleet) fill() error {
-	for len(f.running) < instances {
-		f.started++
-		config, stem := f.config, filepath.Join(f.dir, fmt.Sprintf("%s-%d", f.config.Group, f.started))
-		config.Sink += fmt.Sprintf(`, "headers": {%q: "%d"}`, senderHeader, f.started)
-		if err := os.WriteFile(stem+".json", []byte(config.JSON()), 0o600); err != nil {
-			return err
-		}
-		process, err := proc.Start(exec.Command(f.binary, "run", "--config", stem+".json"), stem+".log")
-		if err != nil {
-			return err
-		}
+func (f *fleet) fill() (err error) {
+	for err == nil && len(f.running) < instances {
+		err = f.add(requestTimeout)
+	}
+	return err
+}
+
+// add starts a process, whose requests have a timeout.
+func (f *fleet) add(timeout time.Duration) error {
+	f.started++
+	config, stem := f.config, filepath.Join(f.dir, fmt.Sprintf("%s-%d", f.config.Group, f.started))
+	config.Sink += fmt.Sprintf(`, "requestTimeout": %d, "headers": {%q: "%d"}`, timeout.Milliseconds(), senderHeader, f.started)
+	if err := os.WriteFile(stem+".json", []byte(config.JSON()), 0o600); err != nil {
+		return err
+	}
+	process, err := proc.Start(exec.Command(f.binary, "run", "--config", stem+".json"), stem+".log")
+	if err == nil {
 		f.running[f.started] = process
 	}
-	return nil
+	return err
 }
+
+func (f *fleet) numbers() []int { return slices.Collect(maps.Keys(f.running)) }
 
 // kill ends a process with SIGKILL.
 func (f *fleet) kill(number int) error {
@@ -66,7 +75,7 @@ func (f *fleet) kill(number int) error {
 
 // stop ends a process with SIGTERM, and fails unless it exits with 0.
 func (f *fleet) stop(number int) (err error) {
-	if process := f.running[number]; process.Stop(stopPatience) != 0 {
+	if process := f.running[number]; process.Stop(patience) != 0 {
 		err = fmt.Errorf("process %d did not stop cleanly (%s):\n%s", number, process.State(), process.Tail())
 	}
 	return errors.Join(err, f.kill(number))

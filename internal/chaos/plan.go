@@ -4,16 +4,45 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 )
 
-// plan is a workload and what it goes through.
+// plan is a kind of workload. Its topic, group and index all have its name.
 type plan struct {
-	name                 string
-	messages, keyedShare int
-	faults               []fault
-	// source and sink are further members for those parts of the config.
-	source, sink string
-	redelivers   bool
+	name string
+	// keyed is set where most messages write or delete their key, and merged where the writes are upserts.
+	keyed, merged bool
+	// rolls is set where the index is a write alias, which rolls over at every step.
+	rolls bool
+}
+
+func plans() []plan {
+	return []plan{
+		{name: "positions"},
+		{name: "keys", keyed: true},
+		{name: "upserts", keyed: true, merged: true},
+		{name: "rolling-positions", rolls: true},
+		{name: "rolling-keys", keyed: true, rolls: true},
+	}
+}
+
+// sink returns further members for sinkConfig. The buffer is small, so that an outage fills it and pauses the partitions.
+func (p plan) sink(unfenced bool) string {
+	members := fmt.Sprintf(`"indexMappings": {%q: %s}, "bulk": {"bufferBytes": 1048576, "maxBytes": 65536, "drainTimeout": %q}`,
+		p.name, mappings, drainTimeout)
+	if p.keyed {
+		members += `, "documentId": "key", "tombstones": "delete"`
+	}
+	if p.merged {
+		members += `, "action": "upsert"`
+	}
+	if p.rolls {
+		members += fmt.Sprintf(`, "writeAliases": [%q]`, p.name)
+	}
+	if unfenced {
+		members += `, "version": "none"`
+	}
+	return members
 }
 
 // groupProtocol returns a protocol's name, and the members of sourceConfig that choose it.
@@ -29,29 +58,33 @@ func groupProtocol(seed uint64) (name, members string) {
 	}
 }
 
-func plans(opts Options, protocol string) []plan {
+// step is faults that overlap.
+type step []fault
+
+func (s step) String() string {
+	names := make([]string, len(s))
+	for i, f := range s {
+		names[i] = f.name
+	}
+	return strings.Join(names, ", with ")
+}
+
+// schedule lays each blow to an instance or a request over a refusal or a server's outage.
+func schedule(opts Options) (steps []step) {
 	random := rand.New(rand.NewPCG(opts.Seed, 0))
-	schedule := func(rounds int, faults []fault) (all []fault) {
-		for range rounds {
-			random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
-			all = append(all, faults...)
+	shuffled := func(faults []fault) []fault {
+		random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+		return faults
+	}
+	for range opts.Rounds {
+		over, under := shuffled(blows()), shuffled(append(refusals(), outages(opts.Single)...))
+		for i := range max(len(over), len(under)) {
+			steps = append(steps, step{over[i%len(over)], under[i%len(under)]})
 		}
-		// Last, because a process keeps its requests small for minutes after a 413.
-		return append(all, fault{"413 over a size", limitSize})
+		// Alone, because the engine forgets its deletes across a close, and so cannot refuse a late request.
+		steps = append(steps, step{everywhere("a closed index", closeIndex)})
 	}
-	// The buffer is small, so that an outage fills it and pauses the partitions.
-	const keyed = `"documentId": "key", "tombstones": "delete", "indexMappings": {%[1]q: ` + mappings + `}, ` +
-		`"bulk": {"bufferBytes": 2097152, "maxBytes": 262144, "drainTimeout": %[2]q}`
-	unversioned := plan{
-		name: "unversioned", messages: opts.Messages / 5, keyedShare: 80, faults: schedule(1, answeredFaults()),
-		source: `"heartbeat.interval.ms": 300`,
-	}
-	// No timeout may give up a request here: without a version, nothing stops it from landing late.
-	unversioned.sink = fmt.Sprintf(keyed, unversioned.name, "45s")
-	versioned := plan{
-		name: "versioned", messages: opts.Messages - unversioned.messages, keyedShare: 25, redelivers: true,
-		faults: schedule(opts.Rounds, slices.Concat(answeredFaults(), abandoningFaults())), source: protocol,
-	}
-	versioned.sink = fmt.Sprintf(keyed+`, "version": "offset", "requestTimeout": %[3]d`, versioned.name, "1s", requestTimeout.Milliseconds())
-	return []plan{unversioned, versioned}
+	// Last, because a process keeps its requests small for minutes after a 413.
+	steps = append(steps, step{everywhere("413 over a size", limitSize)})
+	return slices.DeleteFunc(steps, func(s step) bool { return !strings.Contains(s.String(), opts.Only) })
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"text/tabwriter"
 )
@@ -14,13 +16,19 @@ type Report struct {
 	Messages Messages
 	// Checked counts the documents and dead letters that were read back.
 	Checked int
-	// Faults counts the faults, each of which met at least one request.
+	// Faults counts the faults, each of which met the workload.
 	Faults int
 	// Redelivered counts the writes that reached the engine from one process after another had sent them.
 	Redelivered int
-	// NeedsRedelivery is set where the faults must have caused some.
-	NeedsRedelivery bool
-	Findings        Findings
+	// Late counts the writes that reached the engine after a later request had written their id:
+	// under keys, with something else.
+	Late                                    int
+	Rollovers, LeadersMoved, PrimariesMoved int
+	// Rolls and Clustered say that there must have been rollovers, and moves.
+	Rolls, Clustered bool
+	Findings         Findings
+	// During counts the findings by the faults that were on when their id's last message was made.
+	During map[string]int
 }
 
 // Messages counts what was produced. Keyed includes Deletes.
@@ -48,8 +56,10 @@ type Findings struct {
 	// Duplicated holds second copies of a message.
 	Duplicated []string
 	Altered    []string
-	// Reordered holds the keys left with a write that a later write or delete should have replaced.
-	Reordered []string
+	// Stale holds the keys left with a value that a later write should have replaced.
+	Stale []string
+	// Resurrected holds the keys that are there although their last message deletes them.
+	Resurrected []string
 	// Invented holds what no message accounts for.
 	Invented []string
 }
@@ -60,7 +70,7 @@ type finding struct {
 }
 
 func (f Findings) byKind() []finding {
-	return []finding{{"lost", f.Lost}, {"duplicated", f.Duplicated}, {"altered", f.Altered}, {"reordered", f.Reordered}, {"invented", f.Invented}}
+	return []finding{{"lost", f.Lost}, {"duplicated", f.Duplicated}, {"altered", f.Altered}, {"stale", f.Stale}, {"resurrected", f.Resurrected}, {"invented", f.Invented}}
 }
 
 // Err returns an error for each kind of finding, and for a run that proves less than it set out to.
@@ -72,8 +82,22 @@ func (r Report) Err() error {
 			problems = append(problems, fmt.Errorf("%s: %d %s, such as %q", r.Workload, len(f.ids), f.kind, f.ids[:min(len(f.ids), examples)]))
 		}
 	}
-	if r.NeedsRedelivery && r.Redelivered == 0 {
-		problems = append(problems, fmt.Errorf("%s: no message was delivered twice, so the run shows nothing about duplicates", r.Workload))
+	for _, faults := range slices.Sorted(maps.Keys(r.During)) {
+		problems = append(problems, fmt.Errorf("%s: %d of those were last written during: %s", r.Workload, r.During[faults], faults))
+	}
+	for _, proof := range []struct {
+		missing bool
+		what    string
+	}{
+		{r.Redelivered == 0, "no message was delivered twice"},
+		{r.Late == 0, "no write landed late"},
+		{r.Rolls && r.Rollovers == 0, "the alias never rolled over"},
+		{r.Clustered && r.LeadersMoved == 0, "no leader moved"},
+		{r.Clustered && r.PrimariesMoved == 0, "no primary moved"},
+	} {
+		if proof.missing {
+			problems = append(problems, fmt.Errorf("%s: %s, so the run shows too little", r.Workload, proof.what))
+		}
 	}
 	return errors.Join(problems...)
 }
@@ -97,6 +121,10 @@ func Print(out io.Writer, reports []Report) error {
 		add("  to be dead letters", r.Messages.DeadLetters)
 		add("faults", r.Faults)
 		add("redelivered", r.Redelivered)
+		add("landed late", r.Late)
+		add("rollovers", r.Rollovers)
+		add("leaders moved", r.LeadersMoved)
+		add("primaries moved", r.PrimariesMoved)
 		add("read back", r.Checked)
 		for _, f := range r.Findings.byKind() {
 			add(f.kind, len(f.ids))

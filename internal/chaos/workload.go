@@ -28,40 +28,57 @@ const (
 // message is a record and its fate. No two have the same value, tombstones apart.
 type message struct {
 	*kgo.Record
+	note
+}
+
+// note is what a record does not tell of itself.
+type note struct {
 	fate fate
+	// during names the faults that were on when it was made.
+	during *string
 }
 
 // workload makes the messages for a topic.
 type workload struct {
-	topic  string
+	plan
+	fenced bool
 	random *rand.Rand
-	// keyedShare is the percentage of messages that write or delete a key. The others have no key.
-	keyedShare int
-	made       int
+	during *string
+	// notes has one for each message so far. A record's timestamp gives its place.
+	notes []note
 }
 
-func (w *workload) next() message {
-	seq := w.made
-	w.made++
-	m := message{Record: &kgo.Record{Topic: w.topic, Partition: int32(seq % topicPartitions), Timestamp: time.UnixMilli(1_700_000_000_000 + int64(seq))}}
-	amount := fmt.Sprint(w.random.Int64())
+const firstTimestamp = 1_700_000_000_000
+
+func (w *workload) next() *kgo.Record {
+	seq := len(w.notes)
+	record := &kgo.Record{Topic: w.name, Partition: int32(seq % topicPartitions), Timestamp: time.UnixMilli(firstTimestamp + int64(seq))}
+	n, amount := note{during: w.during}, fmt.Sprint(w.random.Int64())
+	keyed := w.keyed && w.random.IntN(10) > 0
 	switch roll := w.random.IntN(100); {
 	case roll < 1:
-		m.fate = deadLettered
-	case roll < 3:
-		m.fate, amount = rescued, `"plenty"`
+		n.fate = deadLettered
+	case roll < 3 && (!w.merged || keyed && w.fenced): // Any other upsert is merged by the engine, and cannot be rescued.
+		n.fate, amount = rescued, `"plenty"`
 	}
-	m.Value = fmt.Appendf(nil, `{"seq":%d,"%s":%s,"price":%d.50,"note":"café \"%x\" \u00e9\n","tags":["a","b"],"gone":null}`,
-		seq, misfitField, amount, w.random.IntN(1000), w.random.Uint32())
-	if m.fate == deadLettered {
-		m.Value = w.spoil(m.Value)
+	// Two of the names vary, so that a merged document shows several of its writes.
+	record.Value = fmt.Appendf(nil, `{"seq":%d,"%s":%s,"price%d":%d.50,"by":{"note%d":"café \"%x\" \u00e9\n"},"tags":["a","b"],"gone":null}`,
+		seq, misfitField, amount, w.random.IntN(4), w.random.IntN(1000), w.random.IntN(4), w.random.Uint32())
+	if n.fate == deadLettered {
+		record.Value = w.spoil(record.Value)
 	}
-	if w.random.IntN(100) < w.keyedShare {
-		if m.Key = w.key(m.Partition, seq/topicPartitions); w.random.IntN(5) == 0 {
-			m.fate, m.Value = deleted, nil
+	if keyed {
+		if record.Key = w.key(record.Partition, seq/topicPartitions); w.random.IntN(5) == 0 {
+			n.fate, record.Value = deleted, nil
 		}
 	}
-	return m
+	w.notes = append(w.notes, n)
+	return record
+}
+
+// recall takes a record that was read back from the topic.
+func (w *workload) recall(record *kgo.Record) message {
+	return message{record, w.notes[record.Timestamp.UnixMilli()-firstTimestamp]}
 }
 
 // spoil returns a value that is no JSON object, in one of three ways.
@@ -80,7 +97,7 @@ func (w *workload) spoil(object []byte) []byte {
 // documents, so many short lives show more than a few long ones. Some fit in a request, and some span several.
 func (w *workload) key(partition int32, offset int) []byte {
 	const writesPerKey = 5
-	life := []int{32, 2048}[w.random.IntN(2)]
-	keys := max(life*w.keyedShare/100/2/writesPerKey, 1)
+	life := []int{32, 256}[w.random.IntN(2)]
+	keys := life / 2 / writesPerKey
 	return fmt.Appendf(nil, "p%d-%d-%d-%d", partition, life, offset/life, w.random.IntN(keys))
 }

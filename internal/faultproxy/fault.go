@@ -29,6 +29,8 @@ type Fault struct {
 	Refuse *Reply
 	// RefuseItems refuses the items at these positions. The others are forwarded.
 	RefuseItems map[int]Refusal
+	// Landed is told the engine's answer to what was forwarded, even if the client has left.
+	Landed func(Reply)
 	// DropAfter closes the connection once the engine has the documents.
 	DropAfter bool
 	// Rewrite changes the reply's body; see Truncate, Garble and OmitLastItem.

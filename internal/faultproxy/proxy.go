@@ -32,12 +32,12 @@ type Proxy struct {
 	URL string
 
 	server    *httptest.Server
-	engine    *url.URL
 	transport *http.Transport
 	closed    context.Context
 	close     context.CancelFunc
 
 	mu       sync.Mutex
+	engine   *url.URL
 	rule     Rule
 	outage   *Fault
 	bulks    int
@@ -82,6 +82,18 @@ func (p *Proxy) SetRule(rule Rule) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.rule = rule
+}
+
+// SetEngine sends the requests from now on to another node, as a load balancer would.
+func (p *Proxy) SetEngine(engineURL string) error {
+	engine, err := url.Parse(engineURL)
+	if err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.engine = engine
+	return nil
 }
 
 // SetOutage closes the connection of every request, bulk or not, for as long as down is true.
@@ -182,6 +194,9 @@ func (p *Proxy) inject(w http.ResponseWriter, r *http.Request, exchange Exchange
 		return
 	}
 	reply := p.forwardItems(r, exchange.Items, fault.RefuseItems)
+	if fault.Landed != nil {
+		fault.Landed(*reply)
+	}
 	if fault.DropAfter {
 		drop()
 	}
@@ -193,8 +208,11 @@ func (p *Proxy) inject(w http.ResponseWriter, r *http.Request, exchange Exchange
 
 // forward passes a request on. When the engine is down, the client's connection fails as it would without a proxy.
 func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
+	p.mu.Lock()
+	engine := p.engine
+	p.mu.Unlock()
 	(&httputil.ReverseProxy{
-		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(p.engine) },
+		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(engine) },
 		Transport:    p.transport,
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { drop() },
 	}).ServeHTTP(w, r)

@@ -4,34 +4,9 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
 )
-
-func TestKafkaClusterOutlivesALeader(t *testing.T) {
-	stacktest.NeedServers(t)
-	t.Parallel()
-	cluster, err := stack.StartKafkaCluster(t.Context(), stack.KafkaOptions{})
-	must(t, err)
-	t.Cleanup(func() { must(t, cluster.Close()) })
-	topic, kafka := stacktest.NewTopic(t, cluster.Addr, 1), stacktest.Client(t, cluster.Addr)
-	produce := func() {
-		must(t, kafka.ProduceSync(t.Context(), &kgo.Record{Topic: topic.Name, Value: []byte("kept")}).FirstErr())
-	}
-	produce()
-	topics, err := kafka.Admin.ListTopics(t.Context(), topic.Name)
-	must(t, err)
-	leader := cluster.Broker(topics[topic.Name].Partitions[0].Leader)
-
-	leader.Kill()
-	produce()
-	must(t, leader.Restart(t.Context()))
-	if records := topic.Records(); len(records) != 2 {
-		t.Errorf("after the restart: %v", records)
-	}
-}
 
 func TestEngineClusterOutlivesAPrimary(t *testing.T) {
 	stacktest.NeedServers(t)

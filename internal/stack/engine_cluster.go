@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -68,15 +69,30 @@ func StartEngineCluster(ctx context.Context, name string, options EngineOptions)
 
 // Primary returns the data node that holds the primary of an index's first shard.
 func (c *EngineCluster) Primary(ctx context.Context, index string) (*Engine, error) {
-	_, state, err := client.Request(ctx, http.MethodGet, c.Master.URL+"/_cluster/state/nodes,routing_table/"+index, "")
-	id := state.Get("routing_table.indices.*.shards.0.#(primary==true).node").Str
-	for _, node := range c.Data {
-		if node.options.Settings["node.name"] == state.Get("nodes").Map()[id].Get("name").Str {
-			return node, nil
-		}
-	}
-	return nil, cmp.Or(err, fmt.Errorf("no node holds the primary of %s", index))
+	holders, err := c.Primaries(ctx, index)
+	return holders[index], err
 }
+
+// Primaries is Primary for each index behind a name, such as an alias.
+func (c *EngineCluster) Primaries(ctx context.Context, name string) (map[string]*Engine, error) {
+	_, state, err := client.Request(ctx, http.MethodGet, c.Master.URL+"/_cluster/state/nodes,routing_table/"+name, "")
+	nodes, holders := state.Get("nodes").Map(), map[string]*Engine{}
+	for index, table := range state.Get("routing_table.indices").Map() {
+		holder := nodes[table.Get("shards.0.#(primary==true).node").Str].Get("name").Str
+		i := slices.IndexFunc(c.Data, func(node *Engine) bool { return node.NodeName() == holder })
+		if i < 0 {
+			return nil, fmt.Errorf("no node holds the primary of %s", index)
+		}
+		holders[index] = c.Data[i]
+	}
+	if len(holders) == 0 {
+		return nil, cmp.Or(err, fmt.Errorf("there is no index %s", name))
+	}
+	return holders, nil
+}
+
+// NodeName returns the name by which a cluster knows the node.
+func (e *Engine) NodeName() string { return e.options.Settings["node.name"] }
 
 // AwaitGreen returns once every node has joined and every replica is in place.
 func (c *EngineCluster) AwaitGreen(ctx context.Context) error {

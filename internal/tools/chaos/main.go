@@ -1,4 +1,4 @@
-// Command chaos puts kebridge through faults, and checks that no message is lost, duplicated or altered.
+// Command chaos puts kebridge through faults, and checks that no message is lost, duplicated, altered or undone.
 package main
 
 import (
@@ -18,9 +18,12 @@ import (
 func main() {
 	options := chaos.Options{Progress: os.Stderr}
 	flag.Uint64Var(&options.Seed, "seed", 1, "decides the messages, the order of the faults and the group protocol")
-	flag.IntVar(&options.Messages, "messages", 1_000_000, "messages in all")
-	flag.IntVar(&options.Rounds, "rounds", 2, "how often the versioned workload meets each fault")
-	flag.DurationVar(&options.Spell, "spell", 2*time.Second, "how long a fault lasts")
+	flag.IntVar(&options.Rate, "rate", 200, "messages a second in each workload")
+	flag.IntVar(&options.Rounds, "rounds", 1, "how often each fault comes")
+	flag.DurationVar(&options.Spell, "spell", time.Second, "how long a fault lasts")
+	flag.BoolVar(&options.Single, "single", false, "run one broker and one engine node")
+	flag.BoolVar(&options.Unfenced, "unfenced", false, `set "version": "none", to see the run fail`)
+	flag.StringVar(&options.Only, "only", "", "take only the steps with this text in their name, to look into a failure")
 	flag.StringVar(&options.Engine, "engine", stack.DefaultEngine, "es7, es8, es9, os2 or os3")
 	flag.StringVar(&options.Binary, "binary", "bin/kebridge", "the kebridge to run")
 	timeout := flag.Duration("timeout", 20*time.Minute, "fail if the run takes longer")
@@ -47,7 +50,7 @@ func run(options chaos.Options, timeout time.Duration) (err error) {
 		return os.RemoveAll(options.LogDir)
 	}
 	if os.Remove(options.LogDir) != nil { // it holds logs
-		err = fmt.Errorf("%w\nthe instances' configs and logs are in %s", err, options.LogDir)
+		err = fmt.Errorf("%w\nthe instances' configs and logs, and every write, are in %s", err, options.LogDir)
 	}
 	return err
 }
