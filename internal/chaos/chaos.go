@@ -96,7 +96,7 @@ func Run(ctx context.Context, opts Options) (reports []Report, err error) {
 }
 
 // take runs a step's faults side by side under load. It returns when the servers are whole again,
-// and the groups have caught up with what there was when the faults ended.
+// the groups have caught up with what there was when the faults ended, and nothing can still land late.
 func (r *run) take(ctx context.Context, s step) error {
 	if err := r.each(ctx, func(ctx context.Context, t *trial) error { return t.begin(ctx, s) }); err != nil {
 		return err
@@ -120,7 +120,7 @@ func (r *run) take(ctx context.Context, s step) error {
 	if err := group.Wait(); err != nil {
 		return errors.Join(err, r.each(ctx, func(_ context.Context, t *trial) error { return t.fleet.crashed() }))
 	}
-	return r.each(ctx, catchUp)
+	return errors.Join(r.each(ctx, catchUp), r.each(ctx, awaitAnswers))
 }
 
 // each does the same to every workload at once.

@@ -44,6 +44,8 @@ func (l *ledger) watch(bulk faultproxy.Bulk, f faultproxy.Fault) faultproxy.Faul
 	f.Landed = func(reply faultproxy.Reply) {
 		if reply.Status == http.StatusOK {
 			l.record(bulk, sent, gjson.Get(reply.Body, "items.#.*.status").Array())
+		} else {
+			l.mark(fmt.Sprintf("request %d, sent %s: %d %.300s", bulk.Number, clock(sent), reply.Status, reply.Body))
 		}
 		if next != nil {
 			next(reply)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -184,9 +185,21 @@ func catchUp(ctx context.Context, t *trial) error {
 	}
 }
 
+// awaitAnswers waits for the requests that the engine has now. Those of a thawed node can land much later than it is back.
+func awaitAnswers(ctx context.Context, t *trial) error {
+	out := t.proxy.Unanswered()
+	return until(ctx, func(context.Context) error {
+		still := t.proxy.Unanswered()
+		if out = slices.DeleteFunc(out, func(number int) bool { return !slices.Contains(still, number) }); len(out) > 0 {
+			return fmt.Errorf("the engine has not answered the requests %v", out)
+		}
+		return nil
+	})
+}
+
 // finish stops the instances and completes the report.
 func finish(ctx context.Context, t *trial) error {
-	if err := t.fleet.each(t.fleet.stop); err != nil {
+	if err := errors.Join(t.fleet.each(t.fleet.stop), awaitAnswers(ctx, t)); err != nil {
 		return err
 	}
 	m, err := t.readTopic(ctx)

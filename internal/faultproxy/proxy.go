@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -43,6 +44,8 @@ type Proxy struct {
 	bulks    int
 	requests int
 	seen     []Exchange
+	// forwarded holds the numbers of the bulk requests that the engine has not answered yet.
+	forwarded map[int]bool
 }
 
 // New starts a proxy on loopback. A nil rule passes everything. The caller closes it.
@@ -51,7 +54,7 @@ func New(engineURL string, rule Rule) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{engine: engine, rule: rule, transport: &http.Transport{MaxIdleConnsPerHost: 32, DisableCompression: true}}
+	p := &Proxy{engine: engine, rule: rule, forwarded: map[int]bool{}, transport: &http.Transport{MaxIdleConnsPerHost: 32, DisableCompression: true}}
 	p.closed, p.close = context.WithCancel(context.Background())
 	p.server = httptest.NewServer(http.HandlerFunc(p.serve))
 	p.URL = p.server.URL
@@ -138,6 +141,25 @@ func (p *Proxy) TakeSeen() []Exchange {
 	return seen
 }
 
+// Unanswered returns the numbers of the bulk requests that the engine has and may still carry out.
+func (p *Proxy) Unanswered() []int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Collect(maps.Keys(p.forwarded))
+}
+
+// track lists a bulk request as unanswered until done is called.
+func (p *Proxy) track(number int) (done func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.forwarded[number] = true
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.forwarded, number)
+	}
+}
+
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	p.requests++
@@ -193,6 +215,7 @@ func (p *Proxy) inject(w http.ResponseWriter, r *http.Request, exchange Exchange
 		write(w, fault.Refuse)
 		return
 	}
+	defer p.track(exchange.Number)()
 	reply := p.forwardItems(r, exchange.Items, fault.RefuseItems)
 	if fault.Landed != nil {
 		fault.Landed(*reply)
