@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/faultproxy"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
@@ -145,6 +146,28 @@ func TestEnginesWorkWithoutRefreshAndScroll(t *testing.T) {
 		s.transform = ""
 		s.tally(0, "stored=550", "replay")
 		s.tally(0, "indexed=1200", "verify")
+	})
+}
+
+func TestEnginesKeepARecordsTimeInLogsdbMode(t *testing.T) {
+	stacktest.EachEngine(t, func(t *testing.T, name, engine string) {
+		if name != "es8" && name != "es9" {
+			t.Skip("this engine has no logsdb mode")
+		}
+		s := newSceneOn(t, engine, 1)
+		s.index.Call(http.MethodPut, "", `{"settings":{"mode":"logsdb"},"mappings":{"dynamic":"strict","properties":{"@timestamp":{"type":"date"}}}}`)
+		s.sink = `"provenance":true`
+		at := time.Now().Add(-time.Hour).Truncate(time.Millisecond).UTC()
+		s.topic.Produce(&kgo.Record{Timestamp: at, Value: []byte(`{"@timestamp":"2026-03-01T00:00:00Z","other":1}`)})
+		s.drain()
+		if stamp := onlyDocument(t, s.index).Get("kebridge.kafka.timestamp"); stamp.Type != gjson.String {
+			t.Skip("this engine keeps the source as it was sent")
+		}
+		s.expireBefore(1)
+		loosen(s.index)
+		s.tally(0, "stored=1", "replay", "--rescued")
+		s.wantCounts(1, 0)
+		wantColumn(t, answerColumn(t, s.config(), "time", "search"), at.Format(time.RFC3339Nano))
 	})
 }
 

@@ -64,7 +64,9 @@ func (b *Bridge) follow(ctx context.Context, at transform.Position) (Timeline, e
 		return Timeline{Steps: []Step{}, Fate: fate}, nil
 	}
 	if q.record != nil && q.consumed() && q.unreadable() == nil {
-		if err := q.absorb(q.examine(ctx)); err != nil {
+		if err := q.absorb(q.examine(ctx)); kafkaread.IsDenied(err) {
+			q.Partial = err.Error()
+		} else if err != nil {
 			return Timeline{}, err
 		}
 	}

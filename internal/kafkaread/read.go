@@ -31,6 +31,12 @@ func (r *Reader) Read(ctx context.Context, ranges []Range, visit func(pipeline.R
 	return r.scan(ctx, ranges, &scan{visit: visit, passed: func(int64) {}, idle: func() {}})
 }
 
+// IsDenied reports whether an error says that the login may not read a topic or a group.
+func IsDenied(err error) bool {
+	failure, ok := errors.AsType[ck.Error](err)
+	return ok && (failure.Code() == ck.ErrTopicAuthorizationFailed || failure.Code() == ck.ErrGroupAuthorizationFailed)
+}
+
 // ErrGone means that an offset holds no record.
 var ErrGone = errors.New("no record in Kafka: it was deleted, compacted away or never committed")
 

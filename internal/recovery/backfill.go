@@ -143,17 +143,14 @@ func (b *backfill) occupancyOf(ctx context.Context, index string) (occupancy, er
 	if known {
 		return state, nil
 	}
-	switch documents, exists, err := b.kit.Store.Count(ctx, index); {
-	case err != nil && engine.StatusOf(err) != http.StatusForbidden:
-		return state, err
-	case err != nil, documents > 0:
-	case exists:
+	vacant, exists, err := b.kit.Store.Vacant(ctx, index)
+	if vacant && exists {
 		state = empty
-	default:
+	} else if vacant {
 		state = absent
 	}
 	b.indices[index] = state
-	return state, nil
+	return state, err
 }
 
 // count leaves out the later records that are applied too.
@@ -198,7 +195,7 @@ type readable struct{ backlog.Letters }
 
 func (r readable) At(ctx context.Context, records []*pipeline.Record) (backlog.Found, error) {
 	found, err := r.Letters.At(ctx, records)
-	if engine.StatusOf(err) == http.StatusForbidden {
+	if engine.StatusOf(err) == http.StatusForbidden || kafkaread.IsDenied(err) {
 		return nil, nil
 	}
 	return found, err

@@ -42,6 +42,7 @@ type Store struct {
 	// sourceBytes is the text that the latest search for whole documents brought for each write.
 	sourceBytes int
 
+	// warned is set once the login has been refused a refresh.
 	reached, warned bool
 }
 
@@ -168,16 +169,17 @@ func isNoIndex(err error) bool {
 	return ok && refused.Type == "index_not_found_exception"
 }
 
-// Count returns how many documents a name has, and whether it exists.
-func (s *Store) Count(ctx context.Context, name string) (documents int64, exists bool, err error) {
-	if _, err := s.prepare(ctx, name); err != nil {
-		return 0, false, err
+// Vacant reports whether a name is known to have no document, and whether it exists. A login that may not look knows nothing.
+func (s *Store) Vacant(ctx context.Context, name string) (vacant, exists bool, err error) {
+	var page query.Page
+	if _, err = s.prepare(ctx, name); err == nil {
+		page, err = query.Search(ctx, s.client, query.Request{Indices: []string{name}})
 	}
-	page, err := query.Search(ctx, s.client, query.Request{Indices: []string{name}})
-	if page.Partial != nil {
-		err = page.Partial
+	if engine.StatusOf(err) == http.StatusForbidden {
+		return false, true, nil
 	}
-	return page.Total, page.Shards > 0, err
+	exists = page.Shards > 0
+	return page.Total == 0 && page.Partial == nil && (!exists || !s.warned), exists, err
 }
 
 // IsPipeline is false for the names that stand for no ingest pipeline.
