@@ -57,6 +57,10 @@ func Run(ctx context.Context, opts Options) (reports []Report, err error) {
 	if opts.Rounds < 1 || opts.Rate < burstsPerSecond {
 		return nil, fmt.Errorf("a run needs at least one round, and a rate of %d", burstsPerSecond)
 	}
+	steps := schedule(opts)
+	if len(steps) == 0 {
+		return nil, fmt.Errorf("no step has %q in its name", opts.Only)
+	}
 	began := time.Now()
 	say := func(format string, args ...any) {
 		fmt.Fprintf(opts.Progress, "%4.0fs  %s\n", time.Since(began).Seconds(), fmt.Sprintf(format, args...))
@@ -78,7 +82,6 @@ func Run(ctx context.Context, opts Options) (reports []Report, err error) {
 	if err := r.each(ctx, deliver); err != nil {
 		return nil, fmt.Errorf("before any fault: %w", err)
 	}
-	steps := schedule(opts)
 	for i, s := range steps {
 		say("%d/%d: %s", i+1, len(steps), s)
 		if err := r.take(ctx, s); err != nil {
