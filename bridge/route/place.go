@@ -188,6 +188,9 @@ func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules)
 		if it.ID == "" || !it.Ordered && it.Action != transform.ActionUpsert {
 			return fmt.Errorf(`no id to %s by; give the record a key, and set sinkConfig.documentId to "key" or a template`, it.Action)
 		}
+		if !it.Ordered && it.Script == nil {
+			it.Action = transform.ActionIndex // under a position id there is nothing to merge with, and this can be rescued
+		}
 	default:
 		return errors.New("the indexer set an unknown action; use one of the transform.Action constants")
 	}
