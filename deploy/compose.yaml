@@ -75,5 +75,6 @@ services:
     mem_limit: 256m
     stop_grace_period: 45s
     read_only: true
+    tmpfs: [/tmp]
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]

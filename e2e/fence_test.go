@@ -174,6 +174,8 @@ func TestARedeliveryAfterARolloverMakesNoDuplicate(t *testing.T) {
 			s.topic.ProduceValues(numbered(25, 5)...)
 			s.drain()
 			s.wantCounts(30, 0)
+			wantSuccess(t, s.config(), "run", "--from", "earliest")
+			s.wantCounts(30, 0)
 		})
 	}
 }

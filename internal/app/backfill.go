@@ -38,7 +38,7 @@ func (a *App) Backfill(ctx context.Context, period Period, stderr io.Writer) (_ 
 	if !a.hasOwnIDs() || a.opts.Sink != nil {
 		bar := progress.Start(stderr, "offsets read", kafkaread.Total(ranges))
 		defer bar.Finish()
-		source := &kafkaread.Source{Reader: reader, Ranges: ranges, OnProgress: bar.Add}
+		source := &kafkaread.Source{Reader: reader, Ranges: ranges, OnProgress: bar.Add, Repeats: true}
 		counts.Counts, err = a.runOnce(ctx, source, func(opts *pipeline.Options) { opts.Skip = nil }) // those may since have been replayed
 		return &counts, source.Remaining(), err
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
@@ -156,6 +157,7 @@ func (im *Importer) accept(ctx context.Context, f *file, b batch) error {
 	}
 	if f.stream == nil {
 		f.stream, f.format = im.intake.Open(), b.format
+		f.stream.SentBelow = math.MaxInt64 // any record may have been imported before
 		f.stream.OnSettled = func(record *pipeline.Record, outcome pipeline.Outcome) {
 			f.count(record, outcome, im.opts.ValuesHidden)
 		}

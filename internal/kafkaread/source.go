@@ -3,6 +3,7 @@ package kafkaread
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
@@ -17,6 +18,8 @@ type Source struct {
 	// OnProgress, which is optional, is told how many more offsets were read. They add up to the
 	// Total of ranges that do not overlap.
 	OnProgress func(offsets int64)
+	// Repeats says that the records may be stored already, and must then not be stored again after a rollover.
+	Repeats bool
 
 	streams  map[ID]*pipeline.Stream
 	finished bool
@@ -33,7 +36,9 @@ func (s *Source) Run(ctx context.Context, intake *pipeline.Intake) error {
 		stream := s.streams[id]
 		if stream == nil {
 			stream = intake.Open()
-			stream.OnSettled, s.streams[id] = s.OnSettled, stream
+			if stream.OnSettled, s.streams[id] = s.OnSettled, stream; s.Repeats {
+				stream.SentBelow = math.MaxInt64
+			}
 		}
 		intake.Add(stream, record)
 		return nil

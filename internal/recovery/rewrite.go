@@ -29,7 +29,7 @@ func (w *Watch) Rewrite(ctx context.Context, schedule *audit.Schedule, d Deliver
 	defer end()
 	err := schedule.Batches(batchTasks, func(tasks []audit.Task) error {
 		defer malloc.ReleaseFreed()
-		source := &kafkaread.Source{Reader: k.Reader, OnSettled: d.OnSettled, OnProgress: bar.Add}
+		source := &kafkaread.Source{Reader: k.Reader, OnSettled: d.OnSettled, OnProgress: bar.Add, Repeats: d.AsRun}
 		for _, t := range tasks {
 			if at, last := kafkaread.RangeAt(t.Position), len(source.Ranges)-1; last >= 0 && source.Ranges[last].ID == at.ID && source.Ranges[last].To >= at.From {
 				source.Ranges[last].To = at.To

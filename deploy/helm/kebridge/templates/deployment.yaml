@@ -66,6 +66,7 @@ spec:
           # No subPath: such a mount is never updated.
           volumeMounts:
             - {name: config, mountPath: /etc/kebridge, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
             {{- if or .Values.secrets .Values.existingSecrets }}
             - {name: secrets, mountPath: /run/secrets/kebridge, readOnly: true}
             {{- end }}
@@ -73,6 +74,8 @@ spec:
             {{- toYaml . | nindent 12 }}
             {{- end }}
       volumes:
+        # verify, replay and a backfill sort on disk.
+        - {name: tmp, emptyDir: {}}
         - name: config
           configMap:
             name: {{ include "kebridge.name" . }}
