@@ -43,6 +43,8 @@ type session struct {
 	terse      bool
 	// leaving is set once all is committed, and the callback has only to let go.
 	leaving atomic.Bool
+	// rebalanceSteps counts the starts and ends of the callback, so it is odd while that runs.
+	rebalanceSteps atomic.Int64
 	// board is nil unless the bridge is monitored. denied is a refusal since the last rebalance.
 	board  *vitals.Board
 	denied atomic.Pointer[vitals.Trouble]
@@ -72,6 +74,9 @@ func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, a
 
 	var watcher sync.WaitGroup
 	watcher.Go(ss.watchTopics)
+	if config.Properties.UsesConsumerProtocol() {
+		watcher.Go(ss.crossCheck)
+	}
 	if ss.board != nil {
 		watcher.Go(ss.watchLag)
 	}

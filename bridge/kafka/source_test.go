@@ -308,3 +308,20 @@ func TestWhatWasFetchedBeforeACutIsNotDropped(t *testing.T) {
 		t.Errorf("%d of %d records were written", len(r.mayRepeat), end)
 	}
 }
+
+func TestAMemberThatHasMissedAnAssignmentJoinsAgain(t *testing.T) {
+	r := newRig(t)
+	r.set("group.protocol", "consumer")
+	r.produce(1)
+	r.start()
+	r.awaitCommit(1)
+	joined := r.board.Read().Rebalances
+	r.ControlKey(kmsg.ConsumerGroupDescribe.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		r.KeepControl()
+		reply, described := request.ResponseKind().(*kmsg.ConsumerGroupDescribeResponse), kmsg.NewConsumerGroupDescribeResponseGroup()
+		described.Group, described.State, described.Members = group, "Stable", []kmsg.ConsumerGroupDescribeResponseGroupMember{{MemberID: "without partitions"}}
+		reply.Groups = append(reply.Groups, described)
+		return reply, nil, true
+	})
+	r.await("new assignment", func() bool { return r.board.Read().Rebalances > joined })
+}

@@ -153,7 +153,7 @@ func deliver(ctx context.Context, t *trial) error {
 }
 
 // catchUp waits for the group to commit what the topic holds now. It fails if a process has crashed,
-// or if the group hangs with no outage on.
+// or if a partition hangs with no outage on.
 func catchUp(ctx context.Context, t *trial) error {
 	t.producing.Lock()
 	ends := t.ends
@@ -163,7 +163,7 @@ func catchUp(ctx context.Context, t *trial) error {
 		err := briefly(ctx, func(ctx context.Context) error {
 			fetched, err := t.run.servers.kafka.Admin.FetchOffsets(ctx, t.name)
 			for partition := range committed {
-				if at := fetched[t.name][int32(partition)].At; at > committed[partition] {
+				if at := fetched[t.name][int32(partition)].At; at > committed[partition] && committed[partition] < ends[partition] {
 					committed[partition], moved = at, time.Now()
 				}
 			}

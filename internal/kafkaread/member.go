@@ -27,10 +27,14 @@ func (r *Reader) Members(ctx context.Context) ([]Member, error) {
 	if _, err := r.ping(ctx); err != nil {
 		return nil, err
 	}
-	group := r.opts.Properties.GroupID()
+	return Members(ctx, r.client.Admin, r.opts.Properties.GroupID())
+}
+
+// Members lists the members of any group, each with its partitions in order.
+func Members(ctx context.Context, admin *ck.AdminClient, group string) ([]Member, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	result, err := r.client.Admin.DescribeConsumerGroups(ctx, []string{group})
+	result, err := admin.DescribeConsumerGroups(ctx, []string{group})
 	if err != nil {
 		return nil, fmt.Errorf("cannot describe group %s: %w", group, err)
 	}
