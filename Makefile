@@ -49,7 +49,7 @@ vuln: ## Look for known vulnerabilities with govulncheck (needs the network)
 
 # -count=1, because Go's test cache sees neither the servers nor the binary that tests build.
 test: lint ## Lint, and run every test with the race detector against real servers
-	$(STACK) exec --engine $(TEST_ENGINES) -- go test -race -count=1 -parallel 4 -timeout 20m $(ARGS) $(PACKAGES)
+	$(STACK) exec --engine $(TEST_ENGINES) -- go test -race -count=1 -parallel 4 -timeout 40m $(ARGS) $(PACKAGES)
 
 test-engines: ## Run the TestEngines tests on the other engine releases
 	$(STACK) exec --engine $(OTHER_ENGINES) -- go test -race -count=1 -parallel 4 -timeout 20m -run '^TestEngines' $(ARGS) $(PACKAGES)

@@ -53,8 +53,13 @@ func TestNoSecretAppearsAnywhere(t *testing.T) {
 		absentKafka = `"bootstrap.servers": "$CLOSED", "group.id": "$GROUP", "topics": ["$GROUP"], "security.protocol": "sasl_plaintext",
 			"sasl.mechanism": "OAUTHBEARER", "sasl.oauthbearer.method": "oidc", "sasl.oauthbearer.client.id": "id"` + kafkaSecrets
 	)
+	// A registry takes one login, so the one that works has it in its address, and the others in auth.
 	registry := func(address string) string {
-		return `, "schemaRegistry": {"url": "https://u:$MARK@` + address + `", "auth": {"username": "u", "password": "$MARK"}, "headers": {"X-Key": "$MARK"}, $TLS}`
+		login := `"url": "https://` + address + `", "auth": {"username": "u", "password": "$MARK"}`
+		if address == "$REGISTRY" {
+			login = `"url": "https://u:$MARK@` + address + `"`
+		}
+		return `, "schemaRegistry": {` + login + `, "headers": {"X-Key": "$MARK"}, $TLS}`
 	}
 	source += `, "security.protocol": "plaintext"` + kafkaSecrets
 	validate := func(t *testing.T, config string, want int) {

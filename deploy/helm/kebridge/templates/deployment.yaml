@@ -74,8 +74,6 @@ spec:
             {{- toYaml . | nindent 12 }}
             {{- end }}
       volumes:
-        # verify, replay and a backfill sort on disk.
-        - {name: tmp, emptyDir: {}}
         - name: config
           configMap:
             name: {{ include "kebridge.name" . }}
@@ -92,6 +90,8 @@ spec:
                   name: {{ . | quote }}
               {{- end }}
         {{- end }}
+        # verify, replay and a backfill sort on disk.
+        - {name: tmp, emptyDir: {}}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
