@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/bulkline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/letter"
@@ -64,7 +65,8 @@ func (d *deadLetters) Write(ctx context.Context, items []*pipeline.Item) {
 	}
 	request, now := d.sink.bulk.newRequest(items), time.Now()
 	for _, it := range items {
-		action := v.action(d.index.name, deadLetterID(it, d.group, d.sink.opts.ValuesHidden), transform.ActionIndex)
+		var action bulkline.Action
+		v.setAction(&action, d.index.name, deadLetterID(it, d.group, d.sink.opts.ValuesHidden), transform.ActionIndex)
 		action.Pipeline = "_none" // a template for the data must not rework its dead letters
 		request.body = append(d.appendLetter(action.Append(request.body), it, now), '\n')
 		request.add(it, &action)

@@ -36,9 +36,9 @@ func (s *ElasticSink) appendItem(dst []byte, it *pipeline.Item, v *view) []byte 
 	return append(dst, "}\n"...)
 }
 
-// action returns the action line that the index takes for a write.
-func (v *view) action(index, id string, action transform.Action) bulkline.Action {
-	line := bulkline.Action{Verb: string(action), Index: index, ID: id, RequireAlias: v.alias && action != transform.ActionDelete}
+// setAction makes line the one that the index takes for a write.
+func (v *view) setAction(line *bulkline.Action, index, id string, action transform.Action) {
+	*line = bulkline.Action{Verb: string(action), Index: index, ID: id, RequireAlias: v.alias && action != transform.ActionDelete}
 	if action == transform.ActionUpsert {
 		line.Verb = string(transform.ActionUpdate)
 	} else if action == transform.ActionIndex && v.dataStream {
@@ -47,7 +47,6 @@ func (v *view) action(index, id string, action transform.Action) bulkline.Action
 	if v.timeSeries && (action == transform.ActionIndex || action == transform.ActionCreate) {
 		line.ID = "" // the engine derives it from the dimensions and the time
 	}
-	return line
 }
 
 // appendSource appends the body, with what the bridge adds at its end.

@@ -28,6 +28,9 @@ const (
 	lowestStamp, highestStamp = 1_700_000_000_000_000, 10_000_000_000_000_000
 )
 
+// needsOrder is false for a write that only ever meets itself.
+func (v *view) needsOrder(it *pipeline.Item) bool { return it.Ordered || v.alias || v.dataStream }
+
 // fences reports whether the bridge chooses the item's version. In a series that includes position ids,
 // since a late request could otherwise leave a second copy in the index before.
 func (v *view) fences(it *pipeline.Item) bool {
@@ -46,9 +49,12 @@ func (s *ElasticSink) encode(ctx context.Context, t *target, r *request) {
 			t.clear(it, t.view.recent, false)
 		}
 	}
+	var line bulkline.Action
 	for _, items := range [][]*pipeline.Item{t.items, t.clearing.deletes} {
 		for _, it := range items {
-			if line, ok := t.actionOf(ctx, it); ok {
+			t.view.setAction(&line, it.Index, it.ID, it.Action)
+			line.Routing, line.Pipeline = it.Routing, it.Pipeline
+			if !t.view.needsOrder(it) || t.order(ctx, it, &line) {
 				r.body = s.appendItem(line.Append(r.body), it, &t.view)
 				r.add(it, &line)
 			}
@@ -56,11 +62,9 @@ func (s *ElasticSink) encode(ctx context.Context, t *target, r *request) {
 	}
 }
 
-// actionOf returns false, and sets the result, for an item that must not be sent now.
-func (t *target) actionOf(ctx context.Context, it *pipeline.Item) (bulkline.Action, bool) {
+// order gives a line its index and version. It returns false, and sets the result, for an item that must not be sent now.
+func (t *target) order(ctx context.Context, it *pipeline.Item, line *bulkline.Action) bool {
 	v := &t.view
-	line := v.action(it.Index, it.ID, it.Action)
-	line.Routing, line.Pipeline = it.Routing, it.Pipeline
 	if home := t.homeOf(it); home != "" {
 		line.Index, line.Routing, line.RequireAlias = home, cmp.Or(it.Routing, v.routing), false
 	}
@@ -68,7 +72,7 @@ func (t *target) actionOf(ctx context.Context, it *pipeline.Item) (bulkline.Acti
 	if it.Version != nil && !v.dataStream {
 		line.Version, line.Versioning = *it.Version, bulkline.NotLower
 	}
-	if lease := it.Lease(); lease != nil && (it.Ordered || v.rollsOver()) {
+	if lease := it.Lease(); lease != nil {
 		var outranked int64
 		if m, retried := it.Memo.(*memo); retried {
 			outranked = m.outranked
@@ -78,7 +82,7 @@ func (t *target) actionOf(ctx context.Context, it *pipeline.Item) (bulkline.Acti
 			it.Result = pipeline.Result{Verdict: pipeline.Pressure, Cause: &pipeline.Cause{
 				Stage: pipeline.StageIndex, Reason: "Kafka has not confirmed that the partition is still this instance's", Remedy: "if this lasts, check why commits fail",
 			}}
-			return line, false
+			return false
 		}
 		if fenced && it.Version == nil && !it.KeepsVersion {
 			line.Version = stamp
@@ -87,7 +91,7 @@ func (t *target) actionOf(ctx context.Context, it *pipeline.Item) (bulkline.Acti
 	if fenced && line.Version > 0 && !it.KeepsVersion {
 		line.Versioning = bulkline.Higher
 	}
-	return line, true
+	return true
 }
 
 var currentVersion = regexp.MustCompile(`current version \[(\d+)\] is higher[a-z ]+\[\d+\]$`)

@@ -50,7 +50,7 @@ type run struct {
 
 // resolve replaces the items that depend on what is stored by drafts. The pipeline has no other write to their ids in flight.
 func (s *ElasticSink) resolve(ctx context.Context, t *target) *obstacle {
-	if !slices.ContainsFunc(t.items, func(it *pipeline.Item) bool { return s.needsOf(it, &t.view).any() }) {
+	if !slices.ContainsFunc(t.items, func(it *pipeline.Item) bool { return t.view.needsOrder(it) && s.needsOf(it, &t.view).any() }) {
 		return nil
 	}
 	runs := s.runsOf(t)

@@ -28,8 +28,14 @@ type outlines struct {
 func (o *outlines) lacks(items []*pipeline.Item, salt uint64) (positions []int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	known := salt // which is no outline
 	for i, it := range items {
-		if _, found := o.set[it.Shape.Outline^salt]; !found && it.Action != transform.ActionDelete {
+		if it.Shape.Outline == known {
+			continue
+		}
+		if _, found := o.set[it.Shape.Outline^salt]; found {
+			known = it.Shape.Outline
+		} else if it.Action != transform.ActionDelete {
 			positions = append(positions, i)
 		}
 	}
@@ -104,7 +110,7 @@ func (t *target) unfit() map[*pipeline.Item]misfit.Hints {
 // write, because the write itself may have mapped their fields.
 func (s *ElasticSink) countInexact(ctx context.Context, t *target) {
 	for _, it := range t.items {
-		if !it.Result.Verdict.IsStored() || it.Action == transform.ActionDelete {
+		if len(it.Unknown)+len(it.Unchanged) == 0 || !it.Result.Verdict.IsStored() || it.Action == transform.ActionDelete {
 			continue
 		}
 		for _, field := range it.Unknown {

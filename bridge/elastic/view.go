@@ -62,7 +62,7 @@ type view struct {
 	series map[string]string
 }
 
-func (v view) rollsOver() bool { return v.alias || v.dataStream }
+func (v *view) rollsOver() bool { return v.alias || v.dataStream }
 
 func (v view) choosesTypes() bool { return v.own && !v.frozen }
 

@@ -11,8 +11,6 @@ type Item struct {
 	// Document has its index, id and action filled in.
 	transform.Document
 	Record *Record
-	// Ordinal tells apart the documents that one record sends to one index, from 0.
-	Ordinal int32
 	// Shape is what a scan of Body found, and Schema what the record's schema says of its fields.
 	Shape  jsonscan.Shape
 	Schema *fieldtype.Schema
@@ -21,6 +19,8 @@ type Item struct {
 	Unchanged []string
 	// Unknown has the paths of the fields that Body lacks and that no stored document has, as after a change of key.
 	Unknown []string
+	// Ordinal tells apart the documents that one record sends to one index, from 0.
+	Ordinal int32
 	// Ordered is set when other records may write to the same id. Such writes take effect in order.
 	Ordered bool
 	// Fenced is set on an ordered write whose version is the Sink's to choose.
@@ -30,6 +30,9 @@ type Item struct {
 	KeepsVersion bool
 	// Routed is set when a rule gives the routing, so that an empty one is the message's doing.
 	Routed bool
+	// Brief is set on a dead letter that is to hold only the beginning of its record, because
+	// the record's earlier letters have many copies of it already.
+	Brief bool
 	// Script, if not nil, is run by an update in place of a merge.
 	Script *Script
 	// Key is the record's key, decoded if it has a schema.
@@ -40,9 +43,6 @@ type Item struct {
 	Trace []string
 	// Failure says why the item is a dead letter. It is nil for any other item.
 	Failure *Cause
-	// Brief is set on a dead letter that is to hold only the beginning of its record, because
-	// the record's earlier letters have many copies of it already.
-	Brief bool
 	// Result is set by whoever last handled the item.
 	Result Result
 	// Memo is the Sink's own, and is kept between its attempts. Memo and Result are all that a Sink may change.

@@ -175,8 +175,10 @@ func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules)
 		}
 	}
 
-	if err := w.fillVersion(it, doc, rules); err != nil {
-		return err
+	if it.Ordered || doc.Version != nil {
+		if err := w.fillVersion(it, doc, rules); err != nil {
+			return err
+		}
 	}
 
 	switch it.Action {
