@@ -163,6 +163,9 @@ func (s *session) reportCommit(err error) {
 		s.board.Update(func(state *vitals.State) { state.Committing, state.CommitTrouble = time.Time{}, nil })
 		return
 	}
+	if codeOf(err) == ck.ErrTimedOut || codeOf(err) == ck.ErrRequestTimedOut || codeOf(err) == ck.ErrTransport {
+		s.commitTimedOut.Store(true)
+	}
 	trouble := &vitals.Trouble{Reason: err.Error(), Remedy: "check the group's coordinator, and the replicas of __consumer_offsets"}
 	switch codeOf(err) {
 	case ck.ErrOffsetMetadataTooLarge:

@@ -12,9 +12,10 @@ import (
 // A difference that outlasts several heartbeats is no longer a rebalance on its way.
 const crossCheckInterval, crossChecks = 5 * time.Second, 3
 
-// crossCheck ends the session when no member of the group has the partitions that this one reads. Under
-// the consumer protocol, the coordinator sends each assignment once, and the client does not ask again if
-// that heartbeat timed out. A partition would then stay unread, with nothing to show it.
+// crossCheck ends the session if the client has missed an assignment. Under the consumer protocol the coordinator
+// sends each one once, and the client does not ask again if that heartbeat timed out. A partition then stays
+// unread. Either the coordinator takes it to be this member's, or waits for this member to give it up, which
+// shows only as another's wait; a commit that timed out since the last assignment then points here.
 func (s *session) crossCheck() {
 	ticker := time.NewTicker(crossCheckInterval)
 	defer ticker.Stop()
@@ -31,6 +32,9 @@ func (s *session) crossCheck() {
 		agrees := len(members) == 0 || slices.ContainsFunc(members, func(m kafkaread.Member) bool {
 			return slices.Equal(reading, slices.DeleteFunc(m.Partitions, func(id kafkaread.ID) bool { return slices.Contains(s.opts.Exclude, id.Topic) }))
 		})
+		if s.commitTimedOut.Load() && slices.ContainsFunc(members, func(m kafkaread.Member) bool { return m.Waiting }) {
+			agrees = false
+		}
 		steps := s.rebalanceSteps.Load()
 		if differed++; err != nil || agrees || steps != seen || steps%2 == 1 {
 			differed, seen = 0, steps

@@ -45,6 +45,7 @@ type session struct {
 	leaving atomic.Bool
 	// rebalanceSteps counts the starts and ends of the callback, so it is odd while that runs.
 	rebalanceSteps atomic.Int64
+	commitTimedOut atomic.Bool
 	// board is nil unless the bridge is monitored. denied is a refusal since the last rebalance.
 	board  *vitals.Board
 	denied atomic.Pointer[vitals.Trouble]

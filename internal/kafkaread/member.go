@@ -17,6 +17,8 @@ type Member struct {
 	Host     string `json:"host"`
 	// Partitions are those that it owns now.
 	Partitions []ID `json:"partitions"`
+	// Waiting is set, under the consumer protocol, while another member has yet to give up a partition that is to be this one's.
+	Waiting bool `json:"-"`
 }
 
 // Members lists the group's members. There are none while no instance runs.
@@ -48,6 +50,7 @@ func Members(ctx context.Context, admin *ck.AdminClient, group string) ([]Member
 			for _, at := range m.Assignment.TopicPartitions {
 				member.Partitions = append(member.Partitions, idOf(at))
 			}
+			member.Waiting = m.TargetAssignment != nil && len(m.TargetAssignment.TopicPartitions) > len(member.Partitions)
 			slices.SortFunc(member.Partitions, ID.Compare)
 			members = append(members, member)
 		}
