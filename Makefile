@@ -1,7 +1,7 @@
 LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)/golangci-lint
 VULN_VERSION := v1.10.0
-STACK := go run ./internal/tools/stack
+STACK := go run ./internal/dev/cmd/stack
 
 # Engines: es7, es8, es9, os2, os3.
 ENGINE ?= es8
@@ -35,7 +35,7 @@ schema: ## Write config.schema.json again, after a change to a setting
 	go run ./cmd/kebridge schema >config.schema.json
 
 demo: build ## Follow an order from a real Kafka to a real engine (ARGS=--ui for the page)
-	go run ./internal/tools/demo --engine $(ENGINE) --binary bin/kebridge $(ARGS)
+	go run ./internal/dev/cmd/demo --engine $(ENGINE) --binary bin/kebridge $(ARGS)
 
 stack: ## Start Kafka and an engine, and leave them up until Ctrl-C
 	$(STACK) up --engine $(ENGINE)
@@ -58,10 +58,10 @@ test-install: ## Install from the archive, from a git URL and as an embedder, an
 	KEBRIDGE_TEST_INSTALL=1 $(STACK) exec --engine $(ENGINE) -- go test -count=1 -timeout 20m -run '^TestInstall' $(ARGS) ./e2e
 
 chaos: build ## Break servers and instances under load, and account for every message
-	go run ./internal/tools/chaos --engine $(ENGINE) --binary bin/kebridge $(ARGS)
+	go run ./internal/dev/cmd/chaos --engine $(ENGINE) --binary bin/kebridge $(ARGS)
 
 bench: build ## Measure kebridge beside rsyslog (ARGS=--help for options)
-	go run ./internal/tools/bench --binary bin/kebridge $(ARGS)
+	go run ./internal/dev/cmd/bench --binary bin/kebridge $(ARGS)
 
 image: ## Build the container image
 	$(CONTAINER_TOOL) build --tag $(IMAGE) --build-arg VERSION=$(VERSION) $(ARGS) .

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/faultproxy"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/faultproxy"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
 )
 
 // behind returns the scene's config with a stand-in before the engine, which answers the requests that it returns a status for.

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/chaos"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/chaos"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
 )
 
 // TestChaos is `make chaos` with few messages, on one broker and one engine node.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/testca"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/testca"
 )
 
 var (

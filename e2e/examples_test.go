@@ -14,10 +14,10 @@ import (
 	"github.com/tidwall/sjson"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/preview"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/preview"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
 )
 
 // configExample is a folder of examples/ with a config, an input, its preview and a search.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/faultproxy"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/faultproxy"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
 )
 
 // holdNext has the proxy hold the next bulk request back. The result lets it land, and waits until it has.

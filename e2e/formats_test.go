@@ -15,10 +15,10 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/registry/registrytest"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/registry/registrytest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 )
 
 func TestFormatsMixOnOneBridge(t *testing.T) {

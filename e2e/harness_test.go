@@ -7,10 +7,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/faultproxy"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/faultproxy"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
 
 // scene is a topic, a group, an index and its dead letters, with a fault proxy in front of the engine.

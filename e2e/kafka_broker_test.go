@@ -8,10 +8,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/faultproxy"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/faultproxy"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
 )
 
 // sceneOnBroker is newScene for a broker of the test's own. It leaves the test as parallel as it was.

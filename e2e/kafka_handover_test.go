@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
 )
 
 const awaitingRequests = "waiting for requests in flight"

@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
 )
 
 const deletedUnread = "records were deleted from Kafka before they were read"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
 )
 
 func TestValidateFindsWhatKeepsABridgeOutOfItsGroup(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/testca"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/testca"
 )
 
 // plainSource makes a topic with two messages, and the members of a sourceConfig that reads it in a group of the same name.

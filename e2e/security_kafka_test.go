@@ -10,8 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
 )
 
 func TestSecuredKafka(t *testing.T) {

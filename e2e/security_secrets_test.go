@@ -11,11 +11,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/youmark/pkcs8"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/awsauth/awstest"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/registry/registrytest"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/testca"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/awsauth/awstest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/registry/registrytest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/testca"
 )
 
 // TestNoSecretAppearsAnywhere plants a marker in every secret setting. It looks for it in all that each

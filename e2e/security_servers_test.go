@@ -19,9 +19,9 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/testca"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/testca"
 )
 
 // secretMarker is part of every secret in these tests, so that one search finds any that leaks.

@@ -13,9 +13,9 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/faultproxy"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/faultproxy"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
 )
 
 var releasedBinary = flag.String("released", "", "make testdata/upgrade again with the kebridge at this absolute path")

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonedit"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
 
 // SetField returns body, a JSON object, with the field at a dotted path set to value. It creates the

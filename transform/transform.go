@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/bulkline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/bulkline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
 
 // KafkaToElasticTransform runs an indexer over messages. It is itself a CustomEsIndexer, and as

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timearg"
 )
 
 // listenAddress is host:port, or empty for none.

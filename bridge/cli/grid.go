@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
 )
 
 // ink is a terminal's code for a colour.

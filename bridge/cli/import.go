@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filerecords"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filestatus"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/importer"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/progress"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filestatus"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/importer"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/progress"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timearg"
 )
 
 type importCommand struct {

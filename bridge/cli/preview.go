@@ -8,8 +8,8 @@ import (
 	"os"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/preview"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/preview"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
 )
 
 type previewCommand struct {

@@ -6,9 +6,9 @@ import (
 	"io"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/replay"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/replay"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timearg"
 )
 
 type replayCommand struct {

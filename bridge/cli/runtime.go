@@ -8,7 +8,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/malloc"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/malloc"
 )
 
 const (

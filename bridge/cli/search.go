@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/inspect"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timearg"
 )
 
 type searchCommand struct {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/inspect"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
 )
 
 type statusCommand struct {

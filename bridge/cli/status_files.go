@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filestatus"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filestatus"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
 )
 
 func (c statusCommand) listFiles(in *invocation) error {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/inspect"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
 )
 
 type traceCommand struct {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/inspect"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/ui"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/inspect"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/ui"
 )
 
 type uiCommand struct {

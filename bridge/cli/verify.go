@@ -7,10 +7,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/termtext"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/timearg"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/verify"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/verify"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timearg"
 )
 
 // printedRanges bounds the ranges in the text. JSON has more.

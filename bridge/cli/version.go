@@ -3,7 +3,7 @@ package cli
 import (
 	"fmt"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/buildinfo"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/buildinfo"
 )
 
 type versionCommand struct {

@@ -1,8 +1,8 @@
 package pipeline
 
 import (
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/fieldtype"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/fieldtype"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 

@@ -3,7 +3,7 @@ package pipeline
 import (
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/docid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 )
 
 // A worker hands over part of a batch when it has taken this long or grown this large, so that

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backoff"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/buildinfo"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/monitor"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/buildinfo"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/monitor"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/progress"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/progress"
 )
 
 // Period is the records from From up to, and not including, Until. A zero time stands for that end of a partition.

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/registry"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/registry"
 )
 
 // Status is the result of one check.

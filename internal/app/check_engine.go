@@ -10,9 +10,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
 )
 
 func (a *App) checkEngine(ctx context.Context) []Finding {

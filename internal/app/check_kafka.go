@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/kafka"
 )
 
 func (a *App) checkKafka(ctx context.Context) []Finding {

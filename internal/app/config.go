@@ -12,18 +12,18 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/route"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/registry"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/events"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/expression"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filestatus"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/registry"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filestatus"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/filter"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/route"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform/filter"
 )
 
 // Config is a config.json that has been read. New checks it, since what it needs depends on the options.

@@ -8,10 +8,10 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filerecords"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/filestatus"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/importer"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filestatus"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/importer"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 )
 
 // FromFiles is the Option of a command that reads no topics, and so needs no group.

@@ -5,11 +5,11 @@ import (
 	"io"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/engine"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
 )
 
 // withKit lends use the parts of a bridge that reads from outside its group.

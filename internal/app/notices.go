@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 

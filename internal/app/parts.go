@@ -3,13 +3,13 @@ package app
 import (
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/route"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/registry"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/registry"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/route"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
 )
 
 // assemble makes the parts of a pipeline that reads from source, and a function that closes them.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/preview"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform/decode"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/preview"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 )
 
 // PreviewRequest says which messages to preview: those in File or, if that is nil, the Last ones in Kafka.

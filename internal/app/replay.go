@@ -4,9 +4,9 @@ import (
 	"context"
 	"io"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/backlog"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/replay"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/replay"
 )
 
 // Replay sends dead letters or rescued documents through today's config. Rescued documents are

@@ -3,7 +3,7 @@ package app
 import (
 	"encoding/json"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/confschema"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app/confschema"
 )
 
 // Schema returns the text of config.schema.json.

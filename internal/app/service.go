@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/monitor"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/reload"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app/reload"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/monitor"
 )
 
 // Service is a bridge that outlives its config.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/kafka"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/events"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/kafka"
 )
 
 func (a *App) newKafkaSource() *kafka.KafkaSource {

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/elastic"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/indexname"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 

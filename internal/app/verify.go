@@ -4,8 +4,8 @@ import (
 	"context"
 	"io"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/recovery"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/verify"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/verify"
 )
 
 // Verify accounts for the records that the group has committed.

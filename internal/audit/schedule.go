@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/spool"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit/spool"
 )
 
 // Schedule lists old writes to send. Those to one id from different partitions are in different waves, in the order of their times.

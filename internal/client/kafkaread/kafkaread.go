@@ -1,0 +1,122 @@
+// Package kafkaread reads offsets and ranges of records from Kafka. It never joins the bridge's
+// group or moves its offsets, so it is safe beside a running bridge.
+package kafkaread
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"time"
+
+	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// requestTimeout bounds a call to the cluster.
+const requestTimeout = 10 * time.Second
+
+// Options are the parts of a Reader.
+type Options struct {
+	Properties broker.Properties
+	// Reads reports whether the bridge subscribes to a topic.
+	Reads  func(topic string) bool
+	Logger *slog.Logger
+}
+
+// Reader is safe for concurrent use.
+type Reader struct {
+	opts   Options
+	client *broker.Producer
+}
+
+// New connects to nothing yet. A method that cannot reach Kafka fails within seconds, with the reason.
+func New(opts Options) (*Reader, error) {
+	client, err := broker.NewAdmin(opts.Properties, opts.Logger)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{opts: opts, client: client}, nil
+}
+
+// Close releases the connections.
+func (r *Reader) Close() { r.client.Close() }
+
+func (r *Reader) ping(ctx context.Context) (*ck.Metadata, error) {
+	if r.opts.Properties.Brokers() == "" {
+		return new(ck.Metadata), nil // a config for imports has no Kafka, and so no topics
+	}
+	metadata, err := r.client.Ping(ctx)
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("cannot reach Kafka: %w", err)
+	}
+	return metadata, err
+}
+
+// FetchDefaults keep little in a consumer's queue, and refill it at once.
+func FetchDefaults(props broker.Properties) map[string]string {
+	const fetchBytes = 1 << 20
+	text, _ := props.Get("message.max.bytes")
+	messageBytes, _ := strconv.Atoi(text) // 0 when it is not set
+	return map[string]string{
+		"client.id":                  "kebridge",
+		"fetch.queue.backoff.ms":     "2",
+		"queued.max.messages.kbytes": "2048",
+		"queued.min.messages":        "4000",
+		"fetch.max.bytes":            strconv.Itoa(max(fetchBytes, messageBytes)),
+		"reconnect.backoff.max.ms":   "5000",
+	}
+}
+
+// RecordOf shares the message's bytes.
+func RecordOf(message *ck.Message) pipeline.Record {
+	at := &message.TopicPartition
+	record := pipeline.Record{
+		Position:  transform.Position{Topic: *at.Topic, Partition: at.Partition, Offset: int64(at.Offset)},
+		Timestamp: message.Timestamp,
+		Key:       message.Key,
+		Value:     message.Value,
+	}
+	if len(message.Headers) > 0 {
+		record.Headers = make([]transform.Header, len(message.Headers))
+		for i, header := range message.Headers {
+			record.Headers[i] = transform.Header(header)
+		}
+	}
+	return record
+}
+
+// TopicIDs returns the id of each topic that exists. It is "" on a broker too old to have ids.
+func TopicIDs(ctx context.Context, admin *ck.AdminClient, topics []string) (map[string]string, error) {
+	ids := make(map[string]string, len(topics))
+	if len(topics) == 0 {
+		return ids, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	described, err := admin.DescribeTopics(ctx, ck.NewTopicCollectionOfTopicNames(topics))
+	if err != nil {
+		return nil, err
+	}
+	for _, topic := range described.TopicDescriptions {
+		if topic.Error.Code() != ck.ErrNoError {
+			continue
+		}
+		if ids[topic.Name] = ""; topic.TopicID.GetMostSignificantBits()|topic.TopicID.GetLeastSignificantBits() != 0 {
+			ids[topic.Name] = topic.TopicID.String()
+		}
+	}
+	return ids, nil
+}
+
+// ClusterID returns the id of a cluster that has answered before. It is "" if the cluster has none.
+func ClusterID(ctx context.Context, admin *ck.AdminClient) string {
+	// The client has the id at hand, or else waits out the time.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	id, _ := admin.ClusterID(ctx)
+	return id
+}

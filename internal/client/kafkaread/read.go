@@ -1,0 +1,190 @@
+package kafkaread
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+const (
+	pollMillis = 100
+	// A read that brings nothing asks after pingAfter whether Kafka is still there, and gives up after giveUpAfter.
+	pingAfter   = 5 * time.Second
+	giveUpAfter = time.Minute
+	// seekGap is the distance between two ranges above which a new fetch is cheaper than reading on.
+	seekGap = 2000
+)
+
+// Read calls visit, on the caller's goroutine, for each record in the ranges: once, and in order
+// within a partition. The record may be kept. Read passes over offsets without a record, does not
+// wait for those yet to be written, and ends with the first error of visit or of ctx.
+func (r *Reader) Read(ctx context.Context, ranges []Range, visit func(pipeline.Record) error) error {
+	return r.scan(ctx, ranges, &scan{visit: visit, passed: func(int64) {}, idle: func() {}})
+}
+
+// IsDenied reports whether an error says that the login may not read a topic or a group.
+func IsDenied(err error) bool {
+	failure, ok := errors.AsType[ck.Error](err)
+	return ok && (failure.Code() == ck.ErrTopicAuthorizationFailed || failure.Code() == ck.ErrGroupAuthorizationFailed)
+}
+
+// ErrGone means that an offset holds no record.
+var ErrGone = errors.New("no record in Kafka: it was deleted, compacted away or never committed")
+
+// Record returns one record, or an error that wraps ErrGone.
+func (r *Reader) Record(ctx context.Context, position transform.Position) (record pipeline.Record, err error) {
+	partitions, err := r.Partitions(ctx, position.Topic)
+	if err != nil {
+		return record, err
+	}
+	wanted := RangeAt(position)
+	if slices.ContainsFunc(partitions, func(p Partition) bool { return p.ID == wanted.ID && p.Start <= wanted.From && wanted.To <= p.End }) {
+		err = r.Read(ctx, []Range{wanted}, func(found pipeline.Record) error {
+			record = found
+			return nil
+		})
+	}
+	if err == nil && record.Position != position {
+		err = fmt.Errorf("%s: %w", position, ErrGone)
+	}
+	return record, err
+}
+
+// scan is one read.
+type scan struct {
+	visit func(pipeline.Record) error
+	// passed is told how many more offsets of the ranges are behind.
+	passed func(offsets int64)
+	// idle is called before each wait.
+	idle func()
+
+	consumer *broker.Consumer
+	cursors  map[ID]*cursor
+}
+
+func (r *Reader) scan(ctx context.Context, ranges []Range, s *scan) (err error) {
+	if s.cursors = cursorsOf(ranges); len(s.cursors) == 0 {
+		return nil
+	}
+	defaults := FetchDefaults(r.opts.Properties)
+	defaults["group.id"] = "kebridge" // a client needs one, though this one never joins
+	s.consumer, err = broker.NewConsumer(r.opts.Properties, defaults, map[string]string{
+		"enable.auto.commit": "false", "enable.auto.offset.store": "false", "allow.auto.create.topics": "false",
+		"enable.partition.eof": "true", "auto.offset.reset": "earliest",
+		"fetch.min.bytes": "1", "fetch.wait.max.ms": "20", // a seek waits for the fetch before it
+	}, r.opts.Logger)
+	if err != nil {
+		return err
+	}
+	defer s.consumer.Close()
+	var starts []ck.TopicPartition
+	for id, c := range s.cursors {
+		starts = append(starts, id.at(c.left[0].From))
+	}
+	if err := s.consumer.IncrementalAssign(starts); err != nil {
+		return fmt.Errorf("cannot read from Kafka: %w", err)
+	}
+	for len(s.cursors) > 0 {
+		event := s.consumer.Poll(0)
+		if event == nil {
+			s.idle()
+			if event, err = r.await(ctx, s.consumer); err != nil {
+				return err
+			}
+		}
+		if err := cmp.Or(ctx.Err(), s.handle(event)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// await returns the next event, other than an error that the client gets past by itself.
+func (r *Reader) await(ctx context.Context, consumer *broker.Consumer) (ck.Event, error) {
+	cause := "no answer"
+	for began, pinged := time.Now(), time.Now(); time.Since(began) < giveUpAfter; {
+		event := consumer.Poll(pollMillis)
+		if failure, ok := event.(ck.Error); ok && !lasting(failure) {
+			cause = failure.Error()
+		} else if event != nil || ctx.Err() != nil {
+			return event, ctx.Err()
+		}
+		if time.Since(pinged) >= pingAfter {
+			if _, err := r.ping(ctx); err != nil {
+				return nil, err
+			}
+			pinged = time.Now()
+		}
+	}
+	return nil, fmt.Errorf("cannot read from Kafka for %s: %s; check that every partition has a leader", giveUpAfter, cause)
+}
+
+// lasting is true of an error that waiting does not cure, or after which the client skips records.
+func lasting(failure ck.Error) bool {
+	return failure.IsFatal() || slices.Contains([]ck.ErrorCode{
+		ck.ErrBadMsg, ck.ErrBadCompression, ck.ErrNotImplemented, ck.ErrTopicAuthorizationFailed,
+		ck.ErrUnknownTopicOrPart, ck.ErrUnknownTopic, ck.ErrUnknownPartition,
+	}, failure.Code())
+}
+
+func (s *scan) handle(event ck.Event) error {
+	switch e := event.(type) {
+	case *ck.Message:
+		if err := e.TopicPartition.Error; err != nil {
+			return fmt.Errorf("cannot read %s: %w", idOf(e.TopicPartition), err)
+		}
+		return s.take(e)
+	case ck.PartitionEOF:
+		if id := idOf(ck.TopicPartition(e)); s.cursors[id] != nil {
+			s.passed(Total(s.cursors[id].left))
+			return s.finish(id)
+		}
+	case ck.Error:
+		if lasting(e) {
+			return fmt.Errorf("cannot read from Kafka: %w", e)
+		}
+	}
+	return nil
+}
+
+func (s *scan) take(message *ck.Message) error {
+	id, offset := idOf(message.TopicPartition), int64(message.TopicPartition.Offset)
+	c := s.cursors[id]
+	if c == nil {
+		return nil
+	}
+	passed := c.moveTo(offset)
+	if len(c.left) > 0 && c.left[0].From == offset {
+		if err := s.visit(RecordOf(message)); err != nil {
+			return err
+		}
+		passed += c.moveTo(offset + 1)
+	}
+	if passed == 0 {
+		return nil
+	}
+	s.passed(passed)
+	if len(c.left) == 0 {
+		return s.finish(id)
+	}
+	if next := c.left[0].From; next-offset > seekGap {
+		if _, err := s.consumer.SeekPartitions([]ck.TopicPartition{id.at(next)}); err != nil {
+			return fmt.Errorf("cannot move to %s@%d: %w", id, next, err)
+		}
+	}
+	return nil
+}
+
+func (s *scan) finish(id ID) error {
+	delete(s.cursors, id)
+	return s.consumer.IncrementalUnassign([]ck.TopicPartition{id.at(0)})
+}

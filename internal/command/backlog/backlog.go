@@ -1,0 +1,99 @@
+// Package backlog reads what the bridge has set aside, and clears it: dead letters in an index or a
+// topic, and rescued documents.
+package backlog
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// pageEntries is about how many entries are held at a time.
+const pageEntries = 8000
+
+// Entry is a dead letter or a rescued document.
+type Entry struct {
+	// Origin is the record's, and the ordinal of the document among those for Index.
+	docid.Origin
+	// Index is where the document was to go. It is "" for a record that failed before it had documents.
+	Index string
+	// Once is set if the document had an id of the engine's or a script, so that a second write is not harmless.
+	Once   bool
+	Reason string
+	// Since is when a letter was written. For a rescued document it is the record's time.
+	Since   time.Time
+	Rescued bool
+	// Unclaimed is set for a rescued document that names no group, and so may be another's.
+	Unclaimed bool
+	// Doc is the entry in the engine, without its source. It is the zero value for a letter in a topic.
+	Doc query.Hit
+
+	// positionID, if known, has the record's checksum.
+	positionID string
+	// at and record are the place and the content of a letter in a topic.
+	at     transform.Position
+	record *pipeline.Record
+}
+
+// IsOf tells the entry's record from one that has its position in a recreated topic.
+func (e *Entry) IsOf(record *pipeline.Record) bool {
+	return e.Position == record.Position && e.Timestamp.Equal(record.Timestamp) && (e.positionID == "" ||
+		e.positionID == record.PositionID(e.Ordinal, false) || e.positionID == record.PositionID(e.Ordinal, true))
+}
+
+// Names reports whether a dead letter has the item's index and ordinal.
+func (e *Entry) Names(it *pipeline.Item) bool {
+	return e.Index == it.Index && e.Ordinal == int(it.Ordinal)
+}
+
+// RecordBytes estimates the memory that a record takes.
+func RecordBytes(record *pipeline.Record) int {
+	const recordBytes, headerBytes = 200, 60
+	bytes := recordBytes + len(record.Key) + len(record.Value)
+	for _, header := range record.Headers {
+		bytes += headerBytes + len(header.Key) + len(header.Value)
+	}
+	return bytes
+}
+
+// Found holds dead letters by position.
+type Found map[transform.Position][]*Entry
+
+// Covers reports whether a letter stands for one of a record's items. One for an index that the
+// record no longer goes to may stand for any.
+func (f Found) Covers(it *pipeline.Item, all []pipeline.Item) bool {
+	return slices.ContainsFunc(f[it.Record.Position], func(e *Entry) bool {
+		return e.IsOf(it.Record) && (e.Names(it) || !slices.ContainsFunc(all, func(other pipeline.Item) bool { return e.Names(&other) }))
+	})
+}
+
+// Copy is what an entry holds of its record.
+type Copy struct {
+	// Record's value is, for a rescued document, the body after the filters and the indexer.
+	Record pipeline.Record
+	// Trace holds a rescued document's trace ids.
+	Trace []string
+}
+
+// Backlog is one place where entries are kept.
+type Backlog interface {
+	// Pages calls visit with the entries that are not cleared, a page at a time.
+	Pages(ctx context.Context, visit func([]*Entry) error) error
+	// Copy returns false if the entry does not hold the whole record.
+	Copy(ctx context.Context, entry *Entry) (Copy, bool, error)
+	// Clear removes entries, apart from any that was written again since it was read.
+	Clear(ctx context.Context, entries []*Entry) error
+}
+
+// Letters is a Backlog of dead letters.
+type Letters interface {
+	Backlog
+	// At returns the letters at the records' positions. Until Forget, it may miss what others change.
+	At(ctx context.Context, records []*pipeline.Record) (Found, error)
+	Forget()
+}

@@ -1,0 +1,224 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// Fate is what became of one record.
+type Fate struct {
+	Position
+	Outcome Outcome `json:"outcome"`
+	// Why is empty where the record's places say it all.
+	Why string `json:"why,omitempty"`
+}
+
+// Pending reports whether the record is still to come.
+func (f Fate) Pending() bool { return f.Outcome == NotProduced || f.Outcome == NotConsumed }
+
+// Troubling reports whether the record is not known to be as it should be.
+func (f Fate) Troubling() bool {
+	return slices.Contains([]Outcome{Missing, Stale, Duplicated, Unknown}, f.Outcome)
+}
+
+// maxCopies bounds the documents of one record that are looked at.
+const maxCopies = 1000
+
+// inquiry is the search for one record's documents.
+type inquiry struct {
+	*Bridge
+	at        transform.Position
+	partition kafkaread.Partition
+	// record is nil if Kafka no longer has it. items are what today's config makes of it.
+	record *pipeline.Record
+	items  []pipeline.Item
+
+	// account is the judge's, and evidence what it went by. They are unset for a record that is gone or not consumed.
+	account  recovery.Account
+	evidence []audit.Evidence
+	// own are the record's documents.
+	own []Document
+	Caveats
+}
+
+// follow reads a record from Kafka, has it judged as verify does, and looks for its documents.
+func (b *Bridge) follow(ctx context.Context, at transform.Position) (Timeline, error) {
+	q, fate := &inquiry{Bridge: b, at: at}, &Fate{Position: Position(at)}
+	if err := q.read(ctx); err != nil {
+		return Timeline{}, err
+	}
+	if at.Offset >= q.partition.End {
+		fate.Outcome, fate.Why = NotProduced, fmt.Sprintf("the partition's next offset is %d", q.partition.End)
+		return Timeline{Steps: []Step{}, Fate: fate}, nil
+	}
+	if q.record != nil && q.consumed() && q.unreadable() == nil {
+		if err := q.absorb(q.examine(ctx)); kafkaread.IsDenied(err) {
+			q.Partial = err.Error()
+		} else if err != nil {
+			return Timeline{}, err
+		}
+	}
+	if err := q.search(ctx); err != nil {
+		return Timeline{}, err
+	}
+	steps := stepsOf(q.own)
+	fate.Outcome, fate.Why = q.tell(steps)
+	if q.record != nil {
+		if len(steps) == 0 {
+			steps = append(steps, Step{Message: q.message(), Outcome: fate.Outcome})
+		}
+		if !b.ValuesHidden && steps[0].Key == "" {
+			steps[0].Key = q.message().Key
+		}
+	}
+	return Timeline{Steps: steps, Fate: fate, Caveats: q.Caveats}, nil
+}
+
+func (q *inquiry) examine(ctx context.Context) error {
+	kit, err := q.Kit()
+	if err != nil {
+		return err
+	}
+	exam := kit.Examine([]kafkaread.Partition{q.partition}, false, func(account recovery.Account) { q.account = account })
+	defer exam.Close()
+	exam.OnEvidence = func(e audit.Evidence) { q.evidence = append(q.evidence, e) }
+	exam.Watch.Since = time.UnixMilli(0) // the write that won may be an older one of another partition
+	if err := exam.Add(ctx, q.record, 0); err != nil {
+		return err
+	}
+	return exam.Finish(ctx)
+}
+
+// unreadable is nil unless the record cannot be routed now.
+func (q *inquiry) unreadable() error {
+	if len(q.items) > 0 && q.items[0].Result.Verdict == pipeline.Blocked {
+		return q.items[0].Result.Cause
+	}
+	return nil
+}
+
+func (q *inquiry) read(ctx context.Context) error {
+	reader, err := q.Kafka()
+	if err != nil {
+		return err
+	}
+	partitions, err := reader.Partitions(ctx, q.at.Topic)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(partitions, func(p kafkaread.Partition) bool { return p.Partition == q.at.Partition })
+	if len(partitions) == 0 {
+		return UsageError("Kafka has no topic named " + q.at.Topic)
+	} else if i < 0 {
+		return UsageError(fmt.Sprintf("%s has the partitions 0 to %d", q.at.Topic, len(partitions)-1))
+	}
+	q.partition = partitions[i]
+	record, err := reader.Record(ctx, q.at)
+	if errors.Is(err, kafkaread.ErrGone) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	router, err := q.Router()
+	if err != nil {
+		return err
+	}
+	q.record, q.items = &record, router.AppendItems(ctx, nil, &record)
+	return nil
+}
+
+func (q *inquiry) consumed() bool { return q.at.Offset < q.partition.Committed }
+
+// writes returns the items that should have left a document.
+func (q *inquiry) writes() []pipeline.Item {
+	return slices.DeleteFunc(slices.Clone(q.items[:min(len(q.items), maxCopies)]), func(it pipeline.Item) bool {
+		return it.Action == transform.ActionDelete
+	})
+}
+
+func (q *inquiry) targets() (indices []string) {
+	for _, it := range q.writes() {
+		if it.Result.Cause == nil && !slices.Contains(indices, it.Index) {
+			indices = append(indices, it.Index)
+		}
+	}
+	return indices
+}
+
+// search looks by provenance everywhere, and by id where the record belongs.
+func (q *inquiry) search(ctx context.Context) error {
+	here := []query.Clause{query.Phrase(ownfield.Topic, q.at.Topic), query.Term(ownfield.Partition, q.at.Partition), query.Term(ownfield.Offset, q.at.Offset)}
+	if q.record != nil && !q.record.Timestamp.IsZero() {
+		here = append(here, query.Term(ownfield.Timestamp, q.record.Timestamp.UnixMilli())) // not a recreated topic's
+	}
+	requests := []query.Request{{Indices: append(q.everywhere(), q.targets()...), Query: q.ours(here...)}}
+	for _, index := range q.targets() {
+		var ids []string
+		for _, it := range q.writes() {
+			if it.Index == index && it.ID != "" {
+				ids = append(ids, it.ID)
+			}
+		}
+		requests = append(requests, query.Request{Indices: []string{index}, Query: query.IDs(ids...)})
+	}
+	for _, request := range requests {
+		request.Limit = maxCopies
+		page, err := q.keep(query.Search(ctx, q.Engine, request))
+		if err != nil {
+			return err
+		}
+		for _, hit := range page.Hits {
+			q.take(hit)
+		}
+	}
+	return nil
+}
+
+// take keeps a document that names the record, or that has no provenance and shows its write.
+func (q *inquiry) take(hit query.Hit) {
+	doc := documentOf(hit)
+	if doc.Position == nil && slices.ContainsFunc(q.evidence, func(e audit.Evidence) bool {
+		return e.Found.State == stored.InPlace && e.Found.Doc != nil && stored.Same(*e.Found.Doc, hit)
+	}) {
+		doc.Position, doc.Time = new(Position(q.at)), printable(q.record.Timestamp)
+	}
+	known := slices.ContainsFunc(q.own, func(d Document) bool { return d.Index == doc.Index && d.ID == doc.ID })
+	if !known && doc.Position != nil && *doc.Position == Position(q.at) {
+		q.own = append(q.own, doc)
+	}
+}
+
+// message describes a record that has no document, with no value that the filters hide.
+func (q *inquiry) message() Message {
+	m := Message{Position: new(Position(q.at)), Time: printable(q.record.Timestamp)}
+	var body string
+	if !q.ValuesHidden {
+		m.Key, body = string(q.record.Key), asBody(q.record.Value)
+	}
+	if len(q.items) > 0 {
+		if m.Trace = q.items[0].Trace; q.items[0].Body != "" {
+			body = q.items[0].Body
+		}
+		if !q.ValuesHidden {
+			m.Key = string(q.items[0].Key)
+		}
+	}
+	if m.setBody(body); q.record.IsTombstone() {
+		m.Summary = "(a tombstone)"
+	} else if body == "" && q.ValuesHidden {
+		m.Summary = "(not shown, since filters hide values)"
+	}
+	return m
+}

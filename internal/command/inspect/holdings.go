@@ -1,0 +1,123 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
+)
+
+// Holdings is the engine's half of a Status.
+type Holdings struct {
+	Indices     []Index `json:"indices"`
+	Rescued     Tally   `json:"rescued"`
+	DeadLetters Tally   `json:"deadLetters"`
+	// DeadLetterTopic is set when dead letters go there, and are not counted.
+	DeadLetterTopic string `json:"deadLetterTopic,omitempty"`
+	Caveats
+}
+
+// Index is an index, an alias or a data stream.
+type Index struct {
+	Name      string `json:"name"`
+	Documents int64  `json:"documents"`
+	// Missing is set for a name that is closed or does not exist.
+	Missing bool `json:"missing,omitempty"`
+}
+
+// Tally counts documents by reason.
+type Tally struct {
+	Total int64 `json:"total"`
+	// Reasons has the most frequent ones.
+	Reasons []Reason `json:"reasons"`
+}
+
+// Reason is one line of a Tally.
+type Reason struct {
+	Reason string `json:"reason"`
+	Count  int64  `json:"count"`
+	// Latest is the newest record with that reason.
+	Latest *Position `json:"latest,omitempty"`
+	Remedy string    `json:"remedy,omitempty"`
+}
+
+const (
+	maxReasons = 50
+	maxIndices = 1000
+)
+
+// Holdings counts documents, rescues and dead letters.
+func (b *Bridge) Holdings(ctx context.Context) (_ *Holdings, err error) {
+	h := &Holdings{Indices: []Index{}, DeadLetterTopic: b.DeadLetterTopic}
+	own := b.ownIndices(ctx, &h.Caveats)
+	for _, name := range b.Indices {
+		if err := b.countIndex(ctx, name, own, h); err != nil {
+			return nil, err
+		}
+	}
+	if h.Rescued, err = b.tally(ctx, b.Indices, own, Rescued, ownfield.RescuedReason, &h.Caveats); err != nil {
+		return nil, err
+	}
+	if h.DeadLetters, err = b.tally(ctx, b.letterIndices(), query.All(), DeadLettered, ownfield.LetterReason, &h.Caveats); err != nil {
+		return nil, err
+	}
+	return h, nil
+}
+
+// ownIndices matches the documents in this bridge's indices, where a pattern stands for those of any topic.
+func (b *Bridge) ownIndices(ctx context.Context, caveats *Caveats) query.Clause {
+	if b.Narrow == nil {
+		return query.All()
+	}
+	names, err := b.Narrow(ctx)
+	if err != nil {
+		caveats.note("Kafka did not list the topics, so the counts may take in other bridges' indices")
+		return query.All()
+	}
+	return query.Terms("_index", append([]string{}, names...))
+}
+
+// countIndex adds a line for a name, or for each index that a pattern finds.
+func (b *Bridge) countIndex(ctx context.Context, name string, own query.Clause, h *Holdings) error {
+	request := query.Request{Indices: []string{name}, Query: query.All(own, query.Not(query.Exists(ownfield.LetterGroup)))}
+	if strings.Contains(name, "*") {
+		request.Aggregations = map[string]query.Clause{"indices": {"terms": query.Clause{"field": "_index", "size": maxIndices, "order": query.Clause{"_key": "asc"}}}}
+	}
+	page, err := h.keep(query.Search(ctx, b.Engine, request))
+	if err != nil {
+		return err
+	}
+	buckets := page.Aggregations.Get("indices.buckets").Array()
+	if len(buckets) == 0 {
+		h.Indices = append(h.Indices, Index{Name: name, Documents: page.Total, Missing: page.Shards == 0})
+	}
+	for _, bucket := range buckets {
+		index := Index{Name: bucket.Get("key").Str, Documents: bucket.Get("doc_count").Int()}
+		if !slices.Contains(b.Indices, index.Name) && !slices.Contains(h.Indices, index) {
+			h.Indices = append(h.Indices, index)
+		}
+	}
+	if page.Aggregations.Get("indices.sum_other_doc_count").Int() > 0 {
+		h.note("only the first %d indices of %s are listed", maxIndices, name)
+	}
+	return nil
+}
+
+func (b *Bridge) tally(ctx context.Context, indices []string, within query.Clause, outcome Outcome, field string, caveats *Caveats) (Tally, error) {
+	latest := query.Clause{"top_hits": query.Clause{
+		"size": 1, "sort": b.newestFirst(clock{ownfield.Timestamp})[:1],
+		"_source": []string{ownfield.Topic, ownfield.Partition, ownfield.Offset, ownfield.LetterRemedy},
+	}}
+	reasons := query.Clause{"terms": query.Clause{"field": field, "size": maxReasons}, "aggs": query.Clause{"latest": latest}}
+	page, err := caveats.keep(query.Search(ctx, b.Engine, query.Request{
+		Indices: indices, Query: b.ours(append(b.clauses(Search{Only: outcome}), within)...), Aggregations: map[string]query.Clause{"reasons": reasons},
+	}))
+	tally := Tally{Total: page.Total, Reasons: []Reason{}}
+	for _, bucket := range page.Aggregations.Get("reasons.buckets").Array() {
+		doc := documentOf(query.Hit{Source: bucket.Get("latest.hits.hits.0._source")})
+		tally.Reasons = append(tally.Reasons, Reason{Reason: bucket.Get("key").Str, Count: bucket.Get("doc_count").Int(), Latest: doc.Position, Remedy: doc.Remedy})
+	}
+	return tally, err
+}

@@ -1,0 +1,72 @@
+package inspect
+
+import (
+	"slices"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+)
+
+// meterWindow is about how far back rates look.
+const meterWindow = 30 * time.Second
+
+// Rates are in offsets a second.
+type Rates struct {
+	Produced float64 `json:"produced"`
+	Consumed float64 `json:"consumed"`
+	// CatchUpSeconds is nil while there is lag that does not shrink.
+	CatchUpSeconds *float64 `json:"catchUpSeconds"`
+}
+
+// Meter works out rates from one Status after another. The zero Meter is ready to use.
+type Meter struct{ readings []reading }
+
+type reading struct {
+	at    time.Time
+	marks map[kafkaread.ID]mark
+}
+
+type mark struct{ end, passed int64 }
+
+// Measure fills in the status's rates, from the second status on.
+func (m *Meter) Measure(status *Status) {
+	if status.Kafka == nil {
+		return
+	}
+	now := reading{status.Time, map[kafkaread.ID]mark{}}
+	for _, p := range status.Kafka.Partitions {
+		now.marks[p.ID] = mark{p.End, p.End - p.Lag}
+	}
+	// After a long pause, an average over it would say nothing about now.
+	m.readings = append(slices.DeleteFunc(m.readings, func(r reading) bool { return now.at.Sub(r.at) > 2*meterWindow }), now)
+	for len(m.readings) > 2 && now.at.Sub(m.readings[1].at) >= meterWindow {
+		m.readings = m.readings[1:]
+	}
+	then := m.readings[0]
+	seconds := now.at.Sub(then.at).Seconds()
+	if seconds <= 0 {
+		return
+	}
+	var produced, consumed float64
+	for i := range status.Kafka.Partitions {
+		p := &status.Kafka.Partitions[i]
+		if before, known := then.marks[p.ID]; known {
+			// Offsets go back when a topic is recreated or the group is reset.
+			after := now.marks[p.ID]
+			p.Rates = ratesOf(float64(max(after.end-before.end, 0))/seconds, float64(max(after.passed-before.passed, 0))/seconds, p.Lag)
+			produced, consumed = produced+p.Rates.Produced, consumed+p.Rates.Consumed
+		}
+	}
+	status.Kafka.Rates = ratesOf(produced, consumed, status.Kafka.Lag)
+}
+
+func ratesOf(produced, consumed float64, lag int64) *Rates {
+	rates := &Rates{Produced: produced, Consumed: consumed}
+	switch {
+	case float64(lag) <= consumed: // commits trail by up to a second even when the bridge keeps up
+		rates.CatchUpSeconds = new(0.0)
+	case consumed > produced:
+		rates.CatchUpSeconds = new(float64(lag) / (consumed - produced))
+	}
+	return rates
+}

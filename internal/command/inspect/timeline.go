@@ -1,0 +1,210 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/traceid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/misfit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// Timeline is the messages that have an id, oldest first, or the one record at a position.
+type Timeline struct {
+	Steps []Step `json:"steps"`
+	// Fate is set for a position.
+	Fate *Fate `json:"fate,omitempty"`
+	Caveats
+}
+
+// Step is one message, however many documents it became.
+type Step struct {
+	Message
+	// Outcome is that of the worst place, which is the last.
+	Outcome Outcome `json:"outcome"`
+	Places  []Place `json:"places,omitempty"`
+}
+
+// Identity is the same for the same message in each answer.
+func (s Step) Identity() string {
+	switch {
+	case s.Position != nil:
+		// The time tells apart the records of a recreated topic.
+		return fmt.Sprint(s.Position, " ", s.Time.UnixMilli())
+	case len(s.Places) > 0:
+		return s.Places[0].ID + " " + s.Summary
+	default:
+		return ""
+	}
+}
+
+const (
+	// maxIDBytes is far above the length of any id.
+	maxIDBytes = 4096
+	// timelinePageSize lets one request answer under the default limit.
+	timelinePageSize = 1001
+)
+
+// Trace returns the timeline of an id, from the newest limit documents. For a position in one of
+// the bridge's topics, it returns what became of that record.
+func (b *Bridge) Trace(ctx context.Context, id string, limit int) (Timeline, error) {
+	if id = strings.TrimSpace(id); id == "" || len(id) > maxIDBytes {
+		return Timeline{}, UsageError(fmt.Sprintf("give an id of 1 to %d bytes, or a position such as orders/3/1842", maxIDBytes))
+	}
+	var timeline Timeline
+	position, err := transform.ParsePosition(id)
+	isPosition := err == nil
+	if isPosition && b.Reads(position.Topic) {
+		return b.follow(ctx, position)
+	}
+	var docs []Document
+	if b.Traced {
+		if docs, err = b.traced(ctx, id, limit, &timeline.Caveats); err != nil {
+			return timeline, err
+		}
+	}
+	if len(docs) == 0 {
+		if docs, err = b.mentioning(ctx, id, limit, &timeline.Caveats); err != nil {
+			return timeline, err
+		}
+		if b.Traced && len(docs) > 0 {
+			timeline.note("no message has this as a trace id; these mention it")
+		}
+	}
+	if timeline.Steps = stepsOf(docs); len(docs) == 0 && isPosition {
+		timeline.note("the bridge reads no topic named %s, so this was taken as an id", position.Topic)
+	}
+	if len(docs) == 0 && b.KeyWithheld {
+		timeline.note("keys are not trace ids, since filters hide values; if keys hold none, set sinkConfig.trace.key to true")
+	}
+	if b.DeadLetterTopic != "" {
+		timeline.note("the dead-letter topic %s was not searched, so a message that is not shown may be there; "+
+			"kebridge replay --dry-run counts its letters", b.DeadLetterTopic)
+	}
+	if slices.ContainsFunc(timeline.Steps, func(step Step) bool { return step.Position == nil }) {
+		timeline.note("some documents do not tell their position; set sinkConfig.trace or sinkConfig.provenance to true")
+	}
+	return timeline, nil
+}
+
+// traced returns the documents with a trace id. An index may have mapped the field by itself, as text with a keyword below it.
+func (b *Bridge) traced(ctx context.Context, id string, limit int, caveats *Caveats) ([]Document, error) {
+	ids := traceid.Spellings(id)
+	wanted := []query.Clause{query.Terms(ownfield.Trace, ids)}
+	for _, spelling := range ids {
+		wanted = append(wanted, query.Phrase(ownfield.Trace, spelling))
+	}
+	hasID := func(doc Document) bool {
+		return slices.ContainsFunc(doc.Trace, func(own string) bool { return slices.Contains(ids, own) })
+	}
+	docs, err := b.newest(ctx, query.Any(query.Terms(ownfield.Trace+".keyword", ids), wanted...), clock{ownfield.Timestamp}, hasID, limit, caveats)
+	if err != nil {
+		return nil, err
+	}
+	return docs, b.checkSearchable(ctx, caveats)
+}
+
+// checkSearchable makes the answer partial if the latest documents of an index have trace ids that its mapping ignores.
+func (b *Bridge) checkSearchable(ctx context.Context, caveats *Caveats) error {
+	blind, err := query.Unsearchable(ctx, b.Engine, b.Indices, ownfield.Trace)
+	if err != nil || len(blind) == 0 {
+		return err
+	}
+	latest := query.Clause{"top_hits": query.Clause{"size": 100, "sort": query.Clause{"_seq_no": "desc"}, "_source": []string{ownfield.Trace}}}
+	page, err := caveats.keep(query.Search(ctx, b.Engine, query.Request{
+		Indices: b.Indices, Query: query.Terms("_index", blind),
+		Aggregations: map[string]query.Clause{"indices": {"terms": query.Clause{"field": "_index", "size": 100}, "aggs": query.Clause{"latest": latest}}},
+	}))
+	for _, index := range page.Aggregations.Get("indices.buckets").Array() {
+		if len(index.Get("latest.hits.hits.#._source."+ownfield.Trace).Array()) > 0 {
+			caveats.Partial = fmt.Sprintf("the mapping of %s does not index %s; map it as a keyword in the index template", index.Get("key").Str, ownfield.Trace)
+		}
+	}
+	return err
+}
+
+// newest returns up to limit matches. With keep, it looks at several times as many to find those.
+func (b *Bridge) newest(ctx context.Context, wanted query.Clause, times clock, keep func(Document) bool, limit int, caveats *Caveats) (docs []Document, err error) {
+	request := query.Request{Indices: b.everywhere(), Query: b.ours(wanted), Sort: b.newestFirst(times), Limit: limit + 1, PageSize: timelinePageSize}
+	if keep != nil {
+		request.Limit *= 10
+	}
+	seen := 0
+	for hit, err := range query.Scan(ctx, b.Engine, request) {
+		if err != nil {
+			return docs, caveats.absorb(err)
+		}
+		if doc := documentOf(hit); keep == nil || keep(doc) {
+			docs = append(docs, doc)
+		}
+		if seen++; seen == request.Limit || len(docs) > limit {
+			caveats.note("too many documents match, and the rest are left out")
+			return docs[:min(len(docs), limit)], nil
+		}
+	}
+	return docs, nil
+}
+
+// mentioning searches all fields for the id.
+func (b *Bridge) mentioning(ctx context.Context, id string, limit int, caveats *Caveats) ([]Document, error) {
+	times, err := b.clock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ids, lower := traceid.Spellings(id), strings.ToLower(id)
+	phrase := query.Clause{"multi_match": query.Clause{"query": id, "type": "phrase", "fields": []string{"*"}, "lenient": true}}
+	// The engine also finds the id's words without its punctuation, and a number as an offset or a year.
+	mentions := func(doc Document) bool {
+		return slices.Contains(ids, doc.ID) || strings.Contains(strings.ToLower(doc.Key+"\n"+misfit.Text(string(doc.Body))), lower)
+	}
+	return b.newest(ctx, query.Any(phrase, query.IDs(ids...)), times, mentions, limit, caveats)
+}
+
+func severity(outcome Outcome) int {
+	return slices.Index([]Outcome{Stored, Rescued, DeadLettered}, outcome)
+}
+
+// stepsOf makes one step of each message's documents. One without a position is taken for a copy
+// of the latest message with the same text in another index.
+func stepsOf(docs []Document) []Step {
+	unplaced := func(doc Document) int {
+		if doc.Position == nil {
+			return 1
+		}
+		return 0
+	}
+	// The best copy of a message comes first, and describes it.
+	slices.SortStableFunc(docs, func(a, b Document) int {
+		return cmp.Or(unplaced(a)-unplaced(b), severity(a.Outcome)-severity(b.Outcome), a.Time.Compare(b.Time), strings.Compare(a.Index, b.Index), strings.Compare(a.ID, b.ID))
+	})
+	steps, byIdentity, byText := []Step{}, map[string]int{}, map[string]int{}
+	for _, doc := range docs {
+		step := Step{Message: doc.Message, Outcome: doc.Outcome, Places: []Place{doc.Place}}
+		i, known := byIdentity[step.Identity()]
+		if doc.Position == nil {
+			i, known = byText[string(doc.Body)]
+			known = known && !slices.ContainsFunc(steps[i].Places, func(place Place) bool { return place.Index == doc.Index })
+		}
+		if !known {
+			byIdentity[step.Identity()], byText[string(doc.Body)] = len(steps), len(steps)
+			steps = append(steps, step)
+			continue
+		}
+		steps[i].Key, steps[i].Places = cmp.Or(steps[i].Key, doc.Key), append(steps[i].Places, doc.Place)
+	}
+	for i := range steps {
+		places := steps[i].Places
+		slices.SortStableFunc(places, func(a, b Place) int { return severity(a.Outcome) - severity(b.Outcome) })
+		steps[i].Outcome = places[len(places)-1].Outcome
+	}
+	slices.SortStableFunc(steps, func(a, b Step) int {
+		p, q := cmp.Or(a.Position, &Position{}), cmp.Or(b.Position, &Position{})
+		return cmp.Or(a.Time.Compare(b.Time), strings.Compare(p.Topic, q.Topic), cmp.Compare(p.Partition, q.Partition), cmp.Compare(p.Offset, q.Offset))
+	})
+	return steps
+}

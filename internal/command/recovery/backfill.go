@@ -1,0 +1,202 @@
+package recovery
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+)
+
+// Backfilled counts the records of a backfill.
+type Backfilled struct {
+	pipeline.Counts
+	// Superseded counts those that were not written, since later records have written to their ids.
+	Superseded int64
+}
+
+// occupancy is what an index held when a backfill began.
+type occupancy int64
+
+const (
+	// occupied may have later writes, so each id of the period is brought up to date.
+	occupied occupancy = iota
+	// empty can show no later write but a delete, and absent none. They get the period as it was.
+	empty
+	absent
+)
+
+type backfill struct {
+	kit      *Kit
+	watch    *Watch
+	schedule *audit.Schedule
+	indices  map[string]occupancy
+	// fresh has the ids written to indices that were not occupied.
+	fresh  audit.IDs
+	period map[kafkaread.ID]kafkaread.Range
+
+	counts  Backfilled
+	records int64
+}
+
+// Backfill writes the records of one range for each partition, and undoes no later write to an id of
+// the user's own. The partitions are as they were before the ranges were chosen.
+func (k *Kit) Backfill(ctx context.Context, partitions []kafkaread.Partition, ranges []kafkaread.Range) (Backfilled, error) {
+	k.Letters = readable{k.Letters}
+	b := &backfill{
+		kit: k, watch: k.NewWatch(true), schedule: audit.NewSchedule(k.Pipeline.Logger),
+		indices: make(map[string]occupancy), period: make(map[kafkaread.ID]kafkaread.Range),
+	}
+	defer b.watch.Close()
+	defer b.schedule.Close()
+	b.watch.exhaustive, b.watch.Noted = true, ranges
+	for _, r := range ranges {
+		b.period[r.ID] = r
+	}
+	if err := b.plan(ctx, ranges); err != nil {
+		return Backfilled{}, err
+	}
+	err := b.watch.Rewrite(ctx, b.schedule, Delivery{AsRun: true, OnSettled: b.count, OnFailure: func(*pipeline.Item) bool { return true }})
+	if err != nil {
+		return b.counts, err
+	}
+	b.counts.Superseded = b.records
+	for _, count := range b.counts.Counts {
+		b.counts.Superseded = max(b.counts.Superseded-count, 0)
+	}
+	return b.counts, b.yieldToBridge(ctx, partitions)
+}
+
+func (b *backfill) plan(ctx context.Context, ranges []kafkaread.Range) error {
+	bar, end := b.kit.Begin("planning", kafkaread.Total(ranges))
+	defer end()
+	var (
+		batch [][]pipeline.Item
+		bytes int
+	)
+	err := b.kit.Read(ctx, ranges, func(record pipeline.Record) error {
+		bar.Add(1)
+		items, err := b.kit.Route(ctx, &record)
+		if b.records++; err != nil {
+			return err
+		} else if len(items) == 0 {
+			b.counts.Counts[pipeline.OutcomeDropped]++
+		}
+		asked := false
+		for i := range items {
+			now, err := b.take(ctx, &items[i])
+			if asked = asked || now; err != nil {
+				return err
+			}
+		}
+		if asked {
+			batch, bytes = append(batch, items), bytes+Weight(&record, items)
+		}
+		if bytes >= lookupBytes {
+			err, batch, bytes = b.watch.noteBatch(ctx, batch), nil, 0
+		}
+		return err
+	})
+	if err == nil {
+		err = b.watch.noteBatch(ctx, batch)
+	}
+	if err == nil {
+		err = b.watch.LookAhead(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return b.watch.Plan(b.schedule, func(q *audit.Question, answer audit.Answer) audit.Choice {
+		end := b.period[kafkaread.IDAt(q.Position)].To
+		switch {
+		case occupancy(q.Ticket) == empty:
+			return audit.Choice{Send: !answer.Deleted}
+		case answer.LastScript >= end: // it cannot be run again afterwards
+			return audit.Choice{}
+		default:
+			return audit.Choice{Send: !answer.Superseded, Follow: true}
+		}
+	})
+}
+
+// take schedules an item, or asks what later records did to its id.
+func (b *backfill) take(ctx context.Context, it *pipeline.Item) (asked bool, err error) {
+	state := absent
+	if audit.Shares(it) {
+		if state, err = b.occupancyOf(ctx, it.Index); state != occupied {
+			b.fresh.Add(it.Index, it.ID)
+		}
+	}
+	if state == absent {
+		b.schedule.Add(audit.Task{Ref: audit.RefOf(it)})
+	} else {
+		b.watch.Ask(it, audit.Evidence{Item: it}.ClaimAll(), audit.Ruling{}, int64(state))
+	}
+	return state != absent, err
+}
+
+func (b *backfill) occupancyOf(ctx context.Context, index string) (occupancy, error) {
+	state, known := b.indices[index]
+	if known {
+		return state, nil
+	}
+	vacant, exists, err := b.kit.Store.Vacant(ctx, index)
+	if vacant && exists {
+		state = empty
+	} else if vacant {
+		state = absent
+	}
+	b.indices[index] = state
+	return state, err
+}
+
+// count leaves out the later records that are applied too.
+func (b *backfill) count(record *pipeline.Record, outcome pipeline.Outcome) {
+	if b.period[kafkaread.IDAt(record.Position)].Has(record.Position) {
+		b.counts.Counts[outcome]++
+	}
+}
+
+// yieldToBridge applies again what a running bridge may have written to the indices that were not occupied.
+// It had stored nothing there, so that is only what it had not committed.
+func (b *backfill) yieldToBridge(ctx context.Context, before []kafkaread.Partition) error {
+	if b.fresh.Empty() {
+		return nil
+	}
+	members, err := b.kit.Reader.Members(ctx)
+	if err != nil {
+		return err
+	}
+	after, err := b.kit.Reader.Partitions(ctx)
+	if err != nil {
+		return err
+	}
+	running, from := len(members) > 0, make(map[kafkaread.ID]int64)
+	for _, p := range before {
+		from[p.ID] = p.Committed
+	}
+	for _, p := range after {
+		committed, known := from[p.ID]
+		if running = running || known && p.Committed != committed; p.Note != nil {
+			from[p.ID] = max(committed, p.Note.From)
+		}
+	}
+	if !running {
+		return nil
+	}
+	return b.kit.catchUp(ctx, from, &b.fresh)
+}
+
+// readable finds no letters where the login may not read them, which a run does not need.
+type readable struct{ backlog.Letters }
+
+func (r readable) At(ctx context.Context, records []*pipeline.Record) (backlog.Found, error) {
+	found, err := r.Letters.At(ctx, records)
+	if engine.StatusOf(err) == http.StatusForbidden || kafkaread.IsDenied(err) {
+		return nil, nil
+	}
+	return found, err
+}

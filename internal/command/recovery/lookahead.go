@@ -1,0 +1,216 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+)
+
+// A batch is the records whose dead letters are looked up together.
+const (
+	batchRecords = 5000
+	batchBytes   = 1 << 20
+)
+
+// errEnough ends a read that has nothing more to find.
+var errEnough = errors.New("every claim has fallen")
+
+// Watch finds in Kafka the answers to questions about old writes.
+type Watch struct {
+	*audit.Ledger
+	// Since, if earlier than every question's record and not zero, is from when the other partitions are read.
+	Since time.Time
+	// Noted lists the offsets whose writes the caller has noted, and that need no second read.
+	Noted []kafkaread.Range
+
+	kit *Kit
+	// exhaustive is set if the later writes matter even once every claim has fallen.
+	exhaustive bool
+	// from holds the first offset of each partition that may be later than a question's record.
+	from map[kafkaread.ID]int64
+	// ends holds where each partition ended at the first look, and seen at the latest.
+	ends, seen map[kafkaread.ID]int64
+}
+
+// NewWatch returns a Watch, which the caller closes. Only one that resends can plan a Rewrite.
+func (k *Kit) NewWatch(resends bool) *Watch {
+	return &Watch{
+		Ledger: audit.NewLedger(k.Pipeline.Logger, resends), kit: k,
+		from: make(map[kafkaread.ID]int64), ends: make(map[kafkaread.ID]int64), seen: make(map[kafkaread.ID]int64),
+	}
+}
+
+// Ask is as for a Ledger.
+func (w *Watch) Ask(it *pipeline.Item, claim *audit.Claim, ruling audit.Ruling, ticket int64) {
+	w.Ledger.Ask(it, claim, ruling, ticket)
+	if lower(w.from, kafkaread.IDAt(it.Record.Position), it.Record.Offset); claim.Gone {
+		lower(w.from, kafkaread.IDAt(it.Record.Position), 0)
+	}
+	w.include(it.Record.Timestamp)
+}
+
+func (w *Watch) include(at time.Time) {
+	if w.Since.IsZero() || at.Before(w.Since) {
+		w.Since = at
+	}
+}
+
+// LookAhead notes the writes in the rest of each question's partition. If a claim outlasts that, it reads the other partitions.
+func (w *Watch) LookAhead(ctx context.Context) error {
+	if len(w.from) == 0 {
+		return nil
+	}
+	partitions, err := w.kit.partitions(ctx, w.from)
+	if err != nil {
+		return err
+	}
+	w.reach(partitions)
+	own := onward(partitions, w.from)
+	if err := w.read(ctx, kafkaread.Without(own, w.Noted), !w.exhaustive); err != nil {
+		return err
+	}
+	starts, err := w.kit.Reader.OffsetsAt(ctx, partitions, w.Since)
+	if err != nil {
+		return err
+	}
+	if len(w.from) == 1 {
+		maps.Copy(starts, w.from)
+	}
+	return w.read(ctx, kafkaread.Without(onward(partitions, starts), slices.Concat(own, w.Noted)), !w.exhaustive)
+}
+
+// CatchUp notes what has been produced since the watch last looked.
+func (w *Watch) CatchUp(ctx context.Context) error {
+	if len(w.from) == 0 {
+		return nil
+	}
+	partitions, err := w.kit.partitions(ctx, w.seen)
+	if err != nil {
+		return err
+	}
+	news := onward(partitions, orStart(partitions, w.seen))
+	if w.reach(partitions); kafkaread.Total(news) == 0 {
+		return nil
+	}
+	w.kit.Store.Forget()
+	return w.read(ctx, news, false)
+}
+
+func (w *Watch) reach(partitions []kafkaread.Partition) {
+	for _, p := range partitions {
+		lower(w.ends, p.ID, p.End)
+		w.seen[p.ID] = p.End
+	}
+}
+
+// onward returns what the partitions have from the offsets on. One without an offset is left out.
+func onward(partitions []kafkaread.Partition, from map[kafkaread.ID]int64) (ranges []kafkaread.Range) {
+	for _, p := range partitions {
+		if first, wanted := from[p.ID]; wanted {
+			ranges = append(ranges, kafkaread.Range{ID: p.ID, From: max(first, p.Start), To: p.End})
+		}
+	}
+	return ranges
+}
+
+// orStart has an offset for each partition, since one may have been added.
+func orStart(partitions []kafkaread.Partition, known map[kafkaread.ID]int64) map[kafkaread.ID]int64 {
+	offsets := make(map[kafkaread.ID]int64)
+	for _, p := range partitions {
+		offsets[p.ID] = known[p.ID]
+	}
+	return offsets
+}
+
+// partitions lists the bridge's partitions, and those of any topic in needed that it no longer reads.
+func (k *Kit) partitions(ctx context.Context, needed map[kafkaread.ID]int64) ([]kafkaread.Partition, error) {
+	partitions, err := k.Reader.Partitions(ctx)
+	var former []string
+	for id := range needed {
+		if !slices.ContainsFunc(partitions, func(p kafkaread.Partition) bool { return p.Topic == id.Topic }) {
+			former = append(former, id.Topic)
+		}
+	}
+	if err != nil || former == nil {
+		return partitions, err
+	}
+	more, err := k.Reader.Partitions(ctx, former...)
+	return append(partitions, more...), err
+}
+
+func lower(offsets map[kafkaread.ID]int64, id kafkaread.ID, offset int64) {
+	if known, ok := offsets[id]; !ok || offset < known {
+		offsets[id] = offset
+	}
+}
+
+// read notes the writes that concern the watch. With untilAnswered, it stops once no claim stands.
+func (w *Watch) read(ctx context.Context, ranges []kafkaread.Range, untilAnswered bool) error {
+	bar, end := w.kit.Begin("looking for later writes", kafkaread.Total(ranges))
+	defer end()
+	var (
+		batch            [][]pipeline.Item
+		read, due, bytes int
+	)
+	flush := func() error {
+		err := w.noteBatch(ctx, batch)
+		if batch, bytes = nil, 0; err != nil || !untilAnswered || read < due {
+			return err
+		}
+		due = read + w.Len() // so that all the checks together cost no more than the read
+		standing := false
+		if err := w.Answers(func(_ *audit.Question, a audit.Answer) { standing = standing || !a.Superseded }); err != nil || standing {
+			return err
+		}
+		return errEnough
+	}
+	if kafkaread.Total(ranges) == 0 {
+		return nil
+	}
+	err := flush()
+	if due = 0; err == nil {
+		err = w.kit.Read(ctx, ranges, func(record pipeline.Record) error {
+			items, err := w.kit.Route(ctx, &record)
+			if slices.ContainsFunc(items, func(it pipeline.Item) bool { return w.Concerns(&it) }) {
+				batch, bytes = append(batch, items), bytes+Weight(&record, items)
+			}
+			bar.Add(1)
+			if read++; err != nil || read%batchRecords != 0 && bytes < batchBytes {
+				return err
+			}
+			return flush()
+		})
+	}
+	if errors.Is(err, errEnough) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return w.noteBatch(ctx, batch)
+}
+
+// noteBatch takes the items of each record.
+func (w *Watch) noteBatch(ctx context.Context, batch [][]pipeline.Item) error {
+	records := make([]*pipeline.Record, len(batch))
+	for i, items := range batch {
+		records[i] = items[0].Record
+	}
+	letters, err := w.kit.Letters.At(ctx, records)
+	if err != nil {
+		return err
+	}
+	for _, items := range batch {
+		for i := range items {
+			if it := &items[i]; w.Concerns(it) {
+				w.Note(it, letters.Covers(it, items))
+			}
+		}
+	}
+	return nil
+}

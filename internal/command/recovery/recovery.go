@@ -1,0 +1,96 @@
+// Package recovery is what verify, replay, trace and a backfill share: it gathers the evidence on
+// records for package audit, and sends old writes through the pipeline without undoing newer ones.
+package recovery
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/progress"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+)
+
+// Kit holds the parts of a bridge. It is for use by one goroutine.
+type Kit struct {
+	Reader *kafkaread.Reader
+	Store  *stored.Store
+	// Letters says which records are dead letters.
+	Letters backlog.Letters
+	// Pipeline is as for a run, without a Source.
+	Pipeline pipeline.Options
+	// Indexer names the CustomEsIndexer, or is empty for none.
+	Indexer string
+	// Progress is standard error.
+	Progress io.Writer
+
+	opened   bool
+	failures *logfold.Logger
+	bar      *progress.Bar
+}
+
+// Begin shows the progress of a step, in place of the one that it is part of, until end is called.
+func (k *Kit) Begin(label string, total int64) (bar *progress.Bar, end func()) {
+	outer := k.bar
+	if outer != nil {
+		outer.Hide(true)
+	}
+	k.bar = progress.Start(k.Progress, label, total)
+	return k.bar, func() {
+		k.bar.Finish()
+		if k.bar = outer; outer != nil {
+			outer.Hide(false)
+		}
+	}
+}
+
+// Route returns a record's items under today's config. A failure that says nothing about the record is an error.
+func (k *Kit) Route(ctx context.Context, record *pipeline.Record) ([]pipeline.Item, error) {
+	items := k.Pipeline.Transformer.AppendItems(ctx, nil, record)
+	if len(items) > 0 && items[0].Result.Verdict == pipeline.Blocked {
+		return nil, fmt.Errorf("cannot read %s: %w", record.Position, items[0].Result.Cause)
+	}
+	return items, ctx.Err()
+}
+
+// itemBytes is about what an item costs besides its body, with what is found out about it.
+const itemBytes = 1000
+
+// Weight estimates the memory that a record and its items take.
+func Weight(record *pipeline.Record, items []pipeline.Item) int {
+	weight := backlog.RecordBytes(record)
+	for i := range items {
+		weight += itemBytes + len(items[i].Body)
+	}
+	return weight
+}
+
+// CheckIndexer fails if the group's commits were made with another indexer than this program's.
+// With tolerant, it only warns.
+func (k *Kit) CheckIndexer(partitions []kafkaread.Partition, tolerant bool) error {
+	i := slices.IndexFunc(partitions, func(p kafkaread.Partition) bool { return p.Note != nil && p.Note.Indexer != k.Indexer })
+	if i < 0 {
+		return nil
+	}
+	const remedy = "run this command from the bridge's own binary"
+	p := partitions[i]
+	problem := fmt.Sprintf("the group reads %s with %s, and this program has %s", p.ID, describe(p.Note.Indexer), describe(k.Indexer))
+	if !tolerant {
+		return fmt.Errorf("%s; %s, or pass --force to write this program's documents", problem, remedy)
+	}
+	k.Pipeline.Logger.Warn(problem+", so its documents may differ", "remedy", remedy)
+	return nil
+}
+
+func describe(indexer string) string {
+	if indexer == "" {
+		return "no indexer"
+	}
+	return "the indexer " + termtext.Line(indexer)
+}

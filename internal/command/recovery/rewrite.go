@@ -1,0 +1,104 @@
+package recovery
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/malloc"
+)
+
+const (
+	// batchTasks is how many writes one read of Kafka serves.
+	batchTasks = 50_000
+	// maxCatchUps bounds the race with a running bridge over ids that keep being written.
+	maxCatchUps = 10
+)
+
+// Rewrite sends a schedule, and then applies again whatever a running bridge may have written to
+// those ids since the watch first looked. It sets the delivery's Source and Transformer.
+func (w *Watch) Rewrite(ctx context.Context, schedule *audit.Schedule, d Delivery) error {
+	k, onFailure := w.kit, d.OnFailure
+	defer k.Store.Forget()
+	bar, end := k.Begin("writing", int64(schedule.Len()))
+	defer end()
+	err := schedule.Batches(batchTasks, func(tasks []audit.Task) error {
+		defer malloc.ReleaseFreed()
+		source := &kafkaread.Source{Reader: k.Reader, OnSettled: d.OnSettled, OnProgress: bar.Add, Repeats: d.AsRun}
+		for _, t := range tasks {
+			if at, last := kafkaread.RangeAt(t.Position), len(source.Ranges)-1; last >= 0 && source.Ranges[last].ID == at.ID && source.Ranges[last].To >= at.From {
+				source.Ranges[last].To = at.To
+			} else {
+				source.Ranges = append(source.Ranges, at)
+			}
+		}
+		d.Source, d.Transformer = source, k.only(func(it *pipeline.Item) bool { return taskFor(tasks, it) != nil })
+		d.OnFailure = func(it *pipeline.Item) bool {
+			t := taskFor(tasks, it)
+			return (t == nil || !t.Follows) && onFailure(it)
+		}
+		return k.Send(ctx, d)
+	})
+	if err != nil {
+		return err
+	}
+	return k.catchUp(ctx, w.ends, &schedule.Touched)
+}
+
+// taskFor returns nil if no task names the item.
+func taskFor(tasks []audit.Task, it *pipeline.Item) *audit.Task {
+	ref := audit.RefOf(it)
+	i, _ := slices.BinarySearchFunc(tasks, ref, func(t audit.Task, ref audit.Ref) int {
+		return cmp.Or(kafkaread.IDAt(t.Position).Compare(kafkaread.IDAt(ref.Position)), cmp.Compare(t.Offset, ref.Offset))
+	})
+	for ; i < len(tasks) && tasks[i].Position == ref.Position; i++ {
+		if tasks[i].Ref == ref {
+			return &tasks[i]
+		}
+	}
+	return nil
+}
+
+// catchUp applies again the writes to some ids from the offsets on, and then those that came meanwhile, until none did.
+func (k *Kit) catchUp(ctx context.Context, from map[kafkaread.ID]int64, ids *audit.IDs) error {
+	for round := 0; !ids.Empty(); round++ {
+		if round == maxCatchUps {
+			k.Pipeline.Logger.Warn("some of these ids are written all the time, so one may be a write behind until its next", "remedy", "run kebridge verify")
+			break
+		}
+		partitions, err := k.partitions(ctx, from)
+		if err != nil {
+			return err
+		}
+		source := &kafkaread.Source{Reader: k.Reader, Ranges: onward(partitions, orStart(partitions, from))}
+		from = make(map[kafkaread.ID]int64)
+		for _, p := range partitions {
+			from[p.ID] = p.End
+		}
+		var (
+			mu     sync.Mutex
+			before = ids
+		)
+		ids = new(audit.IDs)
+		later := k.only(func(it *pipeline.Item) bool {
+			follows := audit.Shares(it) && it.Script == nil && before.MayHave(it.Index, it.ID) // a script must run once
+			if follows {
+				mu.Lock()
+				defer mu.Unlock()
+				ids.Add(it.Index, it.ID)
+			}
+			return follows
+		})
+		// A write that fails here has its dead letter, or gets it when the bridge comes to it.
+		if err := k.Send(ctx, Delivery{Source: source, Transformer: later, OnFailure: func(*pipeline.Item) bool { return false }}); err != nil {
+			return fmt.Errorf("cannot apply the later writes again: %w", err)
+		}
+		malloc.ReleaseFreed()
+	}
+	return nil
+}

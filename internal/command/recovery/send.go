@@ -1,0 +1,65 @@
+package recovery
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
+)
+
+// Delivery is one run of the pipeline.
+type Delivery struct {
+	Source      pipeline.Source
+	Transformer pipeline.Transformer
+	// OnFailure is told of each item that fails, perhaps concurrently and more than once. It says
+	// whether to write the dead letter, which is never done where the config has no place for one.
+	OnFailure func(*pipeline.Item) bool
+	// OnSettled, which is optional, is as for a pipeline.Stream. Only Rewrite calls it.
+	OnSettled func(*pipeline.Record, pipeline.Outcome)
+	// AsRun keeps the config's halt and its stuckAfter.
+	AsRun bool
+}
+
+// Send runs the pipeline until the source ends. It waits out refusals as a run does, but gives up on no record.
+// Searches see its writes only after Store.Forget.
+func (k *Kit) Send(ctx context.Context, d Delivery) error {
+	opts := k.Pipeline
+	if !k.opened {
+		for _, sink := range []pipeline.Sink{opts.Sink, opts.DeadLetters} {
+			if sink == nil {
+				continue
+			}
+			if err := sink.Open(ctx); err != nil {
+				return err
+			}
+		}
+		k.opened, k.failures = true, logfold.New(opts.Logger)
+	}
+	opts.Source, opts.Transformer, opts.Skip, opts.Sink = d.Source, d.Transformer, nil, openSink{opts.Sink}
+	if !d.AsRun {
+		opts.StuckAfter = 0
+	}
+	if !d.AsRun || opts.DeadLetters != nil {
+		opts.DeadLetters, opts.FailuresLogged = failureSink{openSink{opts.DeadLetters}, d.OnFailure, k.failures}, true
+	}
+	return cmp.Or(pipeline.New(opts).Run(ctx), ctx.Err())
+}
+
+// only returns today's router, less the items for which keep is false.
+func (k *Kit) only(keep func(*pipeline.Item) bool) pipeline.Transformer {
+	return selection{k.Pipeline.Transformer, keep}
+}
+
+type selection struct {
+	router pipeline.Transformer
+	keep   func(*pipeline.Item) bool
+}
+
+func (s selection) AppendItems(ctx context.Context, items []pipeline.Item, record *pipeline.Record) []pipeline.Item {
+	first := len(items)
+	items = s.router.AppendItems(ctx, items, record)
+	kept := slices.DeleteFunc(items[first:], func(it pipeline.Item) bool { return it.Result.Verdict != pipeline.Blocked && !s.keep(&it) })
+	return items[:first+len(kept)]
+}

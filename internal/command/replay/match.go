@@ -1,0 +1,78 @@
+package replay
+
+import (
+	"context"
+	"slices"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+)
+
+// match marks the steps that the job's entries stand for.
+func (r *replay) match(ctx context.Context, j *job) error {
+	for _, e := range j.entries {
+		i := slices.IndexFunc(j.steps, func(s step) bool { return s.holds(e) || !e.Rescued && e.Names(s.item) })
+		switch {
+		case i >= 0 && e.Rescued:
+			j.steps[i].named, j.steps[i].own = true, append(j.steps[i].own, e.Doc)
+		case i >= 0:
+			j.steps[i].named = true
+		case e.Index == "": // nothing of the record was stored
+			for i := range j.steps {
+				j.steps[i].named = true
+			}
+		case e.Unclaimed:
+			j.conclude(held, reasonUnclaimed)
+		default:
+			if err := r.matchMoved(ctx, j, e); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// holds reports whether the entry is a document under the step's id.
+func (s *step) holds(e *backlog.Entry) bool {
+	return slices.ContainsFunc(s.found.Docs, func(doc query.Hit) bool { return stored.Same(doc, e.Doc) })
+}
+
+// matchMoved marks the steps for an entry whose index or id no item has today. Items that do harm
+// if sent twice are narrowed down as far as is certain. Beyond that, a duplicate is better than a loss.
+func (r *replay) matchMoved(ctx context.Context, j *job, e *backlog.Entry) error {
+	var (
+		once     []*step
+		homeless bool
+	)
+	for i := range j.steps {
+		s := &j.steps[i]
+		if s.item.Result.Verdict != pipeline.Rejected && (s.found.State == stored.Untraceable || s.found.State == stored.Opaque && s.item.Script != nil) {
+			once = append(once, s)
+		} else {
+			s.named, homeless = true, homeless || s.found.State != stored.InPlace
+		}
+	}
+	narrow := func(fits func(*step) bool) bool {
+		some := slices.ContainsFunc(once, fits)
+		once = slices.DeleteFunc(once, func(s *step) bool { return some && !fits(s) })
+		return some
+	}
+	if !narrow(func(s *step) bool { return s.item.Index == e.Index }) && homeless && !e.Once {
+		return nil
+	}
+	if narrow(func(s *step) bool { return !s.named }); len(once) > 1 && e.Rescued {
+		copied, _, err := r.Backlog.Copy(ctx, e)
+		if err != nil {
+			return err
+		}
+		if narrow(func(s *step) bool { return s.item.Body == string(copied.Record.Value) && s.item.Index == e.Index }) {
+			once = once[:1]
+		}
+	}
+	for _, s := range once {
+		s.named = true
+	}
+	return nil
+}

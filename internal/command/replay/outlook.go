@@ -1,0 +1,68 @@
+package replay
+
+import (
+	"context"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// outlook is what later records did to the writes of several batches.
+type outlook struct {
+	watch *recovery.Watch
+	// writes is in the order of their tickets.
+	writes []*write
+	byStep map[writeKey]*write
+	// stale is set while some writes have not been looked into.
+	stale bool
+	// answered is the length of the watch when the writes got their answers.
+	answered int
+	// unrestored lists the jobs that may be cleared only once the later writes are applied again.
+	unrestored []remains
+}
+
+// write is a step's write to an id of the user's own.
+type write struct {
+	audit.Answer
+	// blind is set if a later write to the id may have left Kafka unseen. It is judged when the job is
+	// first made, since afterwards the document may be that of an earlier batch.
+	blind bool
+	sent  bool
+}
+
+// writeKey names a step, each time that its job is made. An indexer need not give the same write twice.
+type writeKey struct {
+	entry              *backlog.Entry
+	step               int
+	index, id, routing string
+	action             transform.Action
+}
+
+// writeOf asks about the write of a job's step, unless it has done so already.
+func (o *outlook) writeOf(j *job, step int, deletes bool) *write {
+	evidence := j.steps[step].evidence()
+	it := evidence.Item
+	key := writeKey{j.entries[0], step, strings.Clone(it.Index), strings.Clone(it.ID), strings.Clone(it.Routing), it.Action}
+	if o.byStep[key] == nil {
+		claim, w := evidence.ClaimAll(), &write{blind: j.gone && evidence.MayBeLater(deletes)}
+		claim.Gone = j.gone
+		o.watch.Ask(it, claim, audit.Ruling{}, int64(len(o.writes)))
+		o.writes, o.byStep[key], o.stale = append(o.writes, w), w, true
+	}
+	return o.byStep[key]
+}
+
+func (o *outlook) update(ctx context.Context) error {
+	look := o.watch.CatchUp
+	if o.stale {
+		look, o.stale = o.watch.LookAhead, false
+	}
+	if err := look(ctx); err != nil || o.answered == o.watch.Len() {
+		return err
+	}
+	o.answered = o.watch.Len()
+	return o.watch.Answers(func(q *audit.Question, answer audit.Answer) { o.writes[q.Ticket].Answer = answer })
+}

@@ -1,0 +1,88 @@
+// Package replay sends dead letters or rescued documents through today's config, and clears those
+// that now succeed.
+package replay
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/progress"
+)
+
+// Options say what to replay, and how. The zero value is every dead letter.
+type Options struct {
+	// Rescued takes the rescued documents in place of the dead letters.
+	Rescued bool
+	Topics  []string
+	// Since and Until bound when a letter was written, or a rescued record's timestamp. Until itself is left out.
+	Since, Until time.Time
+	// Reason is part of the reason, in any letter case.
+	Reason string
+	// DryRun writes nothing.
+	DryRun bool
+	// Force allows another indexer than the group's.
+	Force bool
+	// OutOfOrder writes what cannot be put in order with the other writes to its id.
+	OutOfOrder bool
+}
+
+// Parts are what a replay works with.
+type Parts struct {
+	Kit     *recovery.Kit
+	Backlog backlog.Backlog
+	// Rewrites is set if a new dead letter can take the place of an old one.
+	Rewrites bool
+	// Deletes and Pipelines are set if the config may delete documents, and may name an ingest pipeline.
+	Deletes, Pipelines bool
+}
+
+func (o Options) selects(e *backlog.Entry) bool {
+	return (len(o.Topics) == 0 || slices.Contains(o.Topics, e.Topic)) &&
+		!e.Since.Before(o.Since) && (o.Until.IsZero() || e.Since.Before(o.Until)) &&
+		strings.Contains(strings.ToLower(e.Reason), strings.ToLower(o.Reason))
+}
+
+type replay struct {
+	Parts
+	opts   Options
+	report Report
+	bar    *progress.Bar
+}
+
+// Run returns what it has done, even with an error.
+func Run(ctx context.Context, parts Parts, opts Options) (Report, error) {
+	r := &replay{Parts: parts, opts: opts, report: Report{DryRun: opts.DryRun, Remaining: []Remainder{}}}
+	partitions, err := r.Kit.Reader.Partitions(ctx)
+	if err == nil {
+		err = r.Kit.CheckIndexer(partitions, opts.Force || opts.DryRun)
+	}
+	if err != nil {
+		return r.report, err
+	}
+	var end func()
+	r.bar, end = r.Kit.Begin("replaying", 0)
+	defer end()
+	err = r.Backlog.Pages(ctx, func(page []*backlog.Entry) error { return r.page(ctx, page) })
+	r.report.sort()
+	return r.report, err
+}
+
+// page takes each record from Kafka if it is still there: an entry's copy may lack the value or some
+// headers, and a rescued document's has been through the filters.
+func (r *replay) page(ctx context.Context, page []*backlog.Entry) error {
+	page = slices.DeleteFunc(page, func(e *backlog.Entry) bool { return !r.opts.selects(e) })
+	var gone []*backlog.Entry
+	err := r.work(ctx, page, func(ctx context.Context, entries []*backlog.Entry, take func(*job) error) error {
+		left, err := r.fromKafka(ctx, entries, take)
+		gone = append(gone, left...)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return r.work(ctx, gone, r.fromCopies)
+}

@@ -1,0 +1,71 @@
+package replay
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+)
+
+// maxRemainders bounds the reasons that a report tells apart.
+const maxRemainders = 100
+
+// Report counts dead letters, or rescued documents. In a dry run, Stored counts those that would be sent.
+type Report struct {
+	DryRun   bool  `json:"dryRun"`
+	Selected int64 `json:"selected"`
+	Stored   int64 `json:"stored"`
+	// Rescued counts those that are stored as rescued documents now.
+	Rescued    int64 `json:"rescued"`
+	Dropped    int64 `json:"dropped"`
+	Superseded int64 `json:"superseded"`
+	// Failed counts those that failed again, and Held those that it was not safe or possible to send.
+	Failed int64 `json:"failed"`
+	Held   int64 `json:"held"`
+	// Remaining splits by reason those that a later replay finds again, the commonest first.
+	Remaining []Remainder `json:"remaining"`
+}
+
+// Remainder is the entries that stay for one reason.
+type Remainder struct {
+	Reason string `json:"reason"`
+	Count  int64  `json:"count"`
+	// Example is the position of one of them.
+	Example string `json:"example"`
+}
+
+// outcome is what became of an entry.
+type outcome uint8
+
+const (
+	dropped outcome = iota
+	superseded
+	placed
+	rescued
+	failed
+	held
+)
+
+// add counts an entry. It has a reason if it stays.
+func (r *Report) add(e *backlog.Entry, o outcome, reason string) {
+	r.Selected++
+	*[...]*int64{&r.Dropped, &r.Superseded, &r.Stored, &r.Rescued, &r.Failed, &r.Held}[o]++
+	if reason == "" {
+		return
+	}
+	find := func() int {
+		return slices.IndexFunc(r.Remaining, func(known Remainder) bool { return known.Reason == reason })
+	}
+	if find() < 0 && len(r.Remaining) >= maxRemainders {
+		reason = "other reasons"
+	}
+	if i := find(); i >= 0 {
+		r.Remaining[i].Count++
+	} else {
+		r.Remaining = append(r.Remaining, Remainder{reason, 1, e.Position.String()})
+	}
+}
+
+func (r *Report) sort() {
+	slices.SortStableFunc(r.Remaining, func(a, b Remainder) int { return cmp.Compare(b.Count, a.Count) })
+}

@@ -1,0 +1,154 @@
+// Package bench measures kebridge on each path that a user can take. It reads from a real broker,
+// and writes to a real engine or to an endpoint that stores nothing. Either way, a run fails
+// unless every message arrives. Linux only.
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/client"
+)
+
+// Options says how to run the scenarios.
+type Options struct {
+	// Binary is the kebridge to measure.
+	Binary string
+	// Engine names the real engine, such as es8.
+	Engine string
+	// Runs is the number of runs whose median is reported.
+	Runs int
+	// Scale multiplies the size of each input.
+	Scale float64
+	// Messages, if not zero, is the most that an input has.
+	Messages int
+	// Outage is how long the endpoint is away in the outage scenario.
+	Outage time.Duration
+	// ShortReplies filters every bulk reply, asked or not. No engine does that: it shows how much
+	// of a shipper's CPU goes on reading full replies.
+	ShortReplies bool
+	// PerfDir, if set, gets a `perf record` profile of the whole machine for each scenario.
+	PerfDir string
+	// Progress gets a line for each run.
+	Progress io.Writer
+}
+
+// size applies the options to a number of messages. Each partition keeps a few.
+func (o Options) size(messages int) int {
+	messages = int(float64(messages) * o.Scale)
+	if o.Messages > 0 {
+		messages = min(messages, o.Messages)
+	}
+	return max(messages, 2*partitions)
+}
+
+type bench struct {
+	Options
+	broker string
+	kafka  *client.Kafka
+	// engineURL starts the real engine on its first call.
+	engineURL func() (string, error)
+	// indexed counts the documents that the real engine has taken.
+	indexed int
+	names   int
+}
+
+// Run starts the servers, measures the scenarios and writes a table of those that did not fail.
+func Run(ctx context.Context, scenarios []Scenario, options Options, table io.Writer) (err error) {
+	// Without its optimising compiler at work, the broker takes the same share of the cores in every run.
+	broker, err := stack.StartKafka(ctx, stack.KafkaOptions{})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, broker.Close()) }()
+	var engine *stack.Engine
+	defer func() {
+		if engine != nil {
+			err = errors.Join(err, engine.Close())
+		}
+	}()
+	b := &bench{Options: options, broker: broker.Addr, engineURL: sync.OnceValues(func() (string, error) {
+		started, err := stack.StartEngine(ctx, options.Engine, stack.EngineOptions{Sustained: true})
+		if err != nil {
+			return "", err
+		}
+		engine = started
+		fmt.Fprintln(options.Progress, "the engine is", engine.Version)
+		return engine.URL, nil
+	})}
+	return b.run(ctx, scenarios, table)
+}
+
+func (b *bench) run(ctx context.Context, scenarios []Scenario, table io.Writer) (err error) {
+	if b.kafka, err = client.NewKafka(b.broker); err != nil {
+		return err
+	}
+	defer b.kafka.Close()
+	results := map[string][]figures{}
+	for _, round := range rounds(scenarios) {
+		if ctx.Err() == nil {
+			err = errors.Join(err, b.takeTurns(ctx, round, results))
+		}
+	}
+	return errors.Join(err, ctx.Err(), writeTable(table, scenarios, results))
+}
+
+// rounds groups the scenarios that run in turns: those of one input, and all on the real engine.
+func rounds(scenarios []Scenario) (rounds [][]Scenario) {
+	for _, s := range scenarios {
+		i := slices.IndexFunc(rounds, func(round []Scenario) bool { return round[0].input == s.input || round[0].engine && s.engine })
+		if i < 0 {
+			i, rounds = len(rounds), append(rounds, nil)
+		}
+		rounds[i] = append(rounds[i], s)
+	}
+	return rounds
+}
+
+// takeTurns runs scenarios in turns, so that a slow spell of the machine hits all. One that fails
+// loses its results, and the others go on.
+func (b *bench) takeTurns(ctx context.Context, round []Scenario, results map[string][]figures) (failures error) {
+	topics := map[*input]string{}
+	defer func() {
+		for _, topic := range topics {
+			failures = errors.Join(failures, b.deleteTopic(ctx, topic))
+		}
+	}()
+	for _, s := range round {
+		if topics[s.input] == "" {
+			topic, err := b.newTopic(ctx, s.input)
+			if err != nil {
+				return fmt.Errorf("%s: %w", s.name, err)
+			}
+			topics[s.input] = topic
+		}
+	}
+	for run := range b.Runs {
+		for _, s := range round {
+			if ctx.Err() != nil || run > 0 && (s.once || results[s.name] == nil) {
+				continue
+			}
+			if err := b.warmUp(ctx, s); err != nil {
+				return errors.Join(failures, err)
+			}
+			result, err := b.trial(ctx, s, topics[s.input])
+			if results[s.name] = append(results[s.name], result); err != nil {
+				delete(results, s.name)
+				failures = errors.Join(failures, err)
+			}
+		}
+	}
+	return failures
+}
+
+func (b *bench) newName() string {
+	b.names++
+	return fmt.Sprintf("bench-%d-%d", os.Getpid(), b.names)
+}

@@ -1,0 +1,85 @@
+package bench
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"strconv"
+	"sync"
+	"syscall"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/sample"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/client"
+)
+
+const (
+	seed       = 1
+	partitions = 6
+	// typicalSeq has as many digits as most sequence numbers.
+	typicalSeq = 100_000
+)
+
+// input is the records of one or more scenarios. Those that point to the same one share a topic.
+type input struct {
+	messages int
+	// record makes record number seq. Its document must arrive with a member "seq", at any depth,
+	// whose value is that number, quoted or not.
+	record func(seq int) *kgo.Record
+	// keys, unless it is 0, says that the records take that many keys in turn.
+	keys int
+	// partitions replaces the usual number.
+	partitions  int32
+	compression kgo.CompressionCodec
+	// unloaded leaves the topic empty, for scenarios that deliver the records themselves.
+	unloaded bool
+}
+
+// newTopic returns a topic that holds an input.
+func (b *bench) newTopic(ctx context.Context, in *input) (string, error) {
+	producer, err := client.NewKafka(b.broker, kgo.ProducerBatchCompression(in.compression), kgo.MaxBufferedBytes(64<<20))
+	if err != nil {
+		return "", err
+	}
+	defer producer.Close()
+	topic, count := b.newName(), cmp.Or(in.partitions, partitions)
+	if err := producer.CreateTopic(ctx, topic, count, map[string]string{"file.delete.delay.ms": "0"}); err != nil || in.unloaded {
+		return topic, err
+	}
+	// Otherwise the kernel would write the topic to disk during a run.
+	defer syscall.Sync()
+	return topic, producer.Load(ctx, topic, count, b.size(in.messages), in.record)
+}
+
+func (b *bench) deleteTopic(ctx context.Context, topic string) error {
+	_, err := b.kafka.Admin.DeleteTopic(context.WithoutCancel(ctx), topic)
+	return err
+}
+
+// pooled repeats 8 MB of values of about size bytes, since making each would take longer than
+// shipping it. That is more than a cache or a compressed batch holds.
+func pooled(size int, value func(seq int) []byte) func(seq int) []byte {
+	pool := sync.OnceValue(func() [][]byte {
+		// The length has no factor in common with a partition count, so each partition gets every value.
+		values := make([][]byte, 8_000_000/size/30*30+7)
+		for i := range values {
+			values[i] = value(typicalSeq + i)
+		}
+		return values
+	})
+	return func(seq int) []byte { return pool()[seq%len(pool())] }
+}
+
+// jsonRecords makes records of about size bytes from events of package sample.
+func jsonRecords(event func(seed uint64, seq, size int) []byte, size int) func(int) *kgo.Record {
+	events := pooled(size, func(seq int) []byte { return event(seed, seq, size) })
+	return func(seq int) *kgo.Record {
+		// An event begins with its number.
+		text := events(seq)
+		value := append(make([]byte, 0, len(text)+4), text[:bytes.IndexAny(text, "123456789")]...)
+		return kgo.SliceRecord(append(strconv.AppendInt(value, int64(seq), 10), text[bytes.IndexByte(text, ','):]...))
+	}
+}
+
+func auditEvents(size int) func(int) *kgo.Record { return jsonRecords(sample.Event, size) }

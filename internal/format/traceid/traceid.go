@@ -1,0 +1,54 @@
+// Package traceid reads the ids that messages are traced by. Their spelling is a stored format.
+package traceid
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
+)
+
+// UsualHeaders returns the headers that tracing libraries and gateways set.
+func UsualHeaders() []string {
+	return []string{"traceparent", "b3", "x-b3-traceid", "uber-trace-id", "x-request-id", "x-correlation-id", "correlation-id", "correlationid"}
+}
+
+// FromHeader returns the id in a header whose name is in lower case, or "" if it has none. Of a
+// tracing header that is the trace's id, without the span's.
+func FromHeader(name string, value []byte) string {
+	text := string(bytes.Trim(value, " \t\r\n\"")) // some clients write a header as a JSON string
+	switch name {
+	case "traceparent":
+		_, text, _ = strings.Cut(text, "-")
+		fallthrough
+	case "b3", "x-b3-traceid":
+		text, _, _ = strings.Cut(text, "-")
+		if len(text) != 16 && len(text) != 32 {
+			return ""
+		}
+		return hexID(text)
+	case "uber-trace-id":
+		text, _, _ = strings.Cut(strings.ReplaceAll(text, "%3A", ":"), ":")
+		return hexID(text)
+	default:
+		return docid.Fit(text)
+	}
+}
+
+// hexID refuses all zeros, which stands for no trace.
+func hexID(text string) string {
+	text = strings.ToLower(text)
+	if len(text) > 32 || strings.TrimLeft(text, "0") == "" || strings.TrimLeft(text, "0123456789abcdef") != "" {
+		return ""
+	}
+	return text
+}
+
+// Spellings returns the ids under which what a person typed may be stored. It may be a whole
+// traceparent, or a key as Kafka has it.
+func Spellings(typed string) []string {
+	ids := []string{typed, docid.Fit(typed), docid.FromKey([]byte(typed)), FromHeader("traceparent", []byte(typed)), FromHeader("b3", []byte(typed))}
+	slices.Sort(ids)
+	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" })
+}

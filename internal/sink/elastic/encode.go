@@ -1,0 +1,95 @@
+package elastic
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/bulkline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// appendItem appends what follows an item's action line.
+func (s *ElasticSink) appendItem(dst []byte, it *pipeline.Item, v *view) []byte {
+	switch {
+	case it.Action == transform.ActionDelete:
+		return dst
+	case !it.Action.Merges():
+		return append(s.appendSource(dst, it, v), '\n')
+	case it.Script == nil:
+		dst = s.appendSource(append(dst, `{"doc":`...), it, v)
+		if it.Action == transform.ActionUpsert {
+			dst = append(dst, `,"doc_as_upsert":true`...)
+		}
+	default:
+		dst = jsonscan.AppendString(append(dst, `{"script":{"source":`...), it.Script.Source)
+		dst = openObject(append(dst, `,"params":`...), it.Script.Params)
+		dst = append(s.appendSource(append(dst, `"doc":`...), it, v), "}}"...)
+		if it.Action == transform.ActionUpsert {
+			dst = s.appendSource(append(dst, `,"upsert":`...), it, v)
+		}
+	}
+	return append(dst, "}\n"...)
+}
+
+// setAction makes line the one that the index takes for a write.
+func (v *view) setAction(line *bulkline.Action, index, id string, action transform.Action) {
+	*line = bulkline.Action{Verb: string(action), Index: index, ID: id, RequireAlias: v.alias && action != transform.ActionDelete}
+	if action == transform.ActionUpsert {
+		line.Verb = string(transform.ActionUpdate)
+	} else if action == transform.ActionIndex && v.dataStream {
+		line.Verb = string(transform.ActionCreate)
+	}
+	if v.timeSeries && (action == transform.ActionIndex || action == transform.ActionCreate) {
+		line.ID = "" // the engine derives it from the dimensions and the time
+	}
+}
+
+// appendSource appends the body, with what the bridge adds at its end.
+func (s *ElasticSink) appendSource(dst []byte, it *pipeline.Item, v *view) []byte {
+	body, moved := it.Body, ""
+	if m, ok := it.Memo.(*memo); ok && m.rescue.moved != "" {
+		body, moved = m.rescue.kept, m.rescue.moved
+	}
+	provenance := s.opts.Config.Provenance || len(it.Trace) > 0
+	undated := v.dataStream && !gjson.Get(body, timestampPath).Exists()
+	if !provenance && moved == "" && !undated {
+		return append(dst, body...)
+	}
+
+	dst = openObject(dst, body)
+	if undated {
+		dst = strconv.AppendInt(append(dst, `"@timestamp":`...), timeOf(it.Record).UnixMilli(), 10)
+		if !provenance && moved == "" {
+			return append(dst, '}')
+		}
+		dst = append(dst, ',')
+	}
+	dst = appendOrigin(append(dst, `"kebridge":{`...), it, it.Key, s.opts.Config.Provenance || !s.opts.ValuesHidden)
+	if moved != "" {
+		dst = append(append(dst, `,"rescued":{`...), moved...)
+		dst = jsonscan.AppendString(append(dst, `,"group":`...), s.opts.Group)
+		dst = append(jsonscan.AppendString(append(dst, `,"original":`...), it.Body), '}')
+	}
+	return append(dst, "}}"...)
+}
+
+// openObject appends an object, or an empty one for "", up to where another member can follow.
+func openObject(dst []byte, object string) []byte {
+	members := strings.TrimRight(strings.TrimSuffix(object, "}"), " \t\r")
+	if len(members) <= len("{") {
+		return append(dst, '{')
+	}
+	return append(append(dst, members...), ',')
+}
+
+func timeOf(record *pipeline.Record) time.Time {
+	if record.Timestamp.IsZero() {
+		return time.Now()
+	}
+	return record.Timestamp
+}

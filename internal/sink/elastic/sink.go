@@ -1,0 +1,286 @@
+// Package elastic writes documents and dead letters to Elasticsearch or OpenSearch. It creates
+// missing indices, decides what each refusal means, and rescues documents that a mapping will not take.
+package elastic
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// Options are the parts of an ElasticSink.
+type Options struct {
+	Config Config
+	// Indices is the master list.
+	Indices []transform.Index
+	// Rescue stores what fits of a document that the mapping refuses, where it would be rejected.
+	Rescue bool
+	// ValuesHidden is set when filters hide values, so that nothing of the original record is stored unasked.
+	ValuesHidden bool
+	// Indexer is set when a custom indexer makes the documents.
+	Indexer bool
+	// Keyed has the names in the master list that the config gives ids of the user's own, and Merges says whether it updates any.
+	Keyed  []string
+	Merges bool
+	// Traced is set when items have trace ids, which are stored with provenance.
+	Traced bool
+	// Group is named in rescued documents, so that a replay leaves other groups' alone.
+	Group  string
+	Logger *slog.Logger
+}
+
+// ElasticSink is the pipeline's Sink for an engine.
+type ElasticSink struct { //nolint:revive // the name that users know from other bridges
+	opts    Options
+	client  *engine.Client
+	bulk    *bulk
+	catalog *catalog
+	log     *logfold.Logger
+}
+
+// NewElasticSink connects to nothing yet. The caller closes the sink.
+func NewElasticSink(opts Options) (*ElasticSink, error) {
+	if len(opts.Indices) == 0 {
+		return nil, errors.New("an ElasticSink needs a default index; pass it the result of MasterList")
+	}
+	client, err := engine.NewClient(opts.Config.Connection)
+	if err != nil {
+		return nil, err
+	}
+	return &ElasticSink{opts: opts, client: client, bulk: &bulk{client: client}, catalog: newCatalog(client, opts), log: logfold.New(opts.Logger)}, nil
+}
+
+// DefaultIndex returns the name of the index that documents go to unless they name another.
+func (s *ElasticSink) DefaultIndex() string { return s.opts.Indices[0].Name }
+
+// Close releases the sink's connections.
+func (s *ElasticSink) Close() { s.client.Close() }
+
+// Open waits for the engine, installs the declared templates and policies, and creates the missing
+// indices of the master list. It fails only on a definition that the engine finds invalid.
+func (s *ElasticSink) Open(ctx context.Context) error {
+	for failures := 1; ; failures++ {
+		info, err := s.client.Info(ctx)
+		// Writing needs no permission to ask.
+		if refused, ok := errors.AsType[*engine.Error](err); err == nil || ok && (refused.Status == http.StatusForbidden || s.opts.Config.AWS != nil && refused.Status == http.StatusNotFound) {
+			s.opts.Logger.Info("the engine is up", "nodes", s.client.String(), "distribution", info.Distribution, "version", info.Version)
+			break
+		}
+		if err := s.pause(ctx, wait("connect", err), failures); err != nil {
+			return err
+		}
+	}
+	if err := s.atStart(ctx, func() *obstacle { return s.catalog.install(ctx) }); err != nil {
+		return err
+	}
+	for _, definition := range s.opts.Indices {
+		if indexname.IsTemplate(definition.Name) {
+			continue
+		}
+		ix := s.catalog.index(definition.Name, definition.Name)
+		if err := s.open(ctx, ix); err != nil {
+			return err
+		}
+		s.tellLimits(ctx, ix)
+	}
+	return nil
+}
+
+func (s *ElasticSink) open(ctx context.Context, ix *index) error {
+	return s.atStart(ctx, func() *obstacle {
+		_, blocked := s.catalog.prepare(ctx, ix, false)
+		return blocked
+	})
+}
+
+// atStart retries a step through pressure. An operator's problem does not hold up the start: the
+// step is tried again when an item needs it, and the wait then has a position to show.
+func (s *ElasticSink) atStart(ctx context.Context, step func() *obstacle) error {
+	for failures := 1; ; failures++ {
+		blocked := step()
+		if blocked == nil {
+			return nil
+		}
+		if isInvalid(blocked.err) {
+			return fmt.Errorf("sinkConfig: %w", blocked.result().Cause)
+		}
+		if result := blocked.result(); result.Verdict != pipeline.Pressure {
+			s.opts.Logger.Warn("not ready for writing", "reason", result.Cause.Reason, "remedy", result.Cause.Remedy)
+			return nil
+		}
+		if err := s.pause(ctx, blocked.result(), failures); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *ElasticSink) pause(ctx context.Context, why pipeline.Result, failures int) error {
+	if ctx.Err() == nil {
+		s.log.Warn("waiting for the engine", why.Cause.Reason, "nodes", s.client.String(), "reason", why.Cause.Error())
+	}
+	return backoff.Wait(ctx, failures)
+}
+
+// target is the items of one Write that go to one index.
+type target struct {
+	index *index
+	view  view
+	items []*pipeline.Item
+	// reviewed has the items whose outlines are not known to be harmless.
+	reviewed []reviewed
+	logged   []pipeline.Inexact
+	// drafts has the items that each draft stands for, and homes the index that has a write's id.
+	drafts   map[*pipeline.Item][]*pipeline.Item
+	homes    map[*pipeline.Item]string
+	clearing clearing
+}
+
+// Write sends the items in one bulk request, unless the engine takes only smaller ones or they grow on the way.
+func (s *ElasticSink) Write(ctx context.Context, items []*pipeline.Item) {
+	targets := s.group(items)
+	s.catalog.noticeChanges(ctx, targets)
+	if !slices.ContainsFunc(targets, (*target).grows) {
+		s.send(ctx, targets, items)
+		return
+	}
+	for len(items) > 0 {
+		part := s.firstPart(items)
+		s.send(ctx, s.group(part), part)
+		items = items[len(part):]
+	}
+}
+
+// grows reports whether items take much more memory as they are sent than the pipeline has counted.
+func (t *target) grows() bool {
+	return t.index.habits.wary() || slices.ContainsFunc(t.items, readsBody)
+}
+
+func readsBody(it *pipeline.Item) bool {
+	return keepsColumns(it) || it.Action.Merges() && it.Fenced && it.Script == nil
+}
+
+// firstPart returns as many items as may grow at a time: by a rescue, which takes several times
+// its document's memory, or by the stored document that they are merged into.
+func (s *ElasticSink) firstPart(items []*pipeline.Item) []*pipeline.Item {
+	const partBytes, rescueFactor = 768 << 10, 4
+	var (
+		room                = int64(partBytes)
+		factor, storedBytes int64
+	)
+	for i, it := range items {
+		if i == 0 || it.Index != items[i-1].Index {
+			ix := s.catalog.index(it.Index, it.Definition)
+			if factor, storedBytes = 1, cmp.Or(ix.storedBytes.Load(), guessedBytes); ix.habits.wary() {
+				factor = rescueFactor
+			}
+		}
+		size := int64(len(it.Body))
+		if readsBody(it) && (i == 0 || it.ID != items[i-1].ID) {
+			size = max(size, storedBytes)
+		}
+		if room -= factor * size; room <= 0 {
+			return items[:i+1]
+		}
+	}
+	return items
+}
+
+func (s *ElasticSink) send(ctx context.Context, targets []*target, items []*pipeline.Item) {
+	request := s.bulk.newRequest(items)
+	for _, t := range targets {
+		if blocked := s.ready(ctx, t); blocked != nil {
+			blocked.apply(t.items)
+			t.items, t.reviewed, t.clearing = nil, nil, clearing{}
+			continue
+		}
+		s.encode(ctx, t, request)
+	}
+	s.bulk.send(ctx, request)
+	for _, t := range targets {
+		s.followUp(ctx, t)
+		t.awaitClearing()
+		s.confirmPlaces(ctx, t)
+		s.countInexact(ctx, t)
+		t.conclude()
+	}
+}
+
+// ready makes the index fit the items, and the items fit the index.
+func (s *ElasticSink) ready(ctx context.Context, t *target) (blocked *obstacle) {
+	if t.view, blocked = s.catalog.prepare(ctx, t.index, false); blocked != nil {
+		return blocked
+	}
+	if blocked = s.resolve(ctx, t); blocked != nil {
+		return blocked
+	}
+	s.review(t)
+	if blocked = s.catalog.chooseTypes(ctx, t); blocked != nil {
+		return blocked
+	}
+	s.rescueAhead(ctx, t)
+	return nil
+}
+
+// group keeps the order of the items within each index, which is all the order that matters.
+func (s *ElasticSink) group(items []*pipeline.Item) []*target {
+	var targets []*target
+	byName := make(map[string]*target)
+	for len(items) > 0 {
+		first, run := items[0], 1
+		for run < len(items) && items[run].Index == first.Index {
+			run++
+		}
+		if t := byName[first.Index]; t != nil {
+			t.items = append(t.items, items[:run]...)
+		} else {
+			t = &target{index: s.catalog.index(first.Index, first.Definition), items: items[:run:run]}
+			byName[first.Index], targets = t, append(targets, t)
+		}
+		items = items[run:]
+	}
+	return targets
+}
+
+// followUp acts on the engine's answers for one index.
+func (s *ElasticSink) followUp(ctx context.Context, t *target) {
+	var unmapped []*pipeline.Item
+	foreseen, repeated := 0, 0
+	for _, it := range t.items {
+		m, refusedBefore := it.Memo.(*memo)
+		if refusedBefore && m.refusal.meaning == conflict {
+			t.settleConflict(it, m)
+		}
+		if refusedBefore && m.rescue.rounds > 0 {
+			repeated++
+		} else if refusedBefore && m.rescue.moved != "" {
+			foreseen++
+		}
+		switch {
+		case !refusedBefore:
+		case it.Result.Verdict == pipeline.Stored && m.rescue.moved != "":
+			it.Result.Verdict = pipeline.Rescued
+			s.log.Warn("rescued a document", it.Index+m.rescue.reason, "position", it.Record.Position.String(), "index", it.Index, "reason", m.rescue.reason)
+		case it.Result.Verdict == pipeline.Blocked && t.view.pinned && m.refusal.Error != nil && isDenied(m.refusal.Error):
+			s.catalog.noteUnreadable(t.index) // the login may have its rights on the alias alone
+		case it.Result.Verdict == pipeline.Blocked && m.refusal.meaning == vanished:
+			t.index.forget()
+		case it.Result.Verdict == pipeline.Rejected && m.refusal.meaning == unmappable && s.rescues(it):
+			unmapped = append(unmapped, it)
+		}
+	}
+	t.index.habits.tally(foreseen+len(unmapped), len(t.items)-repeated)
+	if len(unmapped) > 0 {
+		s.rescueRefused(ctx, t, unmapped)
+	}
+}

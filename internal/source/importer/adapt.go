@@ -1,0 +1,98 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
+)
+
+// Adapt fits the other parts of a pipeline to records from files.
+func (im *Importer) Adapt(opts *pipeline.Options) {
+	opts.Transformer = fileTransformer{opts.Transformer, im.opts.ValuesHidden}
+	opts.Sink = fileSink{opts.Sink}
+	if opts.DeadLetters != nil {
+		opts.DeadLetters = letterSink{opts.DeadLetters, im.files}
+	}
+}
+
+type fileTransformer struct {
+	pipeline.Transformer
+	valuesHidden bool
+}
+
+func (t fileTransformer) AppendItems(ctx context.Context, items []pipeline.Item, record *pipeline.Record) []pipeline.Item {
+	first := len(items)
+	if damage := damageOf(record); damage != "" {
+		cause := &pipeline.Cause{Stage: pipeline.StageDecode, Reason: damage, Remedy: "correct the file or sinkConfig.bulk.maxMessageBytes, and import it again"}
+		if len(record.Value) == 0 {
+			cause.Remedy = "get the whole file, and import it again"
+		}
+		items = append(items, pipeline.Item{Record: record, Result: pipeline.Result{Verdict: pipeline.Rejected, Cause: cause}})
+	} else {
+		items = t.Transformer.AppendItems(ctx, items, record)
+	}
+	for i := first; i < len(items); i++ {
+		it := &items[i]
+		locate(it, record)
+		// With values hidden, a position id has no checksum of the value. A Kafka record's timestamp makes up
+		// for that; here it takes a checksum of what readers see anyway.
+		if t.valuesHidden && !it.Ordered && it.ID != "" {
+			it.ID = docid.Origin{Position: record.Position, Timestamp: record.Timestamp, Ordinal: int(it.Ordinal)}.ID(nil, []byte(it.Body))
+		}
+	}
+	return items
+}
+
+type fileSink struct{ pipeline.Sink }
+
+func (s fileSink) Write(ctx context.Context, items []*pipeline.Item) {
+	s.Sink.Write(ctx, items)
+	for _, it := range items {
+		locate(it, it.Record)
+	}
+}
+
+// letterSink notes the files whose dead letters are brief or may have been cut down. A sink asks to send a letter
+// again at once only when it was refused, as by a size limit, and may then leave out the value.
+type letterSink struct {
+	pipeline.Sink
+	files []*file
+}
+
+func (s letterSink) Write(ctx context.Context, items []*pipeline.Item) {
+	s.Sink.Write(ctx, items)
+	for _, it := range items {
+		if it.Result.Verdict != pipeline.Resend && !it.Brief {
+			continue
+		}
+		for _, f := range s.files {
+			if f.path == string(it.Record.Headers[0].Value) {
+				f.onlyCopy.Store(true)
+			}
+		}
+	}
+}
+
+// locate has a rejection name the file and the line. It uses the remedy, which is kept even when values are hidden.
+func locate(it *pipeline.Item, record *pipeline.Record) {
+	if it.Result.Verdict != pipeline.Rejected || it.Result.Cause == nil {
+		return
+	}
+	cause := *it.Result.Cause
+	// The decoder's advice is about topics.
+	switch {
+	case cause.Stage != pipeline.StageDecode:
+	case errors.Is(&cause, jsonscan.ErrNotUTF8):
+		cause.Remedy = "save the file as UTF-8"
+	case errors.Is(&cause, jsonscan.ErrNotJSON) && cause.Remedy != "":
+		cause.Remedy = "if the file is a text log, import it with --format text"
+	}
+	place := fmt.Sprintf("see %s:%s", record.Headers[0].Value, record.Headers[1].Value)
+	cause.Remedy = strings.TrimSuffix(place+"; "+cause.Remedy, "; ")
+	it.Result.Cause = &cause
+}

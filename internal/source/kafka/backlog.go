@@ -1,0 +1,40 @@
+package kafka
+
+import (
+	"fmt"
+	"slices"
+
+	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+)
+
+// findBacklogs notes, once, the partitions whose records auto.offset.reset "latest" skips: those that
+// existed at the start, in topics that the group has never read. A partition that was added since is read whole.
+func (s *session) findBacklogs() error {
+	if s.backlogs != nil || !slices.Contains([]string{"latest", "largest", "end"}, s.opts.Config.offsetReset()) {
+		return nil
+	}
+	var list []ck.TopicPartition
+	for name, topic := range s.atStart.Topics {
+		if s.opts.Config.Reads(name) {
+			for _, p := range topic.Partitions {
+				list = append(list, ck.TopicPartition{Topic: &name, Partition: p.ID})
+			}
+		}
+	}
+	if len(list) > 0 {
+		var err error
+		if list, err = s.consumer.Committed(list, int(requestTimeout.Milliseconds())); err != nil {
+			return fmt.Errorf("%w: cannot read the committed offsets: %w", errRejoin, err)
+		}
+	}
+	read := make(map[string]bool)
+	for _, at := range list {
+		read[*at.Topic] = read[*at.Topic] || at.Offset >= 0
+	}
+	s.backlogs = make(map[kafkaread.ID]bool)
+	for _, at := range list {
+		s.backlogs[idOf(at)] = !read[*at.Topic]
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package kafka
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/lease"
+)
+
+func idOf(at ck.TopicPartition) kafkaread.ID {
+	return kafkaread.ID{Topic: *at.Topic, Partition: at.Partition}
+}
+
+// partition is one assignment of a partition.
+type partition struct {
+	kafkaread.ID
+	position
+	stream *pipeline.Stream
+	note   commitnote.Note
+	lease  *lease.Lease
+	// cluster is the id of the cluster that the partition is read from.
+	cluster string
+	// released is set once nothing more will be settled.
+	released atomic.Bool
+	// committed and trail are the committer's own. trail is nil for a partition without logging events.
+	committed commit
+	trail     *events.Trail
+	// reported is how far the trail's events are published, and failedUntil the end of a failed range there.
+	reported, failedUntil int64
+}
+
+func (p *partition) at(offset int64, epoch int32) ck.TopicPartition {
+	return ck.TopicPartition{Topic: &p.Topic, Partition: p.Partition, Offset: ck.Offset(offset), LeaderEpoch: &epoch}
+}
+
+func (p *partition) place(offset int64) commitnote.Place {
+	return commitnote.Place{Cluster: p.cluster, Topic: p.Topic, TopicID: p.note.TopicID, Offset: offset}
+}
+
+func (s *session) assigned() []*partition { return slices.Collect(maps.Values(s.partitions)) }
+
+func listOf(partitions []*partition) []ck.TopicPartition {
+	list := make([]ck.TopicPartition, len(partitions))
+	for i, p := range partitions {
+		list[i] = ck.TopicPartition{Topic: &p.Topic, Partition: p.Partition}
+	}
+	return list
+}
+
+// describe lists partitions as orders[0 1 2].
+func describe(partitions []*partition) string {
+	numbers := make(map[string][]int32)
+	for _, p := range partitions {
+		numbers[p.Topic] = append(numbers[p.Topic], p.Partition)
+	}
+	var topics []string
+	for _, topic := range slices.Sorted(maps.Keys(numbers)) {
+		slices.Sort(numbers[topic])
+		topics = append(topics, fmt.Sprint(topic, numbers[topic]))
+	}
+	return strings.Join(topics, " ")
+}

@@ -1,0 +1,109 @@
+// Package kafka reads records as a member of a consumer group, and commits an offset only when the
+// pipeline has settled every record before it. It also writes dead letters to a topic.
+package kafka
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
+)
+
+// Options are the parts of a KafkaSource.
+type Options struct {
+	Config Config
+	// Exclude lists the bridge's own topics, which no pattern subscribes to.
+	Exclude []string
+	// Indexer names the CustomEsIndexer in the group's commits.
+	Indexer string
+	// DrainTimeout bounds the wait for records in hand when their partition is revoked.
+	DrainTimeout time.Duration
+	// Events are off in the zero value.
+	Events events.Options
+	Logger *slog.Logger
+}
+
+// KafkaSource is the pipeline's Source for a consumer group.
+type KafkaSource struct { //nolint:revive // the name that users know from other bridges
+	opts Options
+	log  *logfold.Logger
+	// topicIDs holds the id under which each topic was first read, across sessions.
+	topicIDs map[string]string
+	// atStart is the cluster as it was first seen.
+	atStart *ck.Metadata
+	// backlogs holds the partitions that start at their end while they have no commit.
+	backlogs map[kafkaread.ID]bool
+	// reporter is nil without logging events.
+	reporter *reporter
+}
+
+// NewKafkaSource connects to nothing yet. The config must have been validated.
+func NewKafkaSource(opts Options) *KafkaSource {
+	opts.Exclude = slices.DeleteFunc(slices.Concat(opts.Exclude, internalTopics()), func(topic string) bool {
+		return slices.Contains(opts.Config.Topics, topic)
+	})
+	return &KafkaSource{opts: opts, log: logfold.New(opts.Logger), topicIDs: make(map[string]string)}
+}
+
+// errRejoin ends a session for a reason that a new one gets past.
+var errRejoin = errors.New("joining the group again")
+
+// Run waits for Kafka, and reads until ctx is done. It then drains, commits and leaves the group.
+func (s *KafkaSource) Run(ctx context.Context, intake *pipeline.Intake) error {
+	admin, err := broker.NewAdmin(s.opts.Config.Properties, s.opts.Logger)
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	if s.atStart, err = awaitBrokers(ctx, admin, s.log); err != nil {
+		return err
+	}
+	if s.opts.Events.Config.SendInformation {
+		if s.reporter, err = openReporter(ctx, s.opts.Events); err != nil {
+			return err
+		}
+		defer s.reporter.close()
+	}
+	for sessions := 1; ; sessions++ {
+		err := s.runSession(ctx, intake, admin.Admin)
+		if failure := s.reporter.failure(); failure != nil {
+			return failure
+		}
+		if !errors.Is(err, errRejoin) {
+			return err
+		}
+		s.opts.Logger.Warn(err.Error())
+		if err := backoff.Wait(ctx, sessions); err != nil {
+			return err
+		}
+		if _, err := awaitBrokers(ctx, admin, s.log); err != nil {
+			return err
+		}
+	}
+}
+
+func awaitBrokers(ctx context.Context, admin *broker.Producer, log *logfold.Logger) (*ck.Metadata, error) {
+	for failures := 1; ; failures++ {
+		cluster, err := admin.Ping(ctx)
+		if err == nil || ctx.Err() != nil {
+			return cluster, ctx.Err()
+		}
+		log.Warn("waiting for Kafka", "", "reason", err.Error())
+		if err := backoff.Wait(ctx, failures); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// requestTimeout bounds a call to the cluster.
+const requestTimeout = 10 * time.Second

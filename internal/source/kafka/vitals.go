@@ -1,0 +1,110 @@
+package kafka
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
+)
+
+// lagInterval is how often the cluster is asked for offsets. The client's own figures stand still during a pause.
+const lagInterval = 2 * time.Second
+
+// reported has the monitor told of each rebalance.
+func (s *session) reported(rebalance ck.RebalanceCb) ck.RebalanceCb {
+	return func(consumer *ck.Consumer, event ck.Event) error {
+		defer s.reportRebalance()
+		return rebalance(consumer, event)
+	}
+}
+
+func (s *session) reportRebalance() {
+	s.denied.Store(nil)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.board.Update(func(state *vitals.State) {
+		state.Rebalances++
+		state.Partitions = slices.DeleteFunc(slices.Clone(state.Partitions), func(p vitals.Partition) bool {
+			return s.partitions[kafkaread.ID{Topic: p.Topic, Partition: p.Number}] == nil
+		})
+	})
+}
+
+// watchLag reports offsets, and whether Kafka answers, until the session ends.
+func (s *session) watchLag() {
+	ticker := time.NewTicker(lagInterval)
+	defer ticker.Stop()
+	for answered := time.Now(); ; {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		s.mu.Lock()
+		assigned := s.assigned()
+		s.mu.Unlock()
+		starts, ends, err := s.askBounds(assigned)
+		var trouble *vitals.Trouble
+		if err == nil {
+			answered = time.Now()
+		} else if time.Since(answered) >= requestTimeout {
+			trouble = &vitals.Trouble{Reason: "Kafka does not answer (" + err.Error() + ")", Remedy: "check the brokers, and the network to them"}
+		}
+		if denied := s.denied.Load(); denied != nil && len(assigned) == 0 {
+			trouble = denied
+		}
+		s.reportLag(starts, ends, trouble)
+	}
+}
+
+type offsets = map[kafkaread.ID]kafkaread.Answer
+
+// askBounds fails only if Kafka does not answer at all.
+func (s *session) askBounds(partitions []*partition) (starts, ends offsets, err error) {
+	ctx, cancel := context.WithTimeout(s.ctx, requestTimeout)
+	defer cancel()
+	if len(partitions) == 0 {
+		_, err = s.admin.DescribeCluster(ctx)
+		return nil, nil, err
+	}
+	ask := func(spec ck.OffsetSpec) (offsets, error) {
+		wanted := make(map[kafkaread.ID]ck.OffsetSpec, len(partitions))
+		for _, p := range partitions {
+			wanted[p.ID] = spec
+		}
+		return kafkaread.ListOffsets(ctx, s.admin, wanted, s.opts.Config.Properties.Isolation())
+	}
+	if starts, err = ask(ck.EarliestOffsetSpec); err == nil {
+		ends, err = ask(ck.LatestOffsetSpec)
+	}
+	return starts, ends, err
+}
+
+// reportLag keeps the last known bounds of a partition that has no new ones.
+func (s *session) reportLag(starts, ends offsets, trouble *vitals.Trouble) {
+	earlier := make(map[kafkaread.ID]vitals.Partition)
+	for _, p := range s.board.Read().Partitions {
+		earlier[kafkaread.ID{Topic: p.Topic, Partition: p.Number}] = p
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var report []vitals.Partition
+	for key, assigned := range s.partitions {
+		p, known := earlier[key]
+		settled := assigned.stream.Settled()
+		if !known || settled != p.Settled || p.Lag() == 0 {
+			p.Topic, p.Number, p.Settled, p.Since = key.Topic, key.Partition, settled, time.Now()
+		}
+		if start, end := starts[key], ends[key]; start.Found && end.Found {
+			p.Start, p.End, known = start.Offset, end.Offset, true
+		}
+		if known {
+			report = append(report, p)
+		}
+	}
+	s.board.Update(func(state *vitals.State) { state.Partitions, state.Trouble = report, trouble })
+}

@@ -1,0 +1,67 @@
+package filter
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/debezium"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
+)
+
+type debeziumFilter struct {
+	common
+	Metadata jsonedit.Path `json:"metadata"`
+
+	metadataFields []jsonedit.Path
+}
+
+func (f *debeziumFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+	refuseWildcard(problems, "metadata", f.Metadata)
+	// The other members repeat the row's values, beyond the reach of a later mask.
+	for _, key := range []string{"op", "source", "ts_ms", "transaction"} {
+		f.metadataFields = append(f.metadataFields, jsonedit.NewPath(key))
+	}
+}
+
+func (f *debeziumFilter) apply(r *run) error {
+	r.in.Record.Unwrap(&r.doc)
+	metadata := f.metadataOf(r)
+	change, err := r.in.Record.Open(&r.doc, r.in.Former)
+	switch {
+	case errors.Is(err, debezium.ErrNoRow):
+		return errDropped
+	case err != nil:
+		return err
+	case metadata != "" && !change.Flattened:
+		if err := put(&r.doc, f.Metadata, metadata, false); err != nil {
+			return err
+		}
+	}
+	r.change = change
+	return nil
+}
+
+// metadataOf returns the metadata of the envelope that is being filtered, or "" if none is wanted.
+func (f *debeziumFilter) metadataOf(r *run) string {
+	if f.Metadata.IsRoot() {
+		return ""
+	}
+	r.scratch.CopyFrom(&r.doc)
+	r.scratch.Keep(f.metadataFields)
+	return r.scratch.JSON()
+}
+
+func (f *debeziumFilter) effect() effect {
+	var rows []move
+	for _, row := range [][]string{{"before"}, {"after"}, {"payload", "before"}, {"payload", "after"}} {
+		rows = append(rows, move{from: jsonedit.NewPath(row...)})
+	}
+	return effect{writes: []jsonedit.Path{{}}, moves: rows, origins: func(s secret) (origins []secret) {
+		for _, row := range rows {
+			origins = slices.Concat(origins, s.movedFrom(row.from, row.to), s.parsedFrom(row.from, row.to))
+		}
+		return origins
+	}}
+}

@@ -1,0 +1,25 @@
+package filter_test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestTheExamplesInTheDocs(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/filters.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	blocks := regexp.MustCompile("(?s)```json\n\\[(.*?)\\]\n```\n```text(.*?)\n```").FindAllStringSubmatch(string(page), -1)
+	if want := strings.Count(string(page), "```json"); len(blocks) != want || want == 0 {
+		t.Fatalf("%d of %d chains are followed by messages", len(blocks), want)
+	}
+	for _, block := range blocks {
+		for _, exchange := range strings.Split(block[2], "\nin  ")[1:] {
+			lines := strings.Split(exchange, "\nout ")
+			check(t, []example{{block[1], lines[0], strings.Join(lines[1:], " ")}})
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package filter
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
+)
+
+type dropFilter struct{ common }
+
+func (f *dropFilter) prepare(scope expression.Scope, problems *conf.Problems) {
+	f.requireCondition(scope, problems)
+}
+
+func (f *dropFilter) apply(r *run) error {
+	// A row may have been stored before it came to match, so what deletes it must get past.
+	readsRow := f.condition == nil || len(f.condition.Reads()) > 0
+	if r.dropped = readsRow && (r.in.PastDrops || r.change.Deleted && !r.in.Record.History); r.dropped {
+		return nil
+	}
+	return errDropped
+}
+
+func (f *dropFilter) effect() effect { return effect{} }
+
+type failFilter struct {
+	common
+	Message string `json:"message"`
+}
+
+func (f *failFilter) prepare(scope expression.Scope, problems *conf.Problems) {
+	f.requireCondition(scope, problems)
+	if strings.Contains(f.Message, "{{") {
+		problems.Add("message", "must be plain text: it is logged, so it cannot quote a message's values")
+	}
+}
+
+func (f *failFilter) apply(*run) error { return errors.New(f.Message) }
+
+func (f *failFilter) effect() effect { return effect{} }
+
+// requireCondition keeps a forgotten if from costing every message.
+func (c *common) requireCondition(scope expression.Scope, problems *conf.Problems) {
+	if c.If == nil && !scope.Failure {
+		problems.Add("if", `is missing, so the filter would %s every message; give a condition, or "true" if that is meant`, c.Type)
+	}
+}

@@ -1,0 +1,95 @@
+package filter
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
+)
+
+// Hides reports whether the chain can mask or remove a value, with mask, exclude, keep or an append
+// that overwrites. The message as it was read must then be kept from the engine.
+func (c *Chain) Hides() bool {
+	return atAnyDepth(c.filters, func(f filter) bool { return f.effect().hides })
+}
+
+// Deletes reports whether the chain can turn a message into a delete.
+func (c *Chain) Deletes() bool { return c.opens }
+
+// Drops reports whether the chain has a drop filter.
+func (c *Chain) Drops() bool { return c.drops }
+
+// Explodes reports whether the chain can turn a message into several.
+func (c *Chain) Explodes() bool { return atAnyDepth(c.filters, is[*explodeFilter]) }
+
+// DropsBy reports whether the condition of a drop filter reads a field for which holds is true.
+func (c *Chain) DropsBy(holds func(keys []string) bool) bool {
+	return atAnyDepth(c.filters, func(f filter) bool {
+		condition := f.settings().condition
+		return is[*dropFilter](f) && condition != nil && slices.ContainsFunc(condition.Reads(), holds)
+	})
+}
+
+// Eraser returns the place of the filter that takes a field out of every message, or "" if none is known to.
+// With redacting, a mask that gives it one fixed value counts too.
+func (c *Chain) Eraser(keys []string, redacting bool) string {
+	field := jsonedit.NewPath(keys...)
+	covers := func(parent jsonedit.Path) bool {
+		_, below := field.Below(parent)
+		return below
+	}
+	if slices.ContainsFunc(c.filters, func(f filter) bool { return len(f.settings().onFailure) > 0 }) {
+		return ""
+	}
+	for _, f := range slices.Backward(c.filters) {
+		erases := false
+		switch f := f.(type) {
+		case *excludeFilter:
+			erases = slices.ContainsFunc(f.Fields, covers)
+		case *keepFilter:
+			erases = !slices.ContainsFunc(f.Fields, field.Overlaps)
+		case *renameFilter:
+			erases = covers(f.Field) && !field.Overlaps(f.Target) && !f.IgnoreFailure
+		case *maskFilter:
+			erases = redacting && f.hashers == nil && f.pattern == nil && slices.ContainsFunc(f.Fields, covers)
+		}
+		if erases && f.settings().condition == nil {
+			return f.settings().path
+		}
+		if slices.ContainsFunc(f.effect().writes, field.Overlaps) {
+			break
+		}
+	}
+	return ""
+}
+
+// Ignored returns the options that other options leave without an effect.
+func (c *Chain) Ignored() (options []string) {
+	atAnyDepth(c.filters, func(f filter) bool {
+		s, mustSucceed := f.settings(), f.effect().mustSucceed
+		if s.IgnoreFailure && (mustSucceed || len(s.onFailure) > 0) {
+			options = append(options, s.path+".ignoreFailure")
+		}
+		if mustSucceed && len(s.onFailure) > 0 {
+			options = append(options, s.path+".withOnFailure")
+		}
+		if grok, ok := f.(*grokFilter); ok {
+			for i, field := range grok.Overwrite {
+				if writes := fieldList(f.effect().writes); !writes.has(field) && !writes.has(grok.Target.Join(field)) {
+					options = append(options, fmt.Sprintf("%s.overwrite[%d]", s.path, i))
+				}
+			}
+		}
+		return false
+	})
+	return options
+}
+
+func atAnyDepth(filters []filter, holds func(filter) bool) bool {
+	return slices.ContainsFunc(filters, func(f filter) bool { return holds(f) || atAnyDepth(f.settings().onFailure, holds) })
+}
+
+func is[F filter](f filter) bool {
+	_, ok := f.(F)
+	return ok
+}

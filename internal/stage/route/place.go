@@ -1,0 +1,317 @@
+package route
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/tidwall/sjson"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/debezium"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+)
+
+// place appends the item for a document whose body is the current one, and its copies.
+// With deletes, the message removes the document from each index that is not a history.
+func (w *routing) place(doc *transform.Document, deletes bool) {
+	index, named, err := w.resolve(doc.Index)
+	switch {
+	case !deletes:
+		w.add(doc, named, index, err)
+	case w.change.Deleted && !w.change.Flattened && w.indexer == nil && !named.rules.sharedIDs():
+		w.addDeletedRow(doc, named, index, err)
+	case doc.ID != "" || w.rulesOf(named).sharedIDs() || !w.describesRow():
+		deletion := *doc
+		deletion.Action = transform.ActionDelete
+		w.add(&deletion, named, index, err)
+	case !w.dropped:
+		w.add(doc, named, index, err)
+	}
+	if named != w.targets.all[0] {
+		return
+	}
+	original := len(w.items) - 1
+	for _, t := range w.targets.copies {
+		w.placeCopy(*doc, t, deletes, original)
+	}
+}
+
+// placeCopy appends what an extra index gets for the item with the index original.
+func (w *routing) placeCopy(doc transform.Document, t *target, deletes bool, original int) {
+	removes := deletes || doc.Action == transform.ActionDelete
+	if !t.sharesIDs {
+		// What was meant for the default index's ids does not apply.
+		doc.ID, doc.Version, doc.Action = "", nil, ""
+	}
+	if removes && doc.ID == "" && !t.rules.sharedIDs() {
+		if removes = false; !deletes || !w.describesRow() || w.dropped {
+			return
+		}
+	}
+	if !removes {
+		matches, err := w.matches(t.condition)
+		if err != nil {
+			reject(w.next(t.name.Pattern()), fmt.Errorf("transformConfig.%s.if: %w", t.name, err))
+			return
+		}
+		if removes = !matches; removes && (deletes || !w.outdatesCopy(&doc, &w.items[original], t)) {
+			return
+		}
+	}
+	if removes {
+		if doc.Action = transform.ActionDelete; !w.mayHold(t) {
+			return
+		}
+	}
+	index, err := t.name.For(&w.msg)
+	w.add(&doc, t, index, err)
+}
+
+func (w *routing) rulesOf(t *target) *Rules {
+	if t == nil {
+		return &w.opts.Config.Rules
+	}
+	return &t.rules
+}
+
+// add appends one item for an index of t, which may be nil. With nameErr there is no index, and the item fails.
+func (w *routing) add(doc *transform.Document, t *target, index string, nameErr error) {
+	if err := w.checkName(doc, t, index); err != nil {
+		nameErr = err
+	}
+	if nameErr != nil {
+		if index = ""; t != nil {
+			index = t.name.Pattern()
+		}
+		reject(w.next(index), fmt.Errorf("no index name: %w", nameErr))
+		return
+	}
+	it := w.next(index)
+	if t != nil {
+		it.Definition = t.name.String()
+	}
+	if err := w.fill(it, doc, w.rulesOf(t)); err != nil {
+		reject(it, err)
+	}
+}
+
+func (w *routing) checkName(doc *transform.Document, t *target, index string) error {
+	switch {
+	case index != "" && index == w.opts.DeadLetterIndex:
+		return errors.New("the name is that of the dead-letter index")
+	case t == nil || t.name.Template() == nil || w.targetOf(doc.Index) == nil: // the name is fixed, or the indexer's
+		return nil
+	case doc.Action == transform.ActionDelete && t.name.Template().Uses("$timestamp"):
+		return errDatedDelete
+	default:
+		return w.aims(t.name.Template())
+	}
+}
+
+func reject(it *pipeline.Item, err error) {
+	it.Result = pipeline.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{Stage: pipeline.StageRoute, Reason: err.Error()}}
+}
+
+// next appends an item for the index, and numbers it.
+func (w *routing) next(index string) *pipeline.Item {
+	const few = 8
+	earlier := w.items[w.first:]
+	w.items = append(w.items, pipeline.Item{})
+	it := &w.items[len(w.items)-1]
+	it.Record, it.Key, it.Index = w.record, w.msg.Key, index
+	if len(earlier) < few {
+		for i := range earlier {
+			if earlier[i].Index == index {
+				it.Ordinal++
+			}
+		}
+		return it
+	}
+	if w.ordinals == nil {
+		w.ordinals = make(map[string]int32)
+		for i := range earlier {
+			w.ordinals[earlier[i].Index]++
+		}
+	}
+	it.Ordinal = w.ordinals[index]
+	w.ordinals[index]++
+	return it
+}
+
+// fill completes an item from the document and the rules, and checks for what would fail a whole request.
+func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules) (err error) {
+	it.Action = cmp.Or(doc.Action, rules.Action, transform.ActionIndex)
+	if it.Action != transform.ActionDelete {
+		it.Body, it.Shape, it.Schema = w.msg.Body.Raw, w.shape, w.schema
+	}
+	if w.change.HasGaps && debezium.Mentions(doc.Index+doc.ID+doc.Routing) {
+		return fmt.Errorf("the indexer named the document by a column that the change leaves out; %s", debezium.WholeRows)
+	}
+	if limit := w.opts.MaxDocumentValues; limit > 0 && jsonscan.HasMoreValues(it.Body, limit) {
+		return fmt.Errorf("the document has more than %d values, which could exhaust a node's memory; split it, or raise sinkConfig.bulk.maxDocumentValues", limit)
+	}
+	if err := w.fillID(it, doc.ID, rules.DocumentID); err != nil {
+		return fmt.Errorf("documentId: %w", err)
+	}
+	if w.captured && it.Body != "" {
+		w.fillGaps(it)
+		moveID(it)
+	}
+	it.Routed = rules.Routing != nil
+	if it.Routing, err = w.render(doc.Routing, rules.Routing); err != nil {
+		return fmt.Errorf("routing: %w", err)
+	}
+	if it.Action != transform.ActionDelete {
+		if it.Pipeline, err = w.render(doc.Pipeline, rules.Pipeline); err != nil {
+			return fmt.Errorf("pipeline: %w", err)
+		}
+		if it.Pipeline != "" && it.Action.Merges() {
+			return fmt.Errorf("pipeline: %w", errMergeSkipsPipeline)
+		}
+	}
+
+	if it.Ordered || doc.Version != nil {
+		if err := w.fillVersion(it, doc, rules); err != nil {
+			return err
+		}
+	}
+
+	switch it.Action {
+	case transform.ActionIndex, transform.ActionCreate:
+	case transform.ActionUpdate, transform.ActionUpsert, transform.ActionDelete:
+		if it.Action != transform.ActionDelete {
+			it.Script = (*pipeline.Script)(rules.Script)
+		}
+		if it.ID == "" || !it.Ordered && it.Action != transform.ActionUpsert {
+			return fmt.Errorf(`no id to %s by; give the record a key, and set sinkConfig.documentId to "key" or a template`, it.Action)
+		}
+		if !it.Ordered && it.Script == nil {
+			it.Action = transform.ActionIndex // under a position id there is nothing to merge with, and this can be rescued
+		}
+	default:
+		return errors.New("the indexer set an unknown action; use one of the transform.Action constants")
+	}
+	return nil
+}
+
+func (w *routing) fillVersion(it *pipeline.Item, doc *transform.Document, rules *Rules) (err error) {
+	takesVersion := it.Ordered && (it.Action == transform.ActionIndex || it.Action == transform.ActionDelete)
+	if it.Version = doc.Version; it.Version == nil && takesVersion && rules.Version.givesVersions() {
+		if it.Version, err = w.version(rules.Version, it.Action); err != nil {
+			return fmt.Errorf("version: %w", err)
+		}
+	}
+	unversioned := it.Ordered && it.Version == nil && !rules.Version.isNone()
+	it.KeepsVersion = unversioned && it.Action == transform.ActionDelete && (w.indexer != nil || rules.Version != nil)
+	it.Fenced = it.KeepsVersion || unversioned && rules.Version == nil
+	if it.Version != nil && (!takesVersion || *it.Version < 0) {
+		return errors.New("a version must not be negative, and needs an id and the action index or delete")
+	}
+	return nil
+}
+
+func (w *routing) fillID(it *pipeline.Item, given string, rule *idRule) (err error) {
+	switch {
+	case given != "":
+		it.ID = docid.Fit(given)
+	case rule == nil:
+	case rule.word == idFromEngine:
+		return nil
+	case rule.readsKey():
+		if it.ID, err = rule.fromKey(w.record.Key, w.msg.Key); err != nil {
+			return err
+		}
+		if it.ID != "" && it.Ordinal > 0 {
+			it.ID = docid.Part(it.ID, int(it.Ordinal))
+		}
+	case rule.template != nil:
+		text, err := w.render("", rule.template)
+		if err != nil {
+			return err
+		}
+		if it.ID = docid.Fit(text); text == "" {
+			return fmt.Errorf("%s is empty", rule.template)
+		}
+		if w.overwritesSibling(it) {
+			return fmt.Errorf("%s is the same for two documents of this message; add a field that tells them apart", rule.template)
+		}
+		if rule.fromIDField && it.Body != "" {
+			if it.Body, err = sjson.Delete(it.Body, "_id"); err != nil {
+				return err
+			}
+		}
+	}
+	// A record without a key gets a position id too: under one shared id each would overwrite the last.
+	if it.Ordered = it.ID != ""; !it.Ordered {
+		it.ID = w.positionID(it.Ordinal)
+	}
+	return nil
+}
+
+// positionID is Record.PositionID, which reads the whole value, called once for all of a record's documents.
+func (w *routing) positionID(ordinal int32) string {
+	if w.firstID == "" {
+		w.firstID = w.record.PositionID(0, w.hides)
+	}
+	return docid.Sibling(w.firstID, int(ordinal))
+}
+
+// overwritesSibling reports whether the latest item would replace an earlier one of its record.
+func (w *routing) overwritesSibling(it *pipeline.Item) bool {
+	const few = 32
+	if it.Ordinal == 0 || it.Action != transform.ActionIndex && it.Action != transform.ActionCreate {
+		return false
+	}
+	earlier := w.items[w.first : len(w.items)-1]
+	if len(earlier) <= few {
+		for i := len(earlier) - 1; i >= 0; i-- {
+			if sibling := &earlier[i]; sibling.ID == it.ID && sibling.Index == it.Index {
+				return sibling.Action == it.Action
+			}
+		}
+		return false
+	}
+	if w.actions == nil {
+		w.actions = make(map[documentKey]transform.Action)
+	}
+	for ; w.noted < len(earlier); w.noted++ {
+		sibling := &earlier[w.noted]
+		w.actions[documentKey{sibling.Index, sibling.ID}] = sibling.Action
+	}
+	return w.actions[documentKey{it.Index, it.ID}] == it.Action
+}
+
+type documentKey struct{ index, id string }
+
+func (w *routing) render(given string, template *expression.Template) (string, error) {
+	if given != "" || template == nil {
+		return given, nil
+	}
+	if err := w.aims(template); err != nil {
+		return "", err
+	}
+	return template.Render(&w.msg)
+}
+
+func (w *routing) version(rule *versionRule, action transform.Action) (*int64, error) {
+	if rule.template == nil {
+		return new(w.record.Offset), nil
+	}
+	text, err := w.render("", rule.template)
+	if err != nil {
+		if action == transform.ActionDelete {
+			return nil, nil // it may have no field to read, and then deletes whatever is there
+		}
+		return nil, err
+	}
+	version, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a whole number", rule.template)
+	}
+	return &version, nil
+}
