@@ -8,8 +8,8 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/importer"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timearg"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 )
 
 type backfillFlags struct {
@@ -38,7 +38,7 @@ func timeOrEnd(flag string, text *string, word string) (time.Time, error) {
 	if text == nil || strings.EqualFold(strings.TrimSpace(*text), word) {
 		return time.Time{}, nil
 	}
-	at, err := timearg.Parse(*text, time.Now())
+	at, err := timeformat.ParseMoment(*text, time.Now())
 	if err != nil {
 		return at, fmt.Errorf("%s: %w, or %s", flag, err, word)
 	}
@@ -72,7 +72,7 @@ func (f backfillFlags) run(in *invocation) error {
 	} else {
 		in.printTotals(summary.Counts, time.Since(began))
 		if summary.Superseded > 0 {
-			fmt.Fprintf(in.stdout, "Left out as superseded by later writes: %s.\n", termtext.Count(summary.Superseded, "record"))
+			fmt.Fprintf(in.stdout, "Left out as superseded by later writes: %s.\n", terminal.Count(summary.Superseded, "record"))
 		}
 	}
 	if err == nil && len(remaining) > 0 {

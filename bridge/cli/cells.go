@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/inspect"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 const unknownCell = "-"
@@ -37,7 +37,7 @@ func rateCell(perSecond float64) string {
 	if perSecond > 0 && perSecond < 10 {
 		return fmt.Sprintf("%.1f", perSecond)
 	}
-	return termtext.Digits(int64(perSecond))
+	return terminal.Digits(int64(perSecond))
 }
 
 // roughly writes a duration with the precision that a person wants.

@@ -22,7 +22,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 // Exit codes.
@@ -124,7 +124,7 @@ func (in *invocation) report(err error) int {
 		fmt.Fprintln(in.stderr, "kebridge:", err)
 		return exitUsage
 	case !errors.Is(err, errFinding):
-		fmt.Fprintln(in.stderr, "kebridge:", termtext.Line(err.Error())) // an engine or an indexer may quote a message
+		fmt.Fprintln(in.stderr, "kebridge:", terminal.Line(err.Error())) // an engine or an indexer may quote a message
 	}
 	return exitFailure
 }
@@ -145,7 +145,7 @@ func (in *invocation) newApp(more ...bridge.Option) (*app.App, error) {
 // newLogger writes text for a person at a terminal, and JSON for a collector.
 func newLogger(to io.Writer, level slog.Level) *slog.Logger {
 	opts := &slog.HandlerOptions{Level: level}
-	if termtext.IsTerminal(to) {
+	if terminal.IsTerminal(to) {
 		return slog.New(slog.NewTextHandler(to, opts))
 	}
 	return slog.New(slog.NewJSONHandler(to, opts))

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timearg"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 )
 
 // listenAddress is host:port, or empty for none.
@@ -35,7 +35,7 @@ func indexPatterns(names []string) (patterns []string, err error) {
 	return patterns, nil
 }
 
-func checkPeriod(since, until timearg.Time) error {
+func checkPeriod(since, until timeformat.Moment) error {
 	if !until.IsZero() && !since.Before(until.Time) {
 		return usageError{errors.New("--since is not before --until, so nothing lies between them")}
 	}

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 // ink is a terminal's code for a colour.
@@ -52,7 +52,7 @@ type gridRow struct {
 // newGrid sets a column flush right if its heading begins with ">".
 func newGrid(out io.Writer, heading ...string) *grid {
 	g := &grid{out: out, width: pipeWidth, widths: make([]int, len(heading))}
-	if file, ok := out.(*os.File); ok && termtext.IsTerminal(out) {
+	if file, ok := out.(*os.File); ok && terminal.IsTerminal(out) {
 		width, _, _ := term.GetSize(int(file.Fd())) // 0 if it is unknown
 		g.width, g.coloured = cmp.Or(max(width, 0), pipeWidth), os.Getenv("NO_COLOR") == ""
 	}
@@ -70,8 +70,8 @@ func (g *grid) add(cells ...string) {
 		g.rows[len(g.rows)-1].ink = faint
 	}
 	for i, cell := range cells {
-		if cells[i] = termtext.Line(cell); i < len(cells)-1 || g.right[i] {
-			cells[i] = termtext.Short(cell, widestCell)
+		if cells[i] = terminal.Line(cell); i < len(cells)-1 || g.right[i] {
+			cells[i] = terminal.Short(cell, widestCell)
 			g.widths[i] = max(g.widths[i], utf8.RuneCountInString(cells[i]))
 		}
 	}
@@ -79,7 +79,7 @@ func (g *grid) add(cells ...string) {
 }
 
 func (g *grid) remark(colour ink, text string) {
-	g.rows = append(g.rows, gridRow{remark: "  └ " + termtext.Line(text), ink: colour})
+	g.rows = append(g.rows, gridRow{remark: "  └ " + terminal.Line(text), ink: colour})
 }
 
 // section names the rows to come. The first name takes the place of the first heading.
@@ -87,7 +87,7 @@ func (g *grid) section(name string) {
 	if g.heading != nil {
 		g.heading[0] = name
 	} else {
-		g.rows = append(g.rows, gridRow{remark: termtext.Line(name), ink: faint})
+		g.rows = append(g.rows, gridRow{remark: terminal.Line(name), ink: faint})
 	}
 }
 
@@ -101,7 +101,7 @@ func (g *grid) flush() error {
 			case g.right[i]:
 				line += gap + cell + "  "
 			case g.cutTail && i == len(row.cells)-1:
-				line += termtext.Short(cell, max(g.width-utf8.RuneCountInString(line), narrowestTail))
+				line += terminal.Short(cell, max(g.width-utf8.RuneCountInString(line), narrowestTail))
 			default:
 				line += cell + gap + "  "
 			}

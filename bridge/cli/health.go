@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/monitor"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 type healthCommand struct {
@@ -27,7 +27,7 @@ func (c healthCommand) Run(in *invocation) error {
 		return err
 	}
 	for line := range strings.SplitSeq(answer, "\n") {
-		fmt.Fprintln(in.stdout, termtext.Line(line))
+		fmt.Fprintln(in.stdout, terminal.Line(line))
 	}
 	if !ok {
 		return errFinding

@@ -12,9 +12,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filestatus"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/importer"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/progress"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timearg"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 )
 
 type importCommand struct {
@@ -48,7 +47,7 @@ func (c importCommand) request(in *invocation) (importer.Request, error) {
 	if c.Timestamp != "" {
 		// The timestamp is part of each id, so one that moves with the clock would make duplicates.
 		var epoch time.Time
-		at, err := timearg.Parse(c.Timestamp, epoch)
+		at, err := timeformat.ParseMoment(c.Timestamp, epoch)
 		if err != nil || at.Unix() < 0 {
 			return request, fmt.Errorf("--timestamp: %q is not a fixed time; write 2026-03-01 or 2026-03-01T14:30:00Z", c.Timestamp)
 		}
@@ -80,7 +79,7 @@ func (c importCommand) Run(in *invocation) error {
 	if err != nil {
 		return usageError{err}
 	}
-	began, bar := time.Now(), progress.Start(in.stderr, "bytes read", files.Bytes())
+	began, bar := time.Now(), terminal.StartBar(in.stderr, "bytes read", files.Bytes())
 	files.OnProgress = bar.Add
 	counts, err := a.Import(in.ctx, files)
 	bar.Finish()
@@ -113,7 +112,7 @@ func (in *invocation) printImported(results []importer.Result) error {
 	rows := newGrid(in.stdout, "STATUS", "FORMAT", ">STORED", ">RESCUED", ">DROPPED", ">DEAD LETTERS", "FILE")
 	for _, r := range results {
 		rows.add(string(r.State), cmp.Or(string(r.Format), unknownCell),
-			termtext.Digits(r.Stored), termtext.Digits(r.Rescued), termtext.Digits(r.Dropped), termtext.Digits(r.DeadLettered), r.Path+earlierWork(r))
+			terminal.Digits(r.Stored), terminal.Digits(r.Rescued), terminal.Digits(r.Dropped), terminal.Digits(r.DeadLettered), r.Path+earlierWork(r))
 		if r.Error != "" {
 			rows.remark(red, r.Error)
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/inspect"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 // This file has what search, trace, status and ui share.
@@ -30,7 +30,7 @@ func (in *invocation) inspecting(indices []string, command func(*inspect.Bridge)
 		}
 	}
 	if err = command(bridge); errors.As(err, new(inspect.UsageError)) {
-		return usageError{errors.New(termtext.Line(err.Error()))} // it may quote the engine
+		return usageError{errors.New(terminal.Line(err.Error()))} // it may quote the engine
 	}
 	return err
 }
@@ -38,12 +38,12 @@ func (in *invocation) inspecting(indices []string, command func(*inspect.Bridge)
 // printCaveats returns errFinding for a partial answer.
 func (in *invocation) printCaveats(caveats inspect.Caveats) error {
 	for _, note := range caveats.Notes {
-		fmt.Fprintln(in.stderr, "note:", termtext.Line(note))
+		fmt.Fprintln(in.stderr, "note:", terminal.Line(note))
 	}
 	if caveats.Partial == "" {
 		return nil
 	}
-	fmt.Fprintln(in.stderr, "kebridge: the answer is partial:", termtext.Line(caveats.Partial))
+	fmt.Fprintln(in.stderr, "kebridge: the answer is partial:", terminal.Line(caveats.Partial))
 	return errFinding
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/preview"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 type previewCommand struct {
@@ -62,7 +62,7 @@ func (c previewCommand) request(stdin io.Reader) (request app.PreviewRequest, er
 	}
 	typed, _ := stdin.(io.Writer)
 	switch {
-	case c.Last == nil && c.File == "" && termtext.IsTerminal(typed):
+	case c.Last == nil && c.File == "" && terminal.IsTerminal(typed):
 		return request, errors.New("name a file of messages, pipe some in, or take the latest from Kafka with --last 5")
 	case c.Last == nil:
 		request.File = stdin

@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/importer"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 // printJSON writes one value on one line, which is safe for a terminal whatever a message held.
 func (in *invocation) printJSON(value any) error {
-	line, err := termtext.JSONLine(value)
+	line, err := terminal.JSONLine(value)
 	if err == nil {
 		_, err = io.WriteString(in.stdout, line)
 	}
@@ -30,16 +30,16 @@ func printIfAny(w io.Writer, count int64, what string) {
 
 // printTotals sums up an import or a backfill.
 func (in *invocation) printTotals(c importer.Counts, took time.Duration) {
-	parts := []string{termtext.Digits(c.Stored) + " stored"}
+	parts := []string{terminal.Digits(c.Stored) + " stored"}
 	if c.Rescued > 0 {
-		parts = append(parts, termtext.Digits(c.Rescued)+" rescued")
+		parts = append(parts, terminal.Digits(c.Rescued)+" rescued")
 	}
 	if c.Dropped > 0 {
-		parts = append(parts, termtext.Digits(c.Dropped)+" dropped")
+		parts = append(parts, terminal.Digits(c.Dropped)+" dropped")
 	}
 	if c.DeadLettered > 0 {
-		parts = append(parts, termtext.Digits(c.DeadLettered)+" set aside as dead letters")
+		parts = append(parts, terminal.Digits(c.DeadLettered)+" set aside as dead letters")
 	}
 	total := c.Stored + c.Rescued + c.Dropped + c.DeadLettered
-	fmt.Fprintf(in.stdout, "%s in %s: %s.\n", termtext.Count(total, "record"), took.Round(10*time.Millisecond), strings.Join(parts, ", "))
+	fmt.Fprintf(in.stdout, "%s in %s: %s.\n", terminal.Count(total, "record"), took.Round(10*time.Millisecond), strings.Join(parts, ", "))
 }

@@ -7,21 +7,21 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/replay"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timearg"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 )
 
 type replayCommand struct {
-	Rescued    bool         `help:"Replay the rescued documents, not the dead letters."`
-	Index      []string     `placeholder:"NAME" help:"With --rescued, look in these indices too, such as one that the config no longer names."`
-	Topic      []string     `placeholder:"NAME" help:"Only records of these topics."`
-	Since      timearg.Time `placeholder:"TIME" help:"Only letters written, or rescued records stamped, from this time, date or age (2h) on."`
-	Until      timearg.Time `placeholder:"TIME" help:"Only those before this."`
-	Reason     string       `placeholder:"TEXT" help:"Only those whose reason has this text."`
-	DryRun     bool         `help:"Say what would be sent, and write nothing."`
-	OutOfOrder bool         `help:"Also write what cannot be put in order with later writes to its id."`
-	Force      bool         `help:"Replay even with another indexer than the group's."`
-	JSON       bool         `help:"Print the report as JSON."`
+	Rescued    bool              `help:"Replay the rescued documents, not the dead letters."`
+	Index      []string          `placeholder:"NAME" help:"With --rescued, look in these indices too, such as one that the config no longer names."`
+	Topic      []string          `placeholder:"NAME" help:"Only records of these topics."`
+	Since      timeformat.Moment `placeholder:"TIME" help:"Only letters written, or rescued records stamped, from this time, date or age (2h) on."`
+	Until      timeformat.Moment `placeholder:"TIME" help:"Only those before this."`
+	Reason     string            `placeholder:"TEXT" help:"Only those whose reason has this text."`
+	DryRun     bool              `help:"Say what would be sent, and write nothing."`
+	OutOfOrder bool              `help:"Also write what cannot be put in order with later writes to its id."`
+	Force      bool              `help:"Replay even with another indexer than the group's."`
+	JSON       bool              `help:"Print the report as JSON."`
 }
 
 func (c replayCommand) Run(in *invocation) error {
@@ -82,6 +82,6 @@ func (c replayCommand) print(w io.Writer, r replay.Report) {
 		fmt.Fprintln(w, "\nremaining:")
 	}
 	for _, remainder := range r.Remaining {
-		printCount(w, remainder.Count, termtext.Line(fmt.Sprintf("%s (such as %s)", remainder.Reason, remainder.Example)))
+		printCount(w, remainder.Count, terminal.Line(fmt.Sprintf("%s (such as %s)", remainder.Reason, remainder.Example)))
 	}
 }

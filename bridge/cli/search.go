@@ -7,19 +7,19 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/inspect"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timearg"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 )
 
 type searchCommand struct {
-	Query       []string     `arg:"" optional:"" help:"In the engine's query-string syntax, such as 'status:failed AND amount:>100'."`
-	Since       timearg.Time `placeholder:"TIME" help:"Only messages from this time or age on, such as 15m or 2026-03-01."`
-	Topic       []string     `placeholder:"NAME" help:"Only messages from these topics. Needs provenance."`
-	Index       []string     `placeholder:"NAME" xor:"where" help:"Search these indices or patterns in place of the bridge's."`
-	DeadLetters bool         `xor:"where,only" help:"Only dead letters."`
-	Rescued     bool         `xor:"only" help:"Only rescued documents."`
-	Limit       int          `default:"20" placeholder:"N" help:"Print the newest N matches (${default}), or all for 0."`
-	JSON        bool         `help:"Print JSON Lines."`
+	Query       []string          `arg:"" optional:"" help:"In the engine's query-string syntax, such as 'status:failed AND amount:>100'."`
+	Since       timeformat.Moment `placeholder:"TIME" help:"Only messages from this time or age on, such as 15m or 2026-03-01."`
+	Topic       []string          `placeholder:"NAME" help:"Only messages from these topics. Needs provenance."`
+	Index       []string          `placeholder:"NAME" xor:"where" help:"Search these indices or patterns in place of the bridge's."`
+	DeadLetters bool              `xor:"where,only" help:"Only dead letters."`
+	Rescued     bool              `xor:"only" help:"Only rescued documents."`
+	Limit       int               `default:"20" placeholder:"N" help:"Print the newest N matches (${default}), or all for 0."`
+	JSON        bool              `help:"Print JSON Lines."`
 }
 
 // rowsAtOnce is how many rows are lined up before they are printed.
@@ -63,7 +63,7 @@ func (c searchCommand) print(in *invocation, bridge *inspect.Bridge, search insp
 	if shown == 0 {
 		fmt.Fprintln(in.stderr, "Nothing matches.")
 	} else if shown == int64(c.Limit) && found.Total > shown {
-		fmt.Fprintf(in.stderr, "Showing %s of %s matches; --limit 0 prints all.\n", termtext.Digits(shown), termtext.Digits(found.Total))
+		fmt.Fprintf(in.stderr, "Showing %s of %s matches; --limit 0 prints all.\n", terminal.Digits(shown), terminal.Digits(found.Total))
 	}
 	return in.printCaveats(found.Caveats)
 }

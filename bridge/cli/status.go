@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/inspect"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 type statusCommand struct {
@@ -53,7 +53,7 @@ func (c statusCommand) print(in *invocation, status inspect.Status) (err error) 
 	if c.JSON {
 		return in.printJSON(status)
 	}
-	if c.Watch && termtext.IsTerminal(in.stdout) {
+	if c.Watch && terminal.IsTerminal(in.stdout) {
 		fmt.Fprint(in.stdout, clearScreen)
 	} else if c.Watch {
 		fmt.Fprintln(in.stdout, "---", status.Time.Local().Format(time.DateTime))
@@ -69,7 +69,7 @@ func (c statusCommand) print(in *invocation, status inspect.Status) (err error) 
 		err = cmp.Or(err, in.printInexact(status.Kafka.Inexact))
 	}
 	for _, problem := range status.Problems {
-		fmt.Fprintln(in.stderr, "kebridge:", termtext.Line(problem))
+		fmt.Fprintln(in.stderr, "kebridge:", terminal.Line(problem))
 	}
 	return err
 }
@@ -79,11 +79,11 @@ func (in *invocation) printProgress(status inspect.Status) error {
 		return nil // a config for imports
 	}
 	progress := status.Kafka
-	running := termtext.Count(progress.Instances, "instance") + " running"
+	running := terminal.Count(progress.Instances, "instance") + " running"
 	if progress.Instances == 0 {
 		running = "no instance running"
 	}
-	fmt.Fprintf(in.stdout, "Group %s: %s, lag %s", termtext.Line(status.Group), running, termtext.Digits(progress.Lag))
+	fmt.Fprintf(in.stdout, "Group %s: %s, lag %s", terminal.Line(status.Group), running, terminal.Digits(progress.Lag))
 	heading := []string{"PARTITION", "OWNER", ">COMMITTED", ">END", ">LAG"}
 	if rates := progress.Rates; rates != nil {
 		fmt.Fprintf(in.stdout, ", %s/s in, %s/s out, %s", rateCell(rates.Produced), rateCell(rates.Consumed), catchUp(rates))
@@ -95,7 +95,7 @@ func (in *invocation) printProgress(status inspect.Status) error {
 	}
 	rows, lastWhy := newGrid(in.stdout, heading...), ""
 	for _, p := range progress.Partitions {
-		cells := []string{p.String(), cmp.Or(p.Owner, unknownCell), unknownCell, fmt.Sprint(p.End), termtext.Digits(p.Lag)}
+		cells := []string{p.String(), cmp.Or(p.Owner, unknownCell), unknownCell, fmt.Sprint(p.End), terminal.Digits(p.Lag)}
 		if p.Committed != nil {
 			cells[2] = fmt.Sprint(*p.Committed)
 		}
@@ -135,7 +135,7 @@ func catchUp(rates *inspect.Rates) string {
 func (in *invocation) printHoldings(holdings *inspect.Holdings) error {
 	rows := newGrid(in.stdout, "INDEX", ">DOCUMENTS")
 	for _, index := range holdings.Indices {
-		count := termtext.Digits(index.Documents)
+		count := terminal.Digits(index.Documents)
 		if index.Missing {
 			count = "missing or closed"
 		}
@@ -150,14 +150,14 @@ func (in *invocation) printHoldings(holdings *inspect.Holdings) error {
 }
 
 func (in *invocation) printTally(title string, tally inspect.Tally) error {
-	fmt.Fprintf(in.stdout, "\n%s: %s\n", title, termtext.Digits(tally.Total))
+	fmt.Fprintf(in.stdout, "\n%s: %s\n", title, terminal.Digits(tally.Total))
 	rows, rest := newGrid(in.stdout, ">COUNT", "LATEST", "REASON"), tally.Total
 	for _, reason := range tally.Reasons {
-		rows.add(termtext.Digits(reason.Count), positionCell(reason.Latest), inspect.Joined(reason.Reason, reason.Remedy))
+		rows.add(terminal.Digits(reason.Count), positionCell(reason.Latest), inspect.Joined(reason.Reason, reason.Remedy))
 		rest -= reason.Count
 	}
 	if rest > 0 {
-		rows.add(termtext.Digits(rest), "", "other reasons")
+		rows.add(terminal.Digits(rest), "", "other reasons")
 	}
 	return rows.flush()
 }
@@ -166,7 +166,7 @@ func (in *invocation) printInexact(fields []inspect.Inexact) error {
 	fmt.Fprint(in.stdout, "\nStored, but not exactly:\n")
 	rows := newGrid(in.stdout, ">COUNT", "INDEX", "FIELD", "LATEST")
 	for _, f := range fields {
-		rows.add(termtext.Digits(f.Count), cmp.Or(f.Index, unknownCell), cmp.Or(f.Field, "other fields"), f.Latest.Local().Format(time.DateTime))
+		rows.add(terminal.Digits(f.Count), cmp.Or(f.Index, unknownCell), cmp.Or(f.Field, "other fields"), f.Latest.Local().Format(time.DateTime))
 		rows.remark(yellow, f.Reason)
 	}
 	return rows.flush()

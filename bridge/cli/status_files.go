@@ -8,7 +8,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filestatus"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 func (c statusCommand) listFiles(in *invocation) error {
@@ -43,9 +43,9 @@ func (c statusCommand) listFiles(in *invocation) error {
 		for _, e := range entries {
 			records := unknownCell
 			if e.Offset.Rows >= 0 {
-				records = termtext.Digits(e.Offset.Rows)
+				records = terminal.Digits(e.Offset.Rows)
 			}
-			rows.add(string(e.State), records, termtext.Digits(e.Metadata.Size), time.UnixMilli(e.Offset.Timestamp).Format(time.DateTime), e.Hostname, e.Metadata.Path)
+			rows.add(string(e.State), records, terminal.Digits(e.Metadata.Size), time.UnixMilli(e.Offset.Timestamp).Format(time.DateTime), e.Hostname, e.Metadata.Path)
 			if e.Error != "" {
 				rows.remark(red, e.Error)
 			}

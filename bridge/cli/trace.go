@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/inspect"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 type traceCommand struct {
@@ -68,7 +68,7 @@ func (c traceCommand) follow(in *invocation, bridge *inspect.Bridge, p *timeline
 		if err != nil {
 			if in.ctx.Err() == nil && err.Error() != trouble {
 				trouble = err.Error()
-				fmt.Fprintln(in.stderr, "kebridge: still trying:", termtext.Line(trouble))
+				fmt.Fprintln(in.stderr, "kebridge: still trying:", terminal.Line(trouble))
 			}
 			continue
 		}
@@ -111,11 +111,11 @@ func (p *timelinePrinter) print(id string, timeline inspect.Timeline) error {
 			Steps []inspect.Step `json:"steps"`
 		}{fate, steps})
 	case fate != nil:
-		fmt.Fprintln(p.in.stdout, termtext.Line(inspect.Joined(fmt.Sprintf("%s: %s", fate.Position, fate.Outcome), fate.Why)))
+		fmt.Fprintln(p.in.stdout, terminal.Line(inspect.Joined(fmt.Sprintf("%s: %s", fate.Position, fate.Outcome), fate.Why)))
 	case len(steps) == 0:
-		fmt.Fprintf(p.in.stderr, "No message %shas the id %s.\n", p.scope, termtext.Line(id))
+		fmt.Fprintf(p.in.stderr, "No message %shas the id %s.\n", p.scope, terminal.Line(id))
 	case !p.json:
-		fmt.Fprintln(p.in.stdout, termtext.Line(id+": "+headline(steps)))
+		fmt.Fprintln(p.in.stdout, terminal.Line(id+": "+headline(steps)))
 	}
 	if len(steps) > 0 && !p.json {
 		fmt.Fprintln(p.in.stdout)
@@ -152,7 +152,7 @@ func (p *timelinePrinter) addRow(step inspect.Step) {
 	for _, place := range step.Places {
 		places = append(places, placeCell(place))
 	}
-	p.rows.add(timeCell(step.Time, time.TimeOnly+".000"), gap, positionCell(step.Position), termtext.Short(cmp.Or(step.Key, unknownCell), keyWidth),
+	p.rows.add(timeCell(step.Time, time.TimeOnly+".000"), gap, positionCell(step.Position), terminal.Short(cmp.Or(step.Key, unknownCell), keyWidth),
 		cmp.Or(strings.Join(slices.Compact(places), ", "), unknownCell), step.Summary)
 	said := map[string]bool{}
 	for _, place := range step.Places {
@@ -173,9 +173,9 @@ func headline(steps []inspect.Step) string {
 		}
 		first = cmp.Or(first, step.Time)
 	}
-	text := termtext.Count(len(steps), "message")
+	text := terminal.Count(len(steps), "message")
 	if len(topics) > 0 {
-		text += " in " + termtext.Count(len(topics), "topic")
+		text += " in " + terminal.Count(len(topics), "topic")
 	}
 	if span := steps[len(steps)-1].Time.Sub(first); span > 0 {
 		text += " over " + roughly(span)

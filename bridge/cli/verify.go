@@ -9,21 +9,21 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/verify"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timearg"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 )
 
 // printedRanges bounds the ranges in the text. JSON has more.
 const printedRanges = 50
 
 type verifyCommand struct {
-	Topic  []string     `placeholder:"NAME" help:"Only these topics."`
-	Range  []string     `placeholder:"TOPIC/N@FIRST-LAST" help:"Only these offsets, as in orders/3@10-19 or orders/3@10-."`
-	Since  timearg.Time `placeholder:"TIME" help:"Only records stamped from this time, date or age (2h) on."`
-	Until  timearg.Time `placeholder:"TIME" help:"Only records stamped before this."`
-	Repair bool         `help:"Index what is missing, and delete duplicates and stale copies. Needs --range or --since."`
-	Force  bool         `help:"Repair even with another indexer than the group's."`
-	JSON   bool         `help:"Print the report as JSON."`
+	Topic  []string          `placeholder:"NAME" help:"Only these topics."`
+	Range  []string          `placeholder:"TOPIC/N@FIRST-LAST" help:"Only these offsets, as in orders/3@10-19 or orders/3@10-."`
+	Since  timeformat.Moment `placeholder:"TIME" help:"Only records stamped from this time, date or age (2h) on."`
+	Until  timeformat.Moment `placeholder:"TIME" help:"Only records stamped before this."`
+	Repair bool              `help:"Index what is missing, and delete duplicates and stale copies. Needs --range or --since."`
+	Force  bool              `help:"Repair even with another indexer than the group's."`
+	JSON   bool              `help:"Print the report as JSON."`
 }
 
 func (c verifyCommand) Run(in *invocation) error {
@@ -86,7 +86,7 @@ func (c verifyCommand) print(w io.Writer, r verify.Report) {
 		fmt.Fprintln(w, "\nnot repaired:")
 	}
 	for _, left := range r.Unrepaired {
-		printCount(w, left.Count, termtext.Line(fmt.Sprintf("%s (as in %s)", left.Reason, left.Example)))
+		printCount(w, left.Count, terminal.Line(fmt.Sprintf("%s (as in %s)", left.Reason, left.Example)))
 	}
 	if flawed := slices.Concat(r.MissingRanges, r.CopiedRanges); !c.Repair && len(flawed) > 0 {
 		fmt.Fprintf(w, "\nTo mend them, add --repair with --since or with each range, as in --range %s\n", flawed[0].Range())

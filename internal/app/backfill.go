@@ -12,7 +12,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/progress"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 // Period is the records from From up to, and not including, Until. A zero time stands for that end of a partition.
@@ -36,7 +36,7 @@ func (a *App) Backfill(ctx context.Context, period Period, stderr io.Writer) (_ 
 	}
 	var counts recovery.Backfilled
 	if !a.hasOwnIDs() || a.opts.Sink != nil {
-		bar := progress.Start(stderr, "offsets read", kafkaread.Total(ranges))
+		bar := terminal.StartBar(stderr, "offsets read", kafkaread.Total(ranges))
 		defer bar.Finish()
 		source := &kafkaread.Source{Reader: reader, Ranges: ranges, OnProgress: bar.Add, Repeats: true}
 		counts.Counts, err = a.runOnce(ctx, source, func(opts *pipeline.Options) { opts.Skip = nil }) // those may since have been replayed

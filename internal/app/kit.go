@@ -8,8 +8,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 )
 
 // withKit lends use the parts of a bridge that reads from outside its group.
@@ -40,9 +40,9 @@ func (a *App) newKit(reader *kafkaread.Reader, client *engine.Client, opts pipel
 		Reader: reader, Store: stored.New(client, a.opts.Logger), Pipeline: opts, Indexer: indexerName(a.opts.Indexer), Progress: progress,
 	}
 	if topic := a.config.file.Sink.DeadLetter.Topic; topic != "" {
-		kit.Letters = backlog.InTopic(reader, topic, a.config.group(), a.opts.Logger)
+		kit.Letters = setaside.InTopic(reader, topic, a.config.group(), a.opts.Logger)
 	} else {
-		kit.Letters = backlog.InIndex(kit.Store, a.config.deadLetterIndex(), a.config.group())
+		kit.Letters = setaside.InIndex(kit.Store, a.config.deadLetterIndex(), a.config.group())
 	}
 	return kit
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"io"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/replay"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 )
 
 // Replay sends dead letters or rescued documents through today's config. Rescued documents are
@@ -19,7 +19,7 @@ func (a *App) Replay(ctx context.Context, opts replay.Options, more []string, pr
 	}
 	err = a.withKit(progress, func(kit *recovery.Kit) (err error) {
 		if parts.Kit = kit; opts.Rescued {
-			parts.Backlog = backlog.RescuedIn(kit.Store, append(a.searchPatterns(), more...), a.config.group(), file.Source.Reads)
+			parts.Backlog = setaside.RescuedIn(kit.Store, append(a.searchPatterns(), more...), a.config.group(), file.Source.Reads)
 		} else {
 			parts.Backlog, parts.Rewrites = kit.Letters, file.Sink.DeadLetter.Topic == "" && kit.Pipeline.DeadLetters != nil
 		}

@@ -16,7 +16,7 @@ import (
 func (g generator) shape(t reflect.Type) *Schema {
 	fields := func() *Schema { return g.object(reflect.Zero(t)) }
 	switch t.String() {
-	case "jsonedit.Path", "expression.Condition", "expression.Template", "expression.Value", "tlsconf.Fingerprint", "app.position", "route.traceField":
+	case "jsonedit.Path", "expression.Condition", "expression.Template", "expression.Value", "transport.Fingerprint", "app.position", "route.traceField":
 		return text()
 	case "conf.Object":
 		return &Schema{Type: "object"}
@@ -24,7 +24,7 @@ func (g generator) shape(t reflect.Type) *Schema {
 		return g.define("duration", func() *Schema {
 			return &Schema{Description: `Milliseconds, or text such as "30s".`, AnyOf: []*Schema{{Type: "number"}, text()}}
 		})
-	case "tlsconf.Config":
+	case "transport.TLSConfig":
 		return g.define("tls", fields)
 	case "engine.Address":
 		return g.define("address", func() *Schema { return anyOf(text(), fields()) })

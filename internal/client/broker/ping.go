@@ -12,7 +12,7 @@ import (
 
 	"github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/netdiag"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/transport"
 )
 
 const (
@@ -66,7 +66,7 @@ func Unreachable(ctx context.Context, metadata *kafka.Metadata) []*ConnectError 
 			address := net.JoinHostPort(broker.Host, strconv.Itoa(broker.Port))
 			conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address)
 			if err != nil {
-				cause, _, _ := strings.Cut(netdiag.Explain(err), ";")
+				cause, _, _ := strings.Cut(transport.Explain(err), ";")
 				failures[i] = &ConnectError{address, WrongListener, cause, listenerRemedy}
 				return
 			}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/tlsconf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/transport"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 )
 
@@ -29,8 +29,8 @@ type Address struct {
 	Query    map[string]conf.Secret `json:"query"`
 
 	Headers map[string]conf.Secret `json:"headers"`
-	TLS     *tlsconf.Config        `json:"tls"`
-	SSL     *tlsconf.Config        `json:"ssl"`
+	TLS     *transport.TLSConfig   `json:"tls"`
+	SSL     *transport.TLSConfig   `json:"ssl"`
 
 	ID    unused `json:"id"`
 	Agent unused `json:"agent"`

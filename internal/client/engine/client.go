@@ -16,7 +16,7 @@ import (
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/netdiag"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/transport"
 )
 
 const (
@@ -128,7 +128,7 @@ func (c *Client) perform(ctx context.Context, request *http.Request) (reply Repl
 		default:
 			c.pool.takeBack(n)
 		}
-		if !netdiag.Unconnected(err) {
+		if !transport.Unconnected(err) {
 			break
 		}
 	}
@@ -151,7 +151,7 @@ func (n *node) exchange(parent context.Context, request *http.Request, timeout t
 			return Reply{Status: response.StatusCode, Body: body.Bytes()}, nil
 		}
 	}
-	explanation := netdiag.Explain(err)
+	explanation := transport.Explain(err)
 	if ctx.Err() != nil && parent.Err() == nil {
 		explanation = fmt.Sprintf("no answer within %s; check the address and the engine's load, or raise sinkConfig.requestTimeout", timeout)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/tlsconf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/transport"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 )
 
@@ -25,9 +25,9 @@ type Connection struct {
 	HTTPAuth conf.Secret `json:"httpAuth"`
 	AWS      *AWS        `json:"aws"`
 
-	TLS           *tlsconf.Config      `json:"tls"`
-	SSL           *tlsconf.Config      `json:"ssl"`
-	CAFingerprint *tlsconf.Fingerprint `json:"caFingerprint"`
+	TLS           *transport.TLSConfig   `json:"tls"`
+	SSL           *transport.TLSConfig   `json:"ssl"`
+	CAFingerprint *transport.Fingerprint `json:"caFingerprint"`
 
 	RequestTimeout     conf.Duration          `json:"requestTimeout"`
 	PingTimeout        conf.Duration          `json:"pingTimeout"`
@@ -119,7 +119,7 @@ func (c Connection) Ignored() []string {
 }
 
 // chooseTLS returns the TLS section that is set, if any, and its name.
-func chooseTLS(tls, ssl *tlsconf.Config) (string, *tlsconf.Config) {
+func chooseTLS(tls, ssl *transport.TLSConfig) (string, *transport.TLSConfig) {
 	if tls == nil && ssl != nil {
 		return "ssl", ssl
 	}

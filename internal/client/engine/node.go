@@ -15,7 +15,7 @@ import (
 
 	"github.com/elastic/elastic-transport-go/v8/elastictransport"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/tlsconf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/transport"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 )
 
@@ -33,7 +33,7 @@ type node struct {
 	name        string
 	base        *url.URL
 	transport   *elastictransport.Client
-	connections *tlsconf.Transport
+	connections *transport.Transport
 }
 
 // nodes checks the options and builds a node for each address.
@@ -74,7 +74,7 @@ func (c Connection) newNode(address located, base *url.URL, header http.Header, 
 	if name, own := chooseTLS(address.TLS, address.SSL); own != nil {
 		section, chosen = address.setting+"."+name, own
 	}
-	settings := *cmp.Or(chosen, &tlsconf.Config{})
+	settings := *cmp.Or(chosen, &transport.TLSConfig{})
 	if c.CAFingerprint != nil {
 		settings.Pin, settings.ServerName = c.CAFingerprint, cmp.Or(settings.ServerName, base.Hostname())
 		if base.Scheme != "https" {

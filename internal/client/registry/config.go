@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/tlsconf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/transport"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 )
 
@@ -22,9 +22,9 @@ const defaultTimeout = 10 * time.Second
 type Config struct {
 	// URL holds the addresses of one registry; an entry may list several with commas. They are secrets
 	// because they may hold a login.
-	URL  []conf.Secret  `json:"url"`
-	Auth Auth           `json:"auth"`
-	TLS  tlsconf.Config `json:"tls"`
+	URL  []conf.Secret       `json:"url"`
+	Auth Auth                `json:"auth"`
+	TLS  transport.TLSConfig `json:"tls"`
 	// Headers go with every request.
 	Headers map[string]conf.Secret `json:"headers"`
 	// RequestTimeout applies to each address in turn.

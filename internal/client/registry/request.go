@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/netdiag"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/transport"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 )
 
@@ -79,7 +79,7 @@ func (c *Client) send(ctx context.Context, n node, r request) (status int, body 
 	}
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return 0, nil, errors.New(netdiag.Explain(err))
+		return 0, nil, errors.New(transport.Explain(err))
 	}
 	defer resp.Body.Close()
 	if body, err = io.ReadAll(http.MaxBytesReader(nil, resp.Body, maxAnswer)); err != nil {

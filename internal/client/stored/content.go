@@ -9,9 +9,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/eventtime"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 )
 
 // Digest stands for a document's content, whatever its white space, escapes and order of keys. It is never 0.
@@ -34,8 +34,8 @@ func hashMembers(object gjson.Result, ignored []string) uint64 {
 
 // hashMember takes a time for what it means, since the sink may have spelled it otherwise.
 func hashMember(key string, value gjson.Result) uint64 {
-	if key == eventtime.Field {
-		value = gjson.Parse(eventtime.Meant(value.Raw))
+	if key == timeformat.TimestampField {
+		value = gjson.Parse(timeformat.MeantTimestamp(value.Raw))
 	}
 	return hashValue(value)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/eventtime"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -252,8 +252,8 @@ func (f *Finding) shows(it *pipeline.Item, t traits) bool {
 		return true
 	case it.Action.Merges():
 		return len(Lacking(body, content)) == 0
-	case t.appendOnly && body.Get(gjson.Escape(eventtime.Field)).Type == gjson.Null:
-		return DigestOf(body, eventtime.Field) == DigestOf(content, eventtime.Field)
+	case t.appendOnly && body.Get(gjson.Escape(timeformat.TimestampField)).Type == gjson.Null:
+		return DigestOf(body, timeformat.TimestampField) == DigestOf(content, timeformat.TimestampField)
 	default:
 		return DigestOf(body) == DigestOf(content)
 	}

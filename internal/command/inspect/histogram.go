@@ -7,7 +7,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 // Histogram counts documents over time.
@@ -66,7 +66,7 @@ func (b *Bridge) Histogram(ctx context.Context, period time.Duration) (Histogram
 		}
 	}
 	if undated := page.Aggregations.Get("undated.doc_count").Int(); undated > 0 {
-		h.note("left out for lack of a time: %s; %s", termtext.Count(undated, "document"), noTime())
+		h.note("left out for lack of a time: %s; %s", terminal.Count(undated, "document"), noTime())
 	}
 	return h, nil
 }

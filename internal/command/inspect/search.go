@@ -12,7 +12,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 // Search is a question for Bridge.Search. The zero Search finds everything.
@@ -69,7 +69,7 @@ func (b *Bridge) Search(ctx context.Context, search Search, visit func(Document)
 	found.Total = page.Aggregations.Get("total.doc_count").Int()
 	for i, n := range narrowed {
 		if left := page.Aggregations.Get(fmt.Sprint(i, ".doc_count")).Int(); left > 0 {
-			found.note("left out for lack of a %s: %s; %s", n.needs, termtext.Count(left, "matching document"), n.remedy)
+			found.note("left out for lack of a %s: %s; %s", n.needs, terminal.Count(left, "matching document"), n.remedy)
 		}
 	}
 	if page.Shards == 0 {

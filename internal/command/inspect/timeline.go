@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/traceid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/misfit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -94,7 +94,7 @@ func (b *Bridge) Trace(ctx context.Context, id string, limit int) (Timeline, err
 
 // traced returns the documents with a trace id. An index may have mapped the field by itself, as text with a keyword below it.
 func (b *Bridge) traced(ctx context.Context, id string, limit int, caveats *Caveats) ([]Document, error) {
-	ids := traceid.Spellings(id)
+	ids := docid.TraceIDSpellings(id)
 	wanted := []query.Clause{query.Terms(ownfield.Trace, ids)}
 	for _, spelling := range ids {
 		wanted = append(wanted, query.Phrase(ownfield.Trace, spelling))
@@ -156,7 +156,7 @@ func (b *Bridge) mentioning(ctx context.Context, id string, limit int, caveats *
 	if err != nil {
 		return nil, err
 	}
-	ids, lower := traceid.Spellings(id), strings.ToLower(id)
+	ids, lower := docid.TraceIDSpellings(id), strings.ToLower(id)
 	phrase := query.Clause{"multi_match": query.Clause{"query": id, "type": "phrase", "fields": []string{"*"}, "lenient": true}}
 	// The engine also finds the id's words without its punctuation, and a number as an offset or a year.
 	mentions := func(doc Document) bool {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 // maxExpectedBytes has room for all that explode can make of one message.
@@ -41,7 +41,7 @@ func (e *Expected) Next(result Result) ([]Change, error) {
 		return []Change{{Field: "outcome", After: jsonscan.AppendString(nil, result.Outcome)}}, nil
 	}
 	result.Steps = nil
-	got, err := termtext.JSONLine(result)
+	got, err := terminal.JSONLine(result)
 	want := e.results[0]
 	e.results = e.results[1:]
 	return appendChanges(nil, "", gjson.Parse(want), gjson.Parse(got)), err

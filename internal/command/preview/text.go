@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/pretty"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 // title names the record: by its line if it came from a file.
@@ -78,5 +78,5 @@ func (w Write) summary() string {
 type lines struct{ strings.Builder }
 
 func (l *lines) add(format string, args ...any) {
-	l.WriteString(termtext.Line(fmt.Sprintf(format, args...)) + "\n")
+	l.WriteString(terminal.Line(fmt.Sprintf(format, args...)) + "\n")
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 )
 
 // Backfilled counts the records of a backfill.
@@ -191,9 +191,9 @@ func (b *backfill) yieldToBridge(ctx context.Context, before []kafkaread.Partiti
 }
 
 // readable finds no letters where the login may not read them, which a run does not need.
-type readable struct{ backlog.Letters }
+type readable struct{ setaside.Letters }
 
-func (r readable) At(ctx context.Context, records []*pipeline.Record) (backlog.Found, error) {
+func (r readable) At(ctx context.Context, records []*pipeline.Record) (setaside.Found, error) {
 	found, err := r.Letters.At(ctx, records)
 	if engine.StatusOf(err) == http.StatusForbidden || kafkaread.IsDenied(err) {
 		return nil, nil

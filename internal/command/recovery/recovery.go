@@ -11,10 +11,9 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/progress"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 // Kit holds the parts of a bridge. It is for use by one goroutine.
@@ -22,7 +21,7 @@ type Kit struct {
 	Reader *kafkaread.Reader
 	Store  *stored.Store
 	// Letters says which records are dead letters.
-	Letters backlog.Letters
+	Letters setaside.Letters
 	// Pipeline is as for a run, without a Source.
 	Pipeline pipeline.Options
 	// Indexer names the CustomEsIndexer, or is empty for none.
@@ -32,16 +31,16 @@ type Kit struct {
 
 	opened   bool
 	failures *logfold.Logger
-	bar      *progress.Bar
+	bar      *terminal.Bar
 }
 
 // Begin shows the progress of a step, in place of the one that it is part of, until end is called.
-func (k *Kit) Begin(label string, total int64) (bar *progress.Bar, end func()) {
+func (k *Kit) Begin(label string, total int64) (bar *terminal.Bar, end func()) {
 	outer := k.bar
 	if outer != nil {
 		outer.Hide(true)
 	}
-	k.bar = progress.Start(k.Progress, label, total)
+	k.bar = terminal.StartBar(k.Progress, label, total)
 	return k.bar, func() {
 		k.bar.Finish()
 		if k.bar = outer; outer != nil {
@@ -64,7 +63,7 @@ const itemBytes = 1000
 
 // Weight estimates the memory that a record and its items take.
 func Weight(record *pipeline.Record, items []pipeline.Item) int {
-	weight := backlog.RecordBytes(record)
+	weight := setaside.RecordBytes(record)
 	for i := range items {
 		weight += itemBytes + len(items[i].Body)
 	}
@@ -92,5 +91,5 @@ func describe(indexer string) string {
 	if indexer == "" {
 		return "no indexer"
 	}
-	return "the indexer " + termtext.Line(indexer)
+	return "the indexer " + terminal.Line(indexer)
 }

@@ -3,8 +3,8 @@ package replay
 import (
 	"context"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 )
 
 // batchBytes bounds the jobs that are held at a time.
@@ -12,14 +12,14 @@ const batchBytes = 4 << 20
 
 // work replays entries, a batch at a time. To look for later writes is to read the rest of the topics,
 // so batches that need it share one look: they are planned and let go, and made again afterwards.
-func (r *replay) work(ctx context.Context, entries []*backlog.Entry, from feed) error {
+func (r *replay) work(ctx context.Context, entries []*setaside.Entry, from feed) error {
 	if len(entries) == 0 {
 		return nil
 	}
 	defer r.Kit.Store.Forget()
 	later := outlook{watch: r.Kit.NewWatch(!r.opts.DryRun), byStep: make(map[writeKey]*write)}
 	defer later.watch.Close()
-	var putOff []*backlog.Entry
+	var putOff []*setaside.Entry
 	err := r.inBatches(ctx, entries, from, &later, func(jobs []*job, last bool) error {
 		if !later.stale || last && putOff == nil {
 			return r.finish(ctx, jobs, &later)
@@ -42,7 +42,7 @@ func (r *replay) work(ctx context.Context, entries []*backlog.Entry, from feed) 
 }
 
 // inBatches calls use with jobs that are planned.
-func (r *replay) inBatches(ctx context.Context, entries []*backlog.Entry, from feed, later *outlook, use func(jobs []*job, last bool) error) error {
+func (r *replay) inBatches(ctx context.Context, entries []*setaside.Entry, from feed, later *outlook, use func(jobs []*job, last bool) error) error {
 	var (
 		batch []*job
 		bytes int

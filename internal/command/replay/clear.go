@@ -8,7 +8,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -25,7 +25,7 @@ func outlast(ctx context.Context) (context.Context, func()) {
 // remains is as much of a job as it takes to clear and count it.
 type remains struct {
 	result
-	entries, cleared []*backlog.Entry
+	entries, cleared []*setaside.Entry
 	stale            []query.Hit
 }
 
@@ -51,7 +51,7 @@ func (r *replay) remainsOf(j *job) remains {
 func (r *replay) clear(ctx context.Context, done []remains) error {
 	var (
 		stale   []query.Hit
-		entries []*backlog.Entry
+		entries []*setaside.Entry
 	)
 	for _, left := range done {
 		stale, entries = append(stale, left.stale...), append(entries, left.cleared...)
@@ -68,7 +68,7 @@ func (r *replay) clear(ctx context.Context, done []remains) error {
 	return nil
 }
 
-func (r *replay) count(entries []*backlog.Entry, end result) {
+func (r *replay) count(entries []*setaside.Entry, end result) {
 	for _, e := range entries {
 		reason := end.reason
 		if end.outcome == rescued && e.Rescued {

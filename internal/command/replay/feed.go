@@ -8,16 +8,16 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/importer"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // feed makes jobs of entries, in order within each partition.
-type feed func(ctx context.Context, entries []*backlog.Entry, take func(*job) error) error
+type feed func(ctx context.Context, entries []*setaside.Entry, take func(*job) error) error
 
 // fromKafka is a feed that returns the entries whose records Kafka no longer has.
-func (r *replay) fromKafka(ctx context.Context, entries []*backlog.Entry, take func(*job) error) ([]*backlog.Entry, error) {
+func (r *replay) fromKafka(ctx context.Context, entries []*setaside.Entry, take func(*job) error) ([]*setaside.Entry, error) {
 	ranges, err := r.locate(ctx, entries)
 	if err != nil {
 		return nil, err
@@ -33,15 +33,15 @@ func (r *replay) fromKafka(ctx context.Context, entries []*backlog.Entry, take f
 	return slices.Concat(slices.Collect(maps.Values(waiting))...), err
 }
 
-func byPosition(entries []*backlog.Entry) map[transform.Position][]*backlog.Entry {
-	groups := make(map[transform.Position][]*backlog.Entry, len(entries))
+func byPosition(entries []*setaside.Entry) map[transform.Position][]*setaside.Entry {
+	groups := make(map[transform.Position][]*setaside.Entry, len(entries))
 	for _, e := range entries {
 		groups[e.Position] = append(groups[e.Position], e)
 	}
 	return groups
 }
 
-func split(entries []*backlog.Entry, record *pipeline.Record) (own, others []*backlog.Entry) {
+func split(entries []*setaside.Entry, record *pipeline.Record) (own, others []*setaside.Entry) {
 	for _, e := range entries {
 		if e.IsOf(record) {
 			own = append(own, e)
@@ -53,7 +53,7 @@ func split(entries []*backlog.Entry, record *pipeline.Record) (own, others []*ba
 }
 
 // locate returns the ranges of the entries' positions that Kafka still covers.
-func (r *replay) locate(ctx context.Context, entries []*backlog.Entry) ([]kafkaread.Range, error) {
+func (r *replay) locate(ctx context.Context, entries []*setaside.Entry) ([]kafkaread.Range, error) {
 	topics := make(map[string]bool)
 	for _, e := range entries {
 		topics[e.Topic] = true
@@ -73,7 +73,7 @@ func (r *replay) locate(ctx context.Context, entries []*backlog.Entry) ([]kafkar
 }
 
 // fromCopies is a feed that goes by what the entries hold, and holds back those that hold too little.
-func (r *replay) fromCopies(ctx context.Context, entries []*backlog.Entry, take func(*job) error) error {
+func (r *replay) fromCopies(ctx context.Context, entries []*setaside.Entry, take func(*job) error) error {
 	waiting := byPosition(entries)
 	for _, position := range slices.SortedFunc(maps.Keys(waiting), comparePositions) {
 		if err := r.takeCopies(ctx, waiting[position], take); err != nil {
@@ -88,14 +88,14 @@ func comparePositions(a, b transform.Position) int {
 }
 
 // takeCopies is given the entries at one position.
-func (r *replay) takeCopies(ctx context.Context, entries []*backlog.Entry, take func(*job) error) error {
+func (r *replay) takeCopies(ctx context.Context, entries []*setaside.Entry, take func(*job) error) error {
 	for len(entries) > 0 {
 		first := entries[0]
 		copied, whole, err := r.Backlog.Copy(ctx, first)
 		if err != nil {
 			return err
 		}
-		j := &job{record: copied.Record, entries: []*backlog.Entry{first}, gone: true, trace: copied.Trace}
+		j := &job{record: copied.Record, entries: []*setaside.Entry{first}, gone: true, trace: copied.Trace}
 		if entries = entries[1:]; !whole {
 			r.report.add(first, held, reasonGone)
 			continue
@@ -105,7 +105,7 @@ func (r *replay) takeCopies(ctx context.Context, entries []*backlog.Entry, take 
 			continue
 		}
 		if !first.Rescued {
-			var own []*backlog.Entry
+			var own []*setaside.Entry
 			own, entries = split(entries, &j.record)
 			j.entries = append(j.entries, own...)
 		}

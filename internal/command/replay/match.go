@@ -7,7 +7,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 )
 
 // match marks the steps that the job's entries stand for.
@@ -35,13 +35,13 @@ func (r *replay) match(ctx context.Context, j *job) error {
 }
 
 // holds reports whether the entry is a document under the step's id.
-func (s *step) holds(e *backlog.Entry) bool {
+func (s *step) holds(e *setaside.Entry) bool {
 	return slices.ContainsFunc(s.found.Docs, func(doc query.Hit) bool { return stored.Same(doc, e.Doc) })
 }
 
 // matchMoved marks the steps for an entry whose index or id no item has today. Items that do harm
 // if sent twice are narrowed down as far as is certain. Beyond that, a duplicate is better than a loss.
-func (r *replay) matchMoved(ctx context.Context, j *job, e *backlog.Entry) error {
+func (r *replay) matchMoved(ctx context.Context, j *job, e *setaside.Entry) error {
 	var (
 		once     []*step
 		homeless bool

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -35,7 +35,7 @@ type write struct {
 
 // writeKey names a step, each time that its job is made. An indexer need not give the same write twice.
 type writeKey struct {
-	entry              *backlog.Entry
+	entry              *setaside.Entry
 	step               int
 	index, id, routing string
 	action             transform.Action

@@ -9,7 +9,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/route"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
@@ -31,7 +31,7 @@ const (
 // job is a record, and the entries that name it.
 type job struct {
 	record  pipeline.Record
-	entries []*backlog.Entry
+	entries []*setaside.Entry
 	// gone is set when the record is an entry's copy. A rescued document's comes with its trace ids.
 	gone  bool
 	trace []string

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/progress"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 // Options say what to replay, and how. The zero value is every dead letter.
@@ -33,14 +33,14 @@ type Options struct {
 // Parts are what a replay works with.
 type Parts struct {
 	Kit     *recovery.Kit
-	Backlog backlog.Backlog
+	Backlog setaside.Backlog
 	// Rewrites is set if a new dead letter can take the place of an old one.
 	Rewrites bool
 	// Deletes and Pipelines are set if the config may delete documents, and may name an ingest pipeline.
 	Deletes, Pipelines bool
 }
 
-func (o Options) selects(e *backlog.Entry) bool {
+func (o Options) selects(e *setaside.Entry) bool {
 	return (len(o.Topics) == 0 || slices.Contains(o.Topics, e.Topic)) &&
 		!e.Since.Before(o.Since) && (o.Until.IsZero() || e.Since.Before(o.Until)) &&
 		strings.Contains(strings.ToLower(e.Reason), strings.ToLower(o.Reason))
@@ -50,7 +50,7 @@ type replay struct {
 	Parts
 	opts   Options
 	report Report
-	bar    *progress.Bar
+	bar    *terminal.Bar
 }
 
 // Run returns what it has done, even with an error.
@@ -66,17 +66,17 @@ func Run(ctx context.Context, parts Parts, opts Options) (Report, error) {
 	var end func()
 	r.bar, end = r.Kit.Begin("replaying", 0)
 	defer end()
-	err = r.Backlog.Pages(ctx, func(page []*backlog.Entry) error { return r.page(ctx, page) })
+	err = r.Backlog.Pages(ctx, func(page []*setaside.Entry) error { return r.page(ctx, page) })
 	r.report.sort()
 	return r.report, err
 }
 
 // page takes each record from Kafka if it is still there: an entry's copy may lack the value or some
 // headers, and a rescued document's has been through the filters.
-func (r *replay) page(ctx context.Context, page []*backlog.Entry) error {
-	page = slices.DeleteFunc(page, func(e *backlog.Entry) bool { return !r.opts.selects(e) })
-	var gone []*backlog.Entry
-	err := r.work(ctx, page, func(ctx context.Context, entries []*backlog.Entry, take func(*job) error) error {
+func (r *replay) page(ctx context.Context, page []*setaside.Entry) error {
+	page = slices.DeleteFunc(page, func(e *setaside.Entry) bool { return !r.opts.selects(e) })
+	var gone []*setaside.Entry
+	err := r.work(ctx, page, func(ctx context.Context, entries []*setaside.Entry, take func(*job) error) error {
 		left, err := r.fromKafka(ctx, entries, take)
 		gone = append(gone, left...)
 		return err

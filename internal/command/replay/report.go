@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/backlog"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 )
 
 // maxRemainders bounds the reasons that a report tells apart.
@@ -47,7 +47,7 @@ const (
 )
 
 // add counts an entry. It has a reason if it stays.
-func (r *Report) add(e *backlog.Entry, o outcome, reason string) {
+func (r *Report) add(e *setaside.Entry, o outcome, reason string) {
 	r.Selected++
 	*[...]*int64{&r.Dropped, &r.Superseded, &r.Stored, &r.Rescued, &r.Failed, &r.Held}[o]++
 	if reason == "" {

@@ -18,7 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/inspect"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timearg"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 )
 
 //go:embed static
@@ -100,7 +100,7 @@ func (a *api) search(ctx context.Context, params url.Values) (matches, error) {
 	}
 	var err error
 	if since := params.Get("since"); since != "" {
-		if search.Since, err = timearg.Parse(since, time.Now()); err != nil {
+		if search.Since, err = timeformat.ParseMoment(since, time.Now()); err != nil {
 			return matches{}, inspect.UsageError(err.Error())
 		}
 	}

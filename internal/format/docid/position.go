@@ -1,4 +1,5 @@
-// Package docid makes document ids. They are a stored format: a change makes replays write duplicates.
+// Package docid makes document ids, and reads the ids that messages are traced by.
+// Both are a stored format: a change makes replays write duplicates.
 package docid
 
 import (

@@ -16,7 +16,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 // Monitor watches one pipeline after another, so its counters outlive a reload. It is safe for concurrent use.
@@ -147,7 +147,7 @@ func (m *Monitor) probe(check func(snapshot) []string) http.HandlerFunc {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 		for _, finding := range findings {
-			fmt.Fprintln(w, termtext.Line(finding))
+			fmt.Fprintln(w, terminal.Line(finding))
 		}
 	}
 }

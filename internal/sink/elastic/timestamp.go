@@ -4,13 +4,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/eventtime"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 )
 
 const (
-	timestampField = eventtime.Field
+	timestampField = timeformat.TimestampField
 	timestampPath  = `\` + timestampField
 )
 
@@ -27,7 +27,7 @@ func (t *target) retime(positions []int) (found bool) {
 			object := jsonedit.Parse(body)
 			object.Remove(jsonedit.NewPath(timestampField))
 			body = object.JSON()
-		} else if meant := eventtime.Meant(value.Raw); meant != value.Raw {
+		} else if meant := timeformat.MeantTimestamp(value.Raw); meant != value.Raw {
 			body = body[:value.Index] + meant + body[value.Index+len(value.Raw):]
 		} else {
 			continue
@@ -50,7 +50,7 @@ func (v view) misreads(value gjson.Result) bool {
 	switch {
 	case kind == jsonscan.Null:
 		return v.dataStream // which then takes the record's time
-	case kind&eventtime.Doubtful == 0:
+	case kind&timeformat.DoubtfulTimestamp == 0:
 		return false
 	case field != nil:
 		return field.ReadsMillis()

@@ -10,7 +10,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/outbox"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/topicletter"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
 )
 
@@ -87,19 +87,19 @@ func (d *DeadLetterTopic) conclude(it *pipeline.Item, err error) {
 
 func (d *DeadLetterTopic) letter(it *pipeline.Item) *ck.Message {
 	record, whole := it.Record, it.Memo == nil && !it.Brief
-	letter := new(ck.Message)
+	message := new(ck.Message)
 	if whole {
-		letter.Key, letter.Value = record.Key, record.Value
+		message.Key, message.Value = record.Key, record.Value
 		for _, header := range record.Headers {
 			if !header.CarriesCredentials() {
-				letter.Headers = append(letter.Headers, ck.Header(header))
+				message.Headers = append(message.Headers, ck.Header(header))
 			}
 		}
 	} else {
-		letter.Value = record.Value[:min(len(record.Value), beginningBytes)]
+		message.Value = record.Value[:min(len(record.Value), beginningBytes)]
 	}
-	for _, header := range topicletter.Headers(it, d.config.Properties.GroupID(), !whole) {
-		letter.Headers = append(letter.Headers, ck.Header(header))
+	for _, header := range letter.Headers(it, d.config.Properties.GroupID(), !whole) {
+		message.Headers = append(message.Headers, ck.Header(header))
 	}
-	return letter
+	return message
 }

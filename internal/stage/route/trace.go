@@ -12,7 +12,6 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/traceid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -30,7 +29,7 @@ type traceRule struct {
 }
 
 func (r *traceRule) UnmarshalJSON(data []byte) error {
-	*r = traceRule{on: true, Headers: traceid.UsualHeaders()}
+	*r = traceRule{on: true, Headers: docid.TraceHeaders()}
 	if !gjson.ParseBytes(data).IsObject() {
 		if conf.Decode(data, &r.on) != nil {
 			return errors.New(`must be true, false or an object such as {"fields": ["transaction"]}`)
@@ -108,7 +107,7 @@ func (w *routing) recordIDs(rule *traceRule) (ids []string) {
 	for _, header := range w.record.Headers {
 		for _, name := range rule.Headers {
 			if len(name) == len(header.Key) && strings.EqualFold(name, header.Key) {
-				ids = addTraceID(ids, traceid.FromHeader(name, header.Value))
+				ids = addTraceID(ids, docid.TraceIDFromHeader(name, header.Value))
 			}
 		}
 	}

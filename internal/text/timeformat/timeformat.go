@@ -1,5 +1,5 @@
 // Package timeformat writes and reads times with the patterns of Java, Logstash and Elasticsearch,
-// such as yyyy.MM.dd. It never looks at the clock or at the machine's time zone.
+// such as yyyy.MM.dd. It also reads a number in @timestamp, and a time on a command line. It never looks at the clock.
 package timeformat
 
 import (

@@ -1,6 +1,6 @@
-// Package backlog reads what the bridge has set aside, and clears it: dead letters in an index or a
+// Package setaside reads what the bridge has set aside, and clears it: dead letters in an index or a
 // topic, and rescued documents.
-package backlog
+package setaside
 
 import (
 	"context"

@@ -1,6 +1,6 @@
-// Package tlsconf turns the TLS options of Node.js clients into a tls.Config. Certificates are
-// verified unless the user turns that off.
-package tlsconf
+// Package transport is what the clients share below HTTP and Kafka: TLS from the options of Node.js
+// clients, and network errors in plain words. Certificates are verified unless the user turns that off.
+package transport
 
 import (
 	"crypto/tls"
@@ -9,8 +9,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 )
 
-// Config is a "tls" section. Its zero value trusts the system's authorities.
-type Config struct {
+// TLSConfig is a "tls" section. Its zero value trusts the system's authorities.
+type TLSConfig struct {
 	// CA, Cert and Key are PEM text or a path. They are secrets because a key may be pasted into any of them.
 	CA   []conf.Secret `json:"ca"`
 	Cert conf.Secret   `json:"cert"`
@@ -36,7 +36,7 @@ type Config struct {
 }
 
 // Ignored names the options that are set and have no effect.
-func (c Config) Ignored() []string {
+func (c TLSConfig) Ignored() []string {
 	var names []string
 	for _, option := range [][2]string{
 		{"ciphers", c.Ciphers}, {"secureProtocol", c.SecureProtocol}, {"secureOptions", c.SecureOptions},
@@ -51,7 +51,7 @@ func (c Config) Ignored() []string {
 
 // Build reads the certificates as they are now; NewTransport also follows their rotation.
 // The error is a conf.Problems.
-func (c Config) Build() (*tls.Config, error) {
+func (c TLSConfig) Build() (*tls.Config, error) {
 	var problems conf.Problems
 	built := &tls.Config{
 		ServerName:         c.ServerName,

@@ -1,4 +1,4 @@
-package tlsconf
+package transport
 
 import (
 	"crypto/sha256"
@@ -20,7 +20,6 @@ import (
 	"github.com/youmark/pkcs8"
 	"software.sslmate.com/src/go-pkcs12"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/netdiag"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/testca"
 )
@@ -34,7 +33,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func config(t *testing.T, members string, args ...any) (c Config) {
+func config(t *testing.T, members string, args ...any) (c TLSConfig) {
 	t.Helper()
 	if err := conf.Decode(fmt.Appendf(nil, "{"+members+"}", args...), &c); err != nil {
 		t.Fatal(err)
@@ -62,7 +61,7 @@ func serve(t *testing.T, settings *tls.Config) string {
 func get(transport http.RoundTripper, url string) string {
 	response, err := (&http.Client{Transport: transport}).Get(url)
 	if err != nil {
-		return netdiag.Explain(err)
+		return Explain(err)
 	}
 	defer response.Body.Close()
 	return string(must(io.ReadAll(response.Body)))
@@ -87,24 +86,24 @@ func TestHandshakes(t *testing.T) {
 	plain := httptest.NewServer(nil)
 	defer plain.Close()
 
-	pin := func(id *testca.Identity) Config {
-		return Config{ServerName: "127.0.0.1", Pin: new(Fingerprint(sha256.Sum256(id.Certificate.Raw)))}
+	pin := func(id *testca.Identity) TLSConfig {
+		return TLSConfig{ServerName: "127.0.0.1", Pin: new(Fingerprint(sha256.Sum256(id.Certificate.Raw)))}
 	}
 	encrypted := pem.EncodeToMemory(&pem.Block{Type: "ENCRYPTED PRIVATE KEY", Bytes: must(pkcs8.MarshalPrivateKey(client.Key, []byte(secret), nil))})
 	pfx := must(pkcs12.Modern.Encode(client.Key, client.Certificate, nil, secret))
 	trusting := fmt.Sprintf(`"ca": %q, `, ca.CertFile)
 	for name, test := range map[string]struct {
-		config    Config
+		config    TLSConfig
 		url, want string
 	}{
-		"default":           {Config{}, open, `not trusted (issued by "CN=ours"); set tls.ca`},
+		"default":           {TLSConfig{}, open, `not trusted (issued by "CN=ours"); set tls.ca`},
 		"verification off":  {config(t, `"rejectUnauthorized": false`), open, "anonymous"},
 		"several as text":   {config(t, `"ca": [%q, %q]`, other.CertPEM, ca.CertPEM), open, "anonymous"},
 		"escaped text":      {config(t, `"ca": %q`, strings.ReplaceAll(ca.CertPEM, "\n", `\n`)), open, "anonymous"},
 		"file from Windows": {config(t, `"ca": %q`, write(t, filepath.Join(t.TempDir(), "ca"), "\ufeff"+strings.ReplaceAll(ca.CertPEM, "\n", "\r\n"))), open, "anonymous"},
 		"another name":      {config(t, `"ca": %q`, ca.CertFile), misnamed, "for another name"},
 		"servername":        {config(t, trusting+`"servername": "search.test"`), misnamed, "anonymous"},
-		"no TLS":            {Config{}, strings.Replace(plain.URL, "http", "https", 1), "does not speak TLS"},
+		"no TLS":            {TLSConfig{}, strings.Replace(plain.URL, "http", "https", 1), "does not speak TLS"},
 		"no identity":       {config(t, `"ca": %q`, ca.CertFile), mutual, "client certificate"},
 		"cert and key":      {config(t, trusting+`"cert": %q, "key": %q`, client.CertFile, client.KeyPEM), mutual, "client"},
 		"encrypted key":     {config(t, trusting+`"cert": %q, "key": %q, "passphrase": %q`, client.CertFile, encrypted, secret), mutual, "client"},
@@ -125,7 +124,7 @@ func TestHandshakes(t *testing.T) {
 func TestMistakesGetTheirPathAndNoSecret(t *testing.T) {
 	ca := testca.New(t, "ca")
 	encrypted := pem.EncodeToMemory(&pem.Block{Type: "ENCRYPTED PRIVATE KEY", Bytes: must(pkcs8.MarshalPrivateKey(ca.Key, []byte("right"), nil))})
-	for want, c := range map[string]Config{
+	for want, c := range map[string]TLSConfig{
 		"ca: open absent.pem: no such": config(t, `"ca": "absent.pem"`),
 		"ca: holds no certificate":     config(t, `"ca": %q`, ca.KeyFile),
 		"key: is missing":              config(t, `"cert": %q`, ca.CertFile),

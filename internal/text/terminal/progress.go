@@ -1,6 +1,4 @@
-// Package progress shows how far a long command has got: as a bar on a terminal, and as an
-// occasional plain line elsewhere.
-package progress
+package terminal
 
 import (
 	"fmt"
@@ -10,8 +8,6 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/termtext"
 )
 
 const (
@@ -27,10 +23,10 @@ type Bar struct {
 	finished sync.WaitGroup
 }
 
-// Start shows progress on w, which should be standard error, until Finish. A total of 0 is an unknown one.
-func Start(w io.Writer, label string, total int64) *Bar {
-	if !termtext.IsTerminal(w) {
-		return start(lineInterval, func(done int64) { fmt.Fprintln(w, line(label, done, total)) }, func() {})
+// StartBar shows progress on w, which should be standard error, until Finish. A total of 0 is an unknown one.
+func StartBar(w io.Writer, label string, total int64) *Bar {
+	if !IsTerminal(w) {
+		return startBar(lineInterval, func(done int64) { fmt.Fprintln(w, barLine(label, done, total)) }, func() {})
 	}
 	if total <= 0 {
 		total = -1 // a spinner
@@ -39,10 +35,10 @@ func Start(w io.Writer, label string, total int64) *Bar {
 		progressbar.OptionShowCount(), progressbar.OptionSetWidth(30), progressbar.OptionClearOnFinish(),
 		progressbar.OptionSetSpinnerChangeInterval(0))
 	// A bar that cannot be drawn is no reason to stop the work.
-	return start(barInterval, func(done int64) { _ = bar.Set64(done) }, func() { _ = bar.Clear() })
+	return startBar(barInterval, func(done int64) { _ = bar.Set64(done) }, func() { _ = bar.Clear() })
 }
 
-func start(interval time.Duration, show func(done int64), erase func()) *Bar {
+func startBar(interval time.Duration, show func(done int64), erase func()) *Bar {
 	stopped := make(chan struct{})
 	b := &Bar{stop: sync.OnceFunc(func() { close(stopped) })}
 	b.finished.Go(func() {
@@ -61,7 +57,7 @@ func start(interval time.Duration, show func(done int64), erase func()) *Bar {
 	return b
 }
 
-func line(label string, done, total int64) string {
+func barLine(label string, done, total int64) string {
 	if total <= 0 {
 		return fmt.Sprintf("%s: %d", label, done)
 	}

@@ -1,6 +1,4 @@
-// Package topicletter defines the headers of a dead letter in a topic, which are a stored format.
-// They follow the record's own, and most are Kafka Connect's.
-package topicletter
+package letter
 
 import (
 	"slices"
@@ -8,7 +6,6 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -50,12 +47,12 @@ func Headers(it *pipeline.Item, group string, shortened bool) []transform.Header
 	add(writerHeader, writer)
 	add(connect+"exception.class.name", "kebridge."+string(failure.Stage))
 	add(reasonHeader, failure.Error())
-	add(connect+"exception.stacktrace", letter.Detail(failure, maxDetailBytes))
+	add(connect+"exception.stacktrace", Detail(failure, maxDetailBytes))
 	add(indexHeader, it.Index)
 	if it.Ordinal > 0 {
 		add(ordinalHeader, strconv.Itoa(int(it.Ordinal)))
 	}
-	if letter.Once(it) {
+	if Once(it) {
 		add(onceHeader, "true")
 	}
 	if !record.Timestamp.IsZero() {
@@ -78,8 +75,8 @@ func connectStage(stage pipeline.Stage) string {
 	}
 }
 
-// Letter is a dead letter that was read back.
-type Letter struct {
+// InTopic is a dead letter that was read back.
+type InTopic struct {
 	// Record is the one that failed. With Shortened, it has only the beginning of its value.
 	Record    pipeline.Record
 	Shortened bool
@@ -92,8 +89,8 @@ type Letter struct {
 	Once bool
 }
 
-// Parse returns false for a record that is not a dead letter of the bridge's.
-func Parse(stored pipeline.Record) (Letter, bool) {
+// ParseTopic returns false for a record that is not a dead letter of the bridge's.
+func ParseTopic(stored pipeline.Record) (InTopic, bool) {
 	// The record's own headers may be those of another dead letter.
 	values := make(map[string]string)
 	first := -1
@@ -105,9 +102,9 @@ func Parse(stored pipeline.Record) (Letter, bool) {
 	}
 	position, err := transform.ParsePosition(values[topicHeader] + "/" + values[partitionHeader] + "@" + values[offsetHeader])
 	if err != nil || first < 0 || values[writerHeader] != writer {
-		return Letter{}, false
+		return InTopic{}, false
 	}
-	read := Letter{
+	read := InTopic{
 		Record:    pipeline.Record{Position: position, Key: stored.Key, Value: stored.Value, Headers: stored.Headers[:first]},
 		Shortened: values[omittedHeader] != "", Group: values[groupHeader], Reason: values[reasonHeader], Index: values[indexHeader],
 		Once: values[onceHeader] != "",

@@ -1,4 +1,4 @@
-package tlsconf
+package transport
 
 import (
 	"crypto/sha256"
@@ -13,7 +13,7 @@ const rotationCheckInterval = time.Second
 
 // Transport is an http.RoundTripper that starts new connections when a certificate or key file changes.
 type Transport struct {
-	config Config
+	config TLSConfig
 
 	mu      sync.Mutex
 	current *http.Transport
@@ -22,7 +22,7 @@ type Transport struct {
 }
 
 // NewTransport gives a copy of base these TLS settings. The error is that of Build.
-func (c Config) NewTransport(base *http.Transport) (*Transport, error) {
+func (c TLSConfig) NewTransport(base *http.Transport) (*Transport, error) {
 	t := &Transport{config: c, current: base, checked: time.Now()}
 	if err := t.load(c.digest()); err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (t *Transport) load(digest [sha256.Size]byte) error {
 	return nil
 }
 
-func (c Config) digest() [sha256.Size]byte {
+func (c TLSConfig) digest() [sha256.Size]byte {
 	var all []byte
 	for _, setting := range append([]conf.Secret{c.Cert, c.Key, c.PFX}, c.CA...) {
 		if setting != "" {

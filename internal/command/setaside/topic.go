@@ -1,4 +1,4 @@
-package backlog
+package setaside
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/topicletter"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -66,7 +66,7 @@ func (t *Topic) Pages(ctx context.Context, visit func([]*Entry) error) error {
 	next := make(map[kafkaread.ID]int64)
 	err = t.reader.Read(ctx, ranges, func(record pipeline.Record) error {
 		id := kafkaread.IDAt(record.Position)
-		letter, ok := topicletter.Parse(record)
+		letter, ok := letter.ParseTopic(record)
 		// Offsets without a letter of this group's count as cleared, which keeps the mark short.
 		if ok = ok && letter.Group == t.group; ok {
 			t.marks[id].clear(next[id], record.Offset)
@@ -86,7 +86,7 @@ func (t *Topic) Pages(ctx context.Context, visit func([]*Entry) error) error {
 	return visit(page)
 }
 
-func entryOf(stored pipeline.Record, letter topicletter.Letter) *Entry {
+func entryOf(stored pipeline.Record, letter letter.InTopic) *Entry {
 	entry := &Entry{Index: letter.Index, Once: letter.Once, Reason: letter.Reason, Since: stored.Timestamp, at: stored.Position}
 	entry.Position, entry.Timestamp, entry.Ordinal = letter.Record.Position, letter.Record.Timestamp, letter.Ordinal
 	if !letter.Shortened {

@@ -1,5 +1,4 @@
-// Package eventtime reads a number in a document's @timestamp, whose size tells its unit.
-package eventtime
+package timeformat
 
 import (
 	"strconv"
@@ -11,16 +10,16 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
 
-// Field is the top-level field that holds a document's time.
-const Field = "@timestamp"
+// TimestampField is the top-level field that holds a document's time.
+const TimestampField = "@timestamp"
 
-// Doubtful has the kinds of value that Meant may change.
-const Doubtful = jsonscan.Numbers&^jsonscan.Millis | jsonscan.DigitText
+// DoubtfulTimestamp has the kinds of value that MeantTimestamp may change.
+const DoubtfulTimestamp = jsonscan.Numbers&^jsonscan.Millis | jsonscan.DigitText
 
-// Meant returns a count of seconds, microseconds or nanoseconds since 1970, quoted or not, as a
+// MeantTimestamp returns a count of seconds, microseconds or nanoseconds since 1970, quoted or not, as a
 // JSON string in ISO 8601. Whole milliseconds, which the engine reads rightly, and any other value stay as they are.
-func Meant(value string) string {
-	if value == "" || value[0] == '{' || value[0] == '[' || jsonscan.KindOf(value)&Doubtful == 0 {
+func MeantTimestamp(value string) string {
+	if value == "" || value[0] == '{' || value[0] == '[' || jsonscan.KindOf(value)&DoubtfulTimestamp == 0 {
 		return value
 	}
 	count, isNumber := decimal.Parse(jsonedit.Text(value))

@@ -1,7 +1,7 @@
-// Package termtext makes a message's text safe to print. What a terminal would act on is shown as
+// Package terminal makes a message's text safe to print. What a terminal would act on is shown as
 // an escape: control characters, line separators, changes of direction and invalid UTF-8.
-// It also writes numbers for people to read.
-package termtext
+// It also writes numbers and progress bars for people to read.
+package terminal
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package tlsconf
+package transport
 
 import (
 	"bytes"
@@ -49,7 +49,7 @@ func read(setting conf.Secret) ([]byte, error) {
 	return bytes.TrimPrefix(content, []byte("\ufeff")), err
 }
 
-func (c Config) authorities(problems *conf.Problems) *x509.CertPool {
+func (c TLSConfig) authorities(problems *conf.Problems) *x509.CertPool {
 	var pool *x509.CertPool
 	for _, setting := range c.CA {
 		if setting == "" {
@@ -68,7 +68,7 @@ func (c Config) authorities(problems *conf.Problems) *x509.CertPool {
 	return pool
 }
 
-func (c Config) identity(problems *conf.Problems) *tls.Certificate {
+func (c TLSConfig) identity(problems *conf.Problems) *tls.Certificate {
 	switch {
 	case c.PFX != "" && (c.Cert != "" || c.Key != ""):
 		problems.Add("pfx", "is set together with cert or key; keep pfx, or cert and key")
@@ -86,7 +86,7 @@ func (c Config) identity(problems *conf.Problems) *tls.Certificate {
 	return nil
 }
 
-func (c Config) fromPFX() (*tls.Certificate, error) {
+func (c TLSConfig) fromPFX() (*tls.Certificate, error) {
 	content, err := read(c.PFX)
 	if err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func (c Config) fromPFX() (*tls.Certificate, error) {
 	return identity, nil
 }
 
-func (c Config) fromPEM(problems *conf.Problems) *tls.Certificate {
+func (c TLSConfig) fromPEM(problems *conf.Problems) *tls.Certificate {
 	certificate, certErr := read(c.Cert)
 	key, keyErr := read(c.Key)
 	if keyErr == nil {

@@ -1,4 +1,4 @@
-package backlog
+package setaside
 
 import (
 	"math/rand/v2"

@@ -1,5 +1,4 @@
-// Package timearg reads a point in time as people give it on a command line.
-package timearg
+package timeformat
 
 import (
 	"fmt"
@@ -8,20 +7,20 @@ import (
 	"time"
 )
 
-// Time is a flag's value. It is zero when the flag is not given.
-type Time struct{ time.Time }
+// Moment is a flag's value. It is zero when the flag is not given.
+type Moment struct{ time.Time }
 
-// UnmarshalText is Parse at the present moment.
-func (t *Time) UnmarshalText(text []byte) (err error) {
-	t.Time, err = Parse(string(text), time.Now())
+// UnmarshalText is ParseMoment at the present moment.
+func (t *Moment) UnmarshalText(text []byte) (err error) {
+	t.Time, err = ParseMoment(string(text), time.Now())
 	return err
 }
 
 var agePart = regexp.MustCompile(`(\d+(?:\.\d+)?)(ms|[smhdw])`)
 
-// Parse reads RFC 3339, a date with or without a time of day, "now", or an age such as 15m, 2d or
+// ParseMoment reads RFC 3339, a date with or without a time of day, "now", or an age such as 15m, 2d or
 // 1d12h. A time without a zone is in UTC.
-func Parse(text string, now time.Time) (time.Time, error) {
+func ParseMoment(text string, now time.Time) (time.Time, error) {
 	trimmed := strings.TrimSpace(text)
 	if strings.EqualFold(trimmed, "now") {
 		return now, nil

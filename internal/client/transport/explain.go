@@ -1,5 +1,4 @@
-// Package netdiag puts a network or TLS error into words: its cause, and what to do.
-package netdiag
+package transport
 
 import (
 	"context"

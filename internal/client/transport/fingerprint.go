@@ -1,4 +1,4 @@
-package tlsconf
+package transport
 
 import (
 	"crypto/sha256"

@@ -1,4 +1,4 @@
-package progress
+package terminal
 
 import (
 	"strings"
@@ -10,7 +10,7 @@ import (
 func TestPlainLinesAreOccasional(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
-		bar := Start(&out, "reading", 200)
+		bar := StartBar(&out, "reading", 200)
 		bar.Add(50)
 		time.Sleep(lineInterval + time.Second)
 		bar.Add(150)

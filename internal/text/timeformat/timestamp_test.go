@@ -1,4 +1,4 @@
-package eventtime
+package timeformat
 
 import "testing"
 
@@ -14,12 +14,12 @@ func TestTheSizeOfACountTellsItsUnit(t *testing.T) {
 		`-1.5`:                `"1969-12-31T23:59:58.5Z"`,
 		`0`:                   `"1970-01-01T00:00:00Z"`,
 	} {
-		if got := Meant(value); got != want {
+		if got := MeantTimestamp(value); got != want {
 			t.Errorf("%s means %s, want %s", value, got, want)
 		}
 	}
 	for _, value := range []string{``, `1798899299411`, `"20270102"`, `"20270102T1414"`, `"2027"`, `1e999999`, `1e30`, `null`, `[1]`, `{}`} {
-		if got := Meant(value); got != value {
+		if got := MeantTimestamp(value); got != value {
 			t.Errorf("%s became %s", value, got)
 		}
 	}

@@ -1,4 +1,4 @@
-package topicletter
+package letter
 
 import (
 	"fmt"
@@ -41,11 +41,11 @@ kebridge.errors.timestamp=1700000000000`; text.String() != want {
 		t.Errorf("headers:%s", text.String())
 	}
 
-	got, ok := Parse(pipeline.Record{Value: record.Value, Headers: slices.Concat(record.Headers, headers)})
-	if want := (Letter{Record: record, Group: "group", Reason: "refused", Index: "messages", Ordinal: 2, Once: true}); !ok || !reflect.DeepEqual(got, want) {
+	got, ok := ParseTopic(pipeline.Record{Value: record.Value, Headers: slices.Concat(record.Headers, headers)})
+	if want := (InTopic{Record: record, Group: "group", Reason: "refused", Index: "messages", Ordinal: 2, Once: true}); !ok || !reflect.DeepEqual(got, want) {
 		t.Errorf("read back %+v", got)
 	}
-	if _, ok := Parse(record); ok {
+	if _, ok := ParseTopic(record); ok {
 		t.Error("another program's letter passed for the bridge's")
 	}
 }

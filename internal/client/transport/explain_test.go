@@ -1,4 +1,4 @@
-package netdiag
+package transport
 
 import (
 	"context"

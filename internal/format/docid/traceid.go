@@ -1,22 +1,19 @@
-// Package traceid reads the ids that messages are traced by. Their spelling is a stored format.
-package traceid
+package docid
 
 import (
 	"bytes"
 	"slices"
 	"strings"
-
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 )
 
-// UsualHeaders returns the headers that tracing libraries and gateways set.
-func UsualHeaders() []string {
+// TraceHeaders returns the headers that tracing libraries and gateways set.
+func TraceHeaders() []string {
 	return []string{"traceparent", "b3", "x-b3-traceid", "uber-trace-id", "x-request-id", "x-correlation-id", "correlation-id", "correlationid"}
 }
 
-// FromHeader returns the id in a header whose name is in lower case, or "" if it has none. Of a
+// TraceIDFromHeader returns the id in a header whose name is in lower case, or "" if it has none. Of a
 // tracing header that is the trace's id, without the span's.
-func FromHeader(name string, value []byte) string {
+func TraceIDFromHeader(name string, value []byte) string {
 	text := string(bytes.Trim(value, " \t\r\n\"")) // some clients write a header as a JSON string
 	switch name {
 	case "traceparent":
@@ -32,7 +29,7 @@ func FromHeader(name string, value []byte) string {
 		text, _, _ = strings.Cut(strings.ReplaceAll(text, "%3A", ":"), ":")
 		return hexID(text)
 	default:
-		return docid.Fit(text)
+		return Fit(text)
 	}
 }
 
@@ -45,10 +42,10 @@ func hexID(text string) string {
 	return text
 }
 
-// Spellings returns the ids under which what a person typed may be stored. It may be a whole
+// TraceIDSpellings returns the ids under which what a person typed may be stored. It may be a whole
 // traceparent, or a key as Kafka has it.
-func Spellings(typed string) []string {
-	ids := []string{typed, docid.Fit(typed), docid.FromKey([]byte(typed)), FromHeader("traceparent", []byte(typed)), FromHeader("b3", []byte(typed))}
+func TraceIDSpellings(typed string) []string {
+	ids := []string{typed, Fit(typed), FromKey([]byte(typed)), TraceIDFromHeader("traceparent", []byte(typed)), TraceIDFromHeader("b3", []byte(typed))}
 	slices.Sort(ids)
 	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" })
 }
