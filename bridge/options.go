@@ -8,6 +8,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -28,13 +29,13 @@ func WithIndexerLimits(timeout time.Duration, attempts int) Option {
 
 // WithSource reads from source in place of the consumer group. Under cli.Main, each reload runs it again.
 func WithSource(source pipeline.Source) Option {
-	return func(o *app.Options) { o.Source = source }
+	return func(o *app.Options) { o.Source = flow.FromSource(source) }
 }
 
 // WithSink writes to sink in place of the engine. It gets the dead letters too, as items with a
 // Failure, unless those go to a topic.
 func WithSink(sink pipeline.Sink) Option {
-	return func(o *app.Options) { o.Sink = sink }
+	return func(o *app.Options) { o.Sink = flow.FromSink(sink) }
 }
 
 // WithLogger logs to logger in place of slog.Default.

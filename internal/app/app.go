@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/buildinfo"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/monitor"
@@ -69,15 +69,15 @@ func (a *App) run(ctx context.Context, started func()) error {
 	stats, err := a.runPipeline(ctx, opts)
 	var counts []any
 	for outcome, count := range stats.Records {
-		counts = append(counts, pipeline.Outcome(outcome).String(), count)
+		counts = append(counts, flow.Outcome(outcome).String(), count)
 	}
 	a.opts.Logger.Info("stopped", counts...)
 	return err
 }
 
-func (a *App) runPipeline(ctx context.Context, opts pipeline.Options) (pipeline.Stats, error) {
+func (a *App) runPipeline(ctx context.Context, opts flow.Options) (flow.Stats, error) {
 	if a.monitor == nil {
-		p := pipeline.New(opts)
+		p := flow.New(opts)
 		err := p.Run(ctx)
 		return p.Stats(), err
 	}
@@ -112,25 +112,25 @@ func (a *App) nodes() string {
 
 // announcedSource tells when the pipeline has come as far as reading.
 type announcedSource struct {
-	pipeline.Source
+	flow.Source
 	announce func()
 }
 
-func (s announcedSource) Run(ctx context.Context, intake *pipeline.Intake) error {
+func (s announcedSource) Run(ctx context.Context, intake *flow.Intake) error {
 	s.announce()
 	return s.Source.Run(ctx, intake)
 }
 
 // runOnce runs a source that ends by itself, and counts its records.
-func (a *App) runOnce(ctx context.Context, source pipeline.Source, adapt func(*pipeline.Options)) (pipeline.Counts, error) {
+func (a *App) runOnce(ctx context.Context, source flow.Source, adapt func(*flow.Options)) (flow.Counts, error) {
 	a.logNotices()
 	opts, closeParts, err := a.assemble(source)
 	if err != nil {
-		return pipeline.Counts{}, err
+		return flow.Counts{}, err
 	}
 	defer closeParts()
 	adapt(&opts)
-	p := pipeline.New(opts)
+	p := flow.New(opts)
 	err = p.Run(ctx)
 	return p.Stats().Records, err
 }

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
@@ -39,7 +39,7 @@ func (a *App) Backfill(ctx context.Context, period Period, stderr io.Writer) (_ 
 		bar := terminal.StartBar(stderr, "offsets read", kafkaread.Total(ranges))
 		defer bar.Finish()
 		source := &kafkaread.Source{Reader: reader, Ranges: ranges, OnProgress: bar.Add, Repeats: true}
-		counts.Counts, err = a.runOnce(ctx, source, func(opts *pipeline.Options) { opts.Skip = nil }) // those may since have been replayed
+		counts.Counts, err = a.runOnce(ctx, source, func(opts *flow.Options) { opts.Skip = nil }) // those may since have been replayed
 		return &counts, source.Remaining(), err
 	}
 	a.logNotices()

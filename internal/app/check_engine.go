@@ -36,7 +36,7 @@ func (a *App) checkEngine(ctx context.Context) []Finding {
 }
 
 func (a *App) checkDefinitions(ctx context.Context) (findings []Finding) {
-	sink, err := a.newElasticSink()
+	sink, err := a.newSink()
 	if err != nil {
 		return []Finding{finding("engine", "", err)}
 	}

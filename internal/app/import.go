@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filestatus"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/importer"
@@ -45,7 +45,7 @@ func (a *App) NewImporter(request importer.Request) (*importer.Importer, error) 
 }
 
 // Import runs an importer to its end, or until ctx is done.
-func (a *App) Import(ctx context.Context, files *importer.Importer) (pipeline.Counts, error) {
+func (a *App) Import(ctx context.Context, files *importer.Importer) (flow.Counts, error) {
 	// What the config says of schemas is about topics: a file holds JSON or text.
 	forFiles := *a
 	source := &forFiles.config.file.Source

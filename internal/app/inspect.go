@@ -9,12 +9,12 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/inspect"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/route"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -40,7 +40,7 @@ func (a *App) Inspect() (*inspect.Bridge, func(), error) {
 			opened.Store(reader)
 			return reader, err
 		}),
-		Router: sync.OnceValues(func() (pipeline.Transformer, error) {
+		Router: sync.OnceValues(func() (flow.Transformer, error) {
 			opts, err := a.routeOptions()
 			if err != nil {
 				return nil, err
@@ -54,7 +54,7 @@ func (a *App) Inspect() (*inspect.Bridge, func(), error) {
 			return nil, err
 		}
 		router, err := bridge.Router()
-		return a.newKit(reader, client, pipeline.Options{Transformer: router, Logger: a.opts.Logger}, io.Discard), err
+		return a.newKit(reader, client, flow.Options{Transformer: router, Logger: a.opts.Logger}, io.Discard), err
 	}
 	if slices.ContainsFunc(a.indices, func(index transform.Index) bool { return topicHole.MatchString(index.Name) }) && len(file.Source.Topics) > 0 {
 		bridge.Narrow = func(ctx context.Context) ([]string, error) {

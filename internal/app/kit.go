@@ -4,12 +4,12 @@ import (
 	"errors"
 	"io"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 // withKit lends use the parts of a bridge that reads from outside its group.
@@ -35,7 +35,7 @@ func (a *App) withKit(progress io.Writer, use func(*recovery.Kit) error) error {
 	return use(a.newKit(reader, client, opts, progress))
 }
 
-func (a *App) newKit(reader *kafkaread.Reader, client *engine.Client, opts pipeline.Options, progress io.Writer) *recovery.Kit {
+func (a *App) newKit(reader *kafkaread.Reader, client *engine.Client, opts flow.Options, progress io.Writer) *recovery.Kit {
 	kit := &recovery.Kit{
 		Reader: reader, Store: stored.New(client, a.opts.Logger), Pipeline: opts, Indexer: indexerName(a.opts.Indexer), Progress: progress,
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -20,8 +20,8 @@ type Options struct {
 	Indexer         transform.CustomEsIndexer
 	IndexerTimeout  time.Duration
 	IndexerAttempts int
-	Source          pipeline.Source
-	Sink            pipeline.Sink
+	Source          flow.Source
+	Sink            flow.Sink
 	Logger          *slog.Logger
 	Registry        *prometheus.Registry
 	// KafkaOptional accepts a config that names no topics, as one for imports does.

@@ -3,8 +3,8 @@ package app
 import (
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/registry"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/kafka"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
@@ -13,17 +13,17 @@ import (
 )
 
 // assemble makes the parts of a pipeline that reads from source, and a function that closes them.
-func (a *App) assemble(source pipeline.Source) (pipeline.Options, func(), error) {
+func (a *App) assemble(source flow.Source) (flow.Options, func(), error) {
 	config := &a.config.file.Sink
 	routing, err := a.routeOptions()
 	if err != nil {
-		return pipeline.Options{}, nil, err
+		return flow.Options{}, nil, err
 	}
 	router, err := route.New(routing)
 	if err != nil {
-		return pipeline.Options{}, nil, err
+		return flow.Options{}, nil, err
 	}
-	opts := pipeline.Options{
+	opts := flow.Options{
 		Source: source, Transformer: router, Sink: a.opts.Sink, DeadLetters: a.opts.Sink, Logger: a.opts.Logger,
 		BufferBytes: config.Bulk.BufferBytes, RequestBytes: config.Bulk.MaxBytes, Concurrency: config.Bulk.Concurrency,
 		DrainTimeout: time.Duration(config.Bulk.DrainTimeout), StuckAfter: time.Duration(config.DeadLetter.StuckAfter),
@@ -34,9 +34,9 @@ func (a *App) assemble(source pipeline.Source) (pipeline.Options, func(), error)
 
 	var closers []func()
 	if opts.Sink == nil {
-		sink, err := a.newElasticSink()
+		sink, err := a.newSink()
 		if err != nil {
-			return pipeline.Options{}, nil, err
+			return flow.Options{}, nil, err
 		}
 		opts.Sink, opts.DeadLetters = sink, sink.DeadLetters(a.config.deadLetterIndex(), a.config.group())
 		closers = append(closers, sink.Close)
@@ -54,10 +54,10 @@ func (a *App) assemble(source pipeline.Source) (pipeline.Options, func(), error)
 	}, nil
 }
 
-func (a *App) newElasticSink() (*elastic.ElasticSink, error) {
+func (a *App) newSink() (*elastic.Sink, error) {
 	file := &a.config.file
 	writes := file.Sink.Writes(file.Transform.Extra)
-	return elastic.NewElasticSink(elastic.Options{
+	return elastic.NewSink(elastic.Options{
 		Indexer: a.opts.Indexer != nil, Keyed: writes.Keyed, Merges: writes.Merges,
 		Config: file.Sink.elasticConfig, Indices: a.indices, Rescue: file.Sink.OnReject == onRejectRescue,
 		ValuesHidden: file.Transform.Filters.Hides(), Traced: file.Sink.Traced(), Group: a.config.group(), Logger: a.opts.Logger,

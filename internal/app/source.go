@@ -9,7 +9,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/kafka"
 )
 
-func (a *App) newKafkaSource() *kafka.KafkaSource {
+func (a *App) newKafkaSource() *kafka.Source {
 	source := &a.config.file.Source
 	opts := kafka.Options{
 		Config: source.kafkaConfig, Indexer: indexerName(a.opts.Indexer),
@@ -19,7 +19,7 @@ func (a *App) newKafkaSource() *kafka.KafkaSource {
 			Unreported: []string{string(source.StatusTopic)}, Logger: a.opts.Logger,
 		},
 	}
-	return kafka.NewKafkaSource(opts)
+	return kafka.NewSource(opts)
 }
 
 // ownTopics lists the topics that the bridge writes and must never read.

@@ -16,16 +16,17 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // write reads "partition@offset@time action body" and options, as a write to one id of the user's own.
-func write(text string) *pipeline.Item {
-	words, record := strings.Fields(text), &pipeline.Record{Position: transform.Position{Topic: "t"}}
+func write(text string) *flow.Item {
+	words, record := strings.Fields(text), &flow.Record{Position: transform.Position{Topic: "t"}}
 	var millis int64
 	_, _ = fmt.Sscanf(words[0], "%d@%d@%d", &record.Partition, &record.Offset, &millis) // the time is optional
 	record.Timestamp = time.UnixMilli(millis)
-	it := &pipeline.Item{Document: transform.Document{Index: "i", ID: "k"}, Record: record, Ordered: true}
+	it := &flow.Item{Document: transform.Document{Index: "i", ID: "k"}, Record: record, Ordered: true}
 	it.Action = map[string]transform.Action{
 		"index": transform.ActionIndex, "delete": transform.ActionDelete, "upsert": transform.ActionUpsert, "update": transform.ActionUpdate,
 		"script": transform.ActionUpsert, "create": transform.ActionCreate,
@@ -138,7 +139,7 @@ func TestVerdicts(t *testing.T) {
 // document is a model of one id in the engine.
 type document map[string]string
 
-func (d document) apply(it *pipeline.Item) {
+func (d document) apply(it *flow.Item) {
 	if !it.Action.Merges() {
 		clear(d)
 	}
@@ -152,7 +153,7 @@ func TestAPlanUndoesNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	for range 300 {
 		ledger, schedule := newLedger(t, true), NewSchedule(slog.New(slog.DiscardHandler))
-		want, items := document{}, map[Ref]*pipeline.Item{}
+		want, items := document{}, map[Ref]*flow.Item{}
 		var story []string
 		for n := range 12 {
 			body := fmt.Sprintf(`{"f%d":%d,"g%d":%[2]d}`, random.IntN(3), n, random.IntN(3))

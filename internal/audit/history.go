@@ -7,9 +7,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -70,7 +70,7 @@ const separator = "\x00"
 const merged stored.Digest = 2
 
 // effectsOf also returns the document that the write leaves, or 0 for none.
-func effectsOf(it *pipeline.Item, lettered bool) (effects []effect, leaves stored.Digest) {
+func effectsOf(it *flow.Item, lettered bool) (effects []effect, leaves stored.Digest) {
 	effects = append(make([]effect, 0, 4), effect{kind: attempts}, effect{kind: writes})
 	switch {
 	case lettered:

@@ -9,6 +9,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -20,7 +21,7 @@ type Ref struct {
 }
 
 // RefOf names an item.
-func RefOf(it *pipeline.Item) Ref { return Ref{it.Record.Position, it.Index, it.Ordinal} }
+func RefOf(it *flow.Item) Ref { return Ref{it.Record.Position, it.Index, it.Ordinal} }
 
 // Code writes or reads a Ref, so that entries sort by position.
 func (r *Ref) Code(c *spool.Codec) {
@@ -74,7 +75,7 @@ const (
 	follower
 )
 
-func entryOf(it *pipeline.Item, r role) Question {
+func entryOf(it *flow.Item, r role) Question {
 	q := Question{
 		Ref: RefOf(it), id: it.ID, role: r, at: moment{millis: it.Record.Timestamp.UnixMilli()},
 		lane:   lane{routing: it.Routing, versioned: it.Version != nil},
@@ -142,10 +143,10 @@ func (l *Ledger) add(q Question) {
 }
 
 // Shares reports whether an item writes to an id that other records may write to.
-func Shares(it *pipeline.Item) bool { return it.Ordered && it.Result.Verdict != pipeline.Rejected }
+func Shares(it *flow.Item) bool { return it.Ordered && it.Result.Verdict != pipeline.Rejected }
 
 // Note takes note of a record's item, and of whether it has a dead letter. Noting one twice does no harm.
-func (l *Ledger) Note(it *pipeline.Item, lettered bool) {
+func (l *Ledger) Note(it *flow.Item, lettered bool) {
 	if !Shares(it) || lettered && it.Script != nil {
 		return
 	}
@@ -158,7 +159,7 @@ func (l *Ledger) Note(it *pipeline.Item, lettered bool) {
 }
 
 // Ask enters a question about an item.
-func (l *Ledger) Ask(it *pipeline.Item, claim *Claim, ruling Ruling, ticket int64) {
+func (l *Ledger) Ask(it *flow.Item, claim *Claim, ruling Ruling, ticket int64) {
 	q := entryOf(it, question)
 	q.Claim, q.Ruling, q.Ticket = *claim, ruling, ticket
 	l.asked.Add(it.Index, it.ID)
@@ -166,7 +167,7 @@ func (l *Ledger) Ask(it *pipeline.Item, claim *Claim, ruling Ruling, ticket int6
 }
 
 // Concerns is false for most of the items that bear on no question so far, and for no other.
-func (l *Ledger) Concerns(it *pipeline.Item) bool {
+func (l *Ledger) Concerns(it *flow.Item) bool {
 	return Shares(it) && l.asked.MayHave(it.Index, it.ID)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -83,7 +84,7 @@ func (o Obstacle) String() string {
 
 // Evidence is what is known of one write.
 type Evidence struct {
-	Item  *pipeline.Item
+	Item  *flow.Item
 	Found stored.Finding
 	// Lettered is set if the write has an open dead letter, and the engine does not show it.
 	Lettered bool
@@ -234,7 +235,7 @@ func (e Evidence) MayBeLater(deletes bool) bool {
 	return found.State == stored.Absent && deletes || found.State == stored.Opaque || found.State == stored.Differs && (!found.Signed || found.Newer)
 }
 
-func lacking(it *pipeline.Item, whole bool, held gjson.Result) *Claim {
+func lacking(it *flow.Item, whole bool, held gjson.Result) *Claim {
 	if whole {
 		return &Claim{whole: true, fields: stored.LackingLarge(gjson.Parse(it.Body), held)}
 	}

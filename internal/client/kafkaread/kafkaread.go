@@ -11,8 +11,8 @@ import (
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -72,9 +72,9 @@ func FetchDefaults(props broker.Properties) map[string]string {
 }
 
 // RecordOf shares the message's bytes.
-func RecordOf(message *ck.Message) pipeline.Record {
+func RecordOf(message *ck.Message) flow.Record {
 	at := &message.TopicPartition
-	record := pipeline.Record{
+	record := flow.Record{
 		Position:  transform.Position{Topic: *at.Topic, Partition: at.Partition, Offset: int64(at.Offset)},
 		Timestamp: message.Timestamp,
 		Key:       message.Key,

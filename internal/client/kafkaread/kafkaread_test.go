@@ -14,9 +14,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -42,7 +42,7 @@ func newReader(t *testing.T, address, topic string) *Reader {
 
 func offsetsIn(t *testing.T, reader *Reader, ranges ...Range) (offsets []int64) {
 	t.Helper()
-	must(t, reader.Read(t.Context(), ranges, func(record pipeline.Record) error {
+	must(t, reader.Read(t.Context(), ranges, func(record flow.Record) error {
 		offsets = append(offsets, record.Offset)
 		return nil
 	}))

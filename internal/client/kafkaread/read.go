@@ -10,8 +10,8 @@ import (
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -27,7 +27,7 @@ const (
 // Read calls visit, on the caller's goroutine, for each record in the ranges: once, and in order
 // within a partition. The record may be kept. Read passes over offsets without a record, does not
 // wait for those yet to be written, and ends with the first error of visit or of ctx.
-func (r *Reader) Read(ctx context.Context, ranges []Range, visit func(pipeline.Record) error) error {
+func (r *Reader) Read(ctx context.Context, ranges []Range, visit func(flow.Record) error) error {
 	return r.scan(ctx, ranges, &scan{visit: visit, passed: func(int64) {}, idle: func() {}})
 }
 
@@ -41,14 +41,14 @@ func IsDenied(err error) bool {
 var ErrGone = errors.New("no record in Kafka: it was deleted, compacted away or never committed")
 
 // Record returns one record, or an error that wraps ErrGone.
-func (r *Reader) Record(ctx context.Context, position transform.Position) (record pipeline.Record, err error) {
+func (r *Reader) Record(ctx context.Context, position transform.Position) (record flow.Record, err error) {
 	partitions, err := r.Partitions(ctx, position.Topic)
 	if err != nil {
 		return record, err
 	}
 	wanted := RangeAt(position)
 	if slices.ContainsFunc(partitions, func(p Partition) bool { return p.ID == wanted.ID && p.Start <= wanted.From && wanted.To <= p.End }) {
-		err = r.Read(ctx, []Range{wanted}, func(found pipeline.Record) error {
+		err = r.Read(ctx, []Range{wanted}, func(found flow.Record) error {
 			record = found
 			return nil
 		})
@@ -61,7 +61,7 @@ func (r *Reader) Record(ctx context.Context, position transform.Position) (recor
 
 // scan is one read.
 type scan struct {
-	visit func(pipeline.Record) error
+	visit func(flow.Record) error
 	// passed is told how many more offsets of the ranges are behind.
 	passed func(offsets int64)
 	// idle is called before each wait.

@@ -6,29 +6,29 @@ import (
 	"math"
 	"slices"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
-// Source is a pipeline.Source that reads ranges and then ends. It can be run once.
+// Source is a flow.Source that reads ranges and then ends. It can be run once.
 type Source struct {
 	Reader *Reader
 	Ranges []Range
-	// OnSettled, which is optional, is as for a pipeline.Stream.
-	OnSettled func(*pipeline.Record, pipeline.Outcome)
+	// OnSettled, which is optional, is as for a flow.Stream.
+	OnSettled func(*flow.Record, flow.Outcome)
 	// OnProgress, which is optional, is told how many more offsets were read. They add up to the
 	// Total of ranges that do not overlap.
 	OnProgress func(offsets int64)
 	// Repeats says that the records may be stored already, and must then not be stored again after a rollover.
 	Repeats bool
 
-	streams  map[ID]*pipeline.Stream
+	streams  map[ID]*flow.Stream
 	finished bool
 }
 
 // Run returns once the records that it read are settled.
-func (s *Source) Run(ctx context.Context, intake *pipeline.Intake) error {
-	s.streams = make(map[ID]*pipeline.Stream)
-	read := &scan{passed: s.OnProgress, idle: intake.Flush, visit: func(record pipeline.Record) error {
+func (s *Source) Run(ctx context.Context, intake *flow.Intake) error {
+	s.streams = make(map[ID]*flow.Stream)
+	read := &scan{passed: s.OnProgress, idle: intake.Flush, visit: func(record flow.Record) error {
 		if !intake.AwaitRoom(ctx) {
 			return ctx.Err()
 		}

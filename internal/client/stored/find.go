@@ -9,6 +9,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -74,7 +75,7 @@ type lookup struct {
 }
 
 // Find returns a finding for each item.
-func (s *Store) Find(ctx context.Context, items []*pipeline.Item, detail Detail) ([]Finding, error) {
+func (s *Store) Find(ctx context.Context, items []*flow.Item, detail Detail) ([]Finding, error) {
 	lookups := make(map[lookup][]int)
 	for i, it := range items {
 		if it.ID != "" && it.Result.Verdict != pipeline.Rejected {
@@ -109,7 +110,7 @@ func (s *Store) Find(ctx context.Context, items []*pipeline.Item, detail Detail)
 }
 
 // nextIDs returns the ids of as many of the first members as one answer has room for.
-func (s *Store) nextIDs(items []*pipeline.Item, members []int, whole bool) (ids [][]string) {
+func (s *Store) nextIDs(items []*flow.Item, members []int, whole bool) (ids [][]string) {
 	room := answerBytes
 	for _, i := range members[:min(len(members), documentsPerCall)] {
 		if ids = append(ids, idsOf(items[i])); whole {
@@ -143,7 +144,7 @@ func contentOf(doc query.Hit) gjson.Result {
 
 // idsOf lists the ids that a write may be stored under. A position id has one form for filters that
 // hide values and one for others, and the config may have changed.
-func idsOf(it *pipeline.Item) []string {
+func idsOf(it *flow.Item) []string {
 	ids := []string{it.ID}
 	for _, hidden := range []bool{false, true} {
 		if it.Ordered {
@@ -182,7 +183,7 @@ func (s *Store) search(ctx context.Context, key lookup, ids [][]string) (map[str
 }
 
 // judge goes by the document that speaks best for the write.
-func judge(it *pipeline.Item, docs []query.Hit, t traits, compare bool) Finding {
+func judge(it *flow.Item, docs []query.Hit, t traits, compare bool) Finding {
 	best := Finding{State: Absent}
 	if it.Action == transform.ActionDelete {
 		best.State = InPlace
@@ -209,7 +210,7 @@ func judge(it *pipeline.Item, docs []query.Hit, t traits, compare bool) Finding 
 	return best
 }
 
-func (f *Finding) merit(it *pipeline.Item) (merit int) {
+func (f *Finding) merit(it *flow.Item) (merit int) {
 	for _, good := range []bool{f.State == InPlace, f.State == InPlace && !f.Rescued, f.Doc.ID == it.ID, f.Doc.Routing == it.Routing} {
 		if merit *= 2; good {
 			merit++
@@ -218,7 +219,7 @@ func (f *Finding) merit(it *pipeline.Item) (merit int) {
 	return merit
 }
 
-func (f *Finding) compare(it *pipeline.Item, t traits) {
+func (f *Finding) compare(it *flow.Item, t traits) {
 	record := it.Record
 	position, at, signed := ownfield.Origin(f.Doc.Source.Get(ownfield.Kafka))
 	inPartition := position.Topic == record.Topic && position.Partition == record.Partition
@@ -241,7 +242,7 @@ func (f *Finding) compare(it *pipeline.Item, t traits) {
 	}
 }
 
-func (f *Finding) shows(it *pipeline.Item, t traits) bool {
+func (f *Finding) shows(it *flow.Item, t traits) bool {
 	body, content := gjson.Parse(it.Body), f.content()
 	if len(it.Unchanged) > 0 {
 		completed, _ := Complete(it.Body, content.Raw, it.Unchanged)
@@ -260,7 +261,7 @@ func (f *Finding) shows(it *pipeline.Item, t traits) bool {
 }
 
 // weighVersions settles by version the writes that have one, and are not in place.
-func (s *Store) weighVersions(ctx context.Context, items []*pipeline.Item, findings []Finding) error {
+func (s *Store) weighVersions(ctx context.Context, items []*flow.Item, findings []Finding) error {
 	var (
 		members []int
 		docs    []query.Hit

@@ -13,6 +13,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -42,8 +43,8 @@ type inquiry struct {
 	at        transform.Position
 	partition kafkaread.Partition
 	// record is nil if Kafka no longer has it. items are what today's config makes of it.
-	record *pipeline.Record
-	items  []pipeline.Item
+	record *flow.Record
+	items  []flow.Item
 
 	// account is the judge's, and evidence what it went by. They are unset for a record that is gone or not consumed.
 	account  recovery.Account
@@ -142,8 +143,8 @@ func (q *inquiry) read(ctx context.Context) error {
 func (q *inquiry) consumed() bool { return q.at.Offset < q.partition.Committed }
 
 // writes returns the items that should have left a document.
-func (q *inquiry) writes() []pipeline.Item {
-	return slices.DeleteFunc(slices.Clone(q.items[:min(len(q.items), maxCopies)]), func(it pipeline.Item) bool {
+func (q *inquiry) writes() []flow.Item {
+	return slices.DeleteFunc(slices.Clone(q.items[:min(len(q.items), maxCopies)]), func(it flow.Item) bool {
 		return it.Action == transform.ActionDelete
 	})
 }

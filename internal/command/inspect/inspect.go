@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 )
 
@@ -22,7 +22,7 @@ type Bridge struct {
 	Engine *engine.Client
 	// Kafka and Router are called only for the questions that need them.
 	Kafka  func() (*kafkaread.Reader, error)
-	Router func() (pipeline.Transformer, error)
+	Router func() (flow.Transformer, error)
 	// Kit returns a new one each time, with which nothing can be sent.
 	Kit func() (*recovery.Kit, error)
 	// Reads reports whether the bridge subscribes to a topic.

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
 )
 
@@ -108,7 +108,7 @@ func (b *Bridge) progress(ctx context.Context) (*Progress, error) {
 		progress.Partitions, progress.Lag = append(progress.Partitions, partition), progress.Lag+partition.Lag
 	}
 	for _, entry := range inexact {
-		progress.Inexact = append(progress.Inexact, Inexact{entry, pipeline.Flaw(entry.Flaw).Explanation()})
+		progress.Inexact = append(progress.Inexact, Inexact{entry, flow.Flaw(entry.Flaw).Explanation()})
 	}
 	return progress, err
 }

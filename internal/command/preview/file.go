@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -31,7 +31,7 @@ func (f File) Read(file io.Reader, visit func(Input) error) error {
 		format = filerecords.Text
 	}
 	return eachEntry(file, filerecords.Options{Format: format, MaxBytes: f.MaxBytes}, func(entry filerecords.Record) error {
-		in := Input{Line: entry.Line, Decoded: true, Record: pipeline.Record{
+		in := Input{Line: entry.Line, Decoded: true, Record: flow.Record{
 			Position: transform.Position{Topic: f.Topic, Offset: entry.Number - 1}, Timestamp: f.Timestamp, Value: entry.Value,
 		}}
 		if f.Records {

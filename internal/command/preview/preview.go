@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/filter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/route"
@@ -26,7 +27,7 @@ type Result struct {
 }
 
 // Failed reports whether the record would leave a dead letter.
-func (r Result) Failed() bool { return r.Outcome == pipeline.OutcomeDeadLettered.String() }
+func (r Result) Failed() bool { return r.Outcome == flow.OutcomeDeadLettered.String() }
 
 // Write is one write to the engine or, with Error, one dead letter.
 type Write struct {
@@ -50,7 +51,7 @@ type Write struct {
 
 // Input is a record to preview.
 type Input struct {
-	Record pipeline.Record
+	Record flow.Record
 	// Line is where a file's record begins, and 0 for a record from Kafka.
 	Line int64
 	// Decoded is set for a record that was typed as text, to which no schema applies.
@@ -95,25 +96,25 @@ func (p *Previewer) Preview(ctx context.Context, in Input) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{Position: in.Record.Position.String(), Line: in.Line, Steps: p.steps}
-	outcome := pipeline.OutcomeDropped
+	outcome := flow.OutcomeDropped
 	if in.Record.IsTombstone() {
-		outcome = pipeline.OutcomeSkipped
+		outcome = flow.OutcomeSkipped
 	}
 	for i := range items {
 		switch it := &items[i]; it.Result.Verdict {
 		case pipeline.Blocked:
 			return Result{}, fmt.Errorf("%s: %w", result.Position, it.Result.Cause)
 		case pipeline.Rejected:
-			outcome, result.Writes = pipeline.OutcomeDeadLettered, append(result.Writes, deadLetter(it))
+			outcome, result.Writes = flow.OutcomeDeadLettered, append(result.Writes, deadLetter(it))
 		default:
-			outcome, result.Writes = max(outcome, pipeline.OutcomeStored), append(result.Writes, write(it, in.Line > 0))
+			outcome, result.Writes = max(outcome, flow.OutcomeStored), append(result.Writes, write(it, in.Line > 0))
 		}
 	}
 	result.Outcome = outcome.String()
 	return result, nil
 }
 
-func write(it *pipeline.Item, fromFile bool) Write {
+func write(it *flow.Item, fromFile bool) Write {
 	w := Write{
 		Action: it.Action, Index: it.Index, ID: it.ID, Routing: it.Routing, Pipeline: it.Pipeline,
 		Version: it.Version, Scripted: it.Script != nil, Trace: it.Trace, Document: json.RawMessage(it.Body),
@@ -127,7 +128,7 @@ func write(it *pipeline.Item, fromFile bool) Write {
 	return w
 }
 
-func deadLetter(it *pipeline.Item) Write {
+func deadLetter(it *flow.Item) Write {
 	cause := it.Result.Cause
 	w := Write{Index: it.Index, Stage: cause.Stage, Error: cause.Error()}
 	if cause.Stage == pipeline.StageIndexer && cause.Err != nil {

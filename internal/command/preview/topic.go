@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 // MaxLast bounds how many records Last holds.
@@ -16,7 +16,7 @@ const MaxLast = 1000
 const lookBack = 1 << 16
 
 // Last returns the latest count records of the topics, oldest first. With no topic it reads the bridge's.
-func Last(ctx context.Context, reader *kafkaread.Reader, count int, topics ...string) ([]pipeline.Record, error) {
+func Last(ctx context.Context, reader *kafkaread.Reader, count int, topics ...string) ([]flow.Record, error) {
 	partitions, err := reader.Partitions(ctx, topics...)
 	if err != nil {
 		return nil, err
@@ -30,9 +30,9 @@ func Last(ctx context.Context, reader *kafkaread.Reader, count int, topics ...st
 		for _, p := range partitions {
 			ranges = append(ranges, kafkaread.Range{ID: p.ID, From: max(p.Start, p.End-span), To: p.End})
 		}
-		var latest []pipeline.Record
+		var latest []flow.Record
 		found := make(map[kafkaread.ID]int)
-		err := reader.Read(ctx, ranges, func(record pipeline.Record) error {
+		err := reader.Read(ctx, ranges, func(record flow.Record) error {
 			found[kafkaread.IDAt(record.Position)]++
 			latest = keepLatest(latest, record, count)
 			return nil
@@ -45,7 +45,7 @@ func Last(ctx context.Context, reader *kafkaread.Reader, count int, topics ...st
 }
 
 // keepLatest inserts a record by its time, but never ahead of an earlier one of its partition.
-func keepLatest(latest []pipeline.Record, record pipeline.Record, count int) []pipeline.Record {
+func keepLatest(latest []flow.Record, record flow.Record, count int) []flow.Record {
 	at := len(latest)
 	for ; at > 0; at-- {
 		before := &latest[at-1]

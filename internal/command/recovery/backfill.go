@@ -4,16 +4,16 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 // Backfilled counts the records of a backfill.
 type Backfilled struct {
-	pipeline.Counts
+	flow.Counts
 	// Superseded counts those that were not written, since later records have written to their ids.
 	Superseded int64
 }
@@ -59,7 +59,7 @@ func (k *Kit) Backfill(ctx context.Context, partitions []kafkaread.Partition, ra
 	if err := b.plan(ctx, ranges); err != nil {
 		return Backfilled{}, err
 	}
-	err := b.watch.Rewrite(ctx, b.schedule, Delivery{AsRun: true, OnSettled: b.count, OnFailure: func(*pipeline.Item) bool { return true }})
+	err := b.watch.Rewrite(ctx, b.schedule, Delivery{AsRun: true, OnSettled: b.count, OnFailure: func(*flow.Item) bool { return true }})
 	if err != nil {
 		return b.counts, err
 	}
@@ -74,16 +74,16 @@ func (b *backfill) plan(ctx context.Context, ranges []kafkaread.Range) error {
 	bar, end := b.kit.Begin("planning", kafkaread.Total(ranges))
 	defer end()
 	var (
-		batch [][]pipeline.Item
+		batch [][]flow.Item
 		bytes int
 	)
-	err := b.kit.Read(ctx, ranges, func(record pipeline.Record) error {
+	err := b.kit.Read(ctx, ranges, func(record flow.Record) error {
 		bar.Add(1)
 		items, err := b.kit.Route(ctx, &record)
 		if b.records++; err != nil {
 			return err
 		} else if len(items) == 0 {
-			b.counts.Counts[pipeline.OutcomeDropped]++
+			b.counts.Counts[flow.OutcomeDropped]++
 		}
 		asked := false
 		for i := range items {
@@ -123,7 +123,7 @@ func (b *backfill) plan(ctx context.Context, ranges []kafkaread.Range) error {
 }
 
 // take schedules an item, or asks what later records did to its id.
-func (b *backfill) take(ctx context.Context, it *pipeline.Item) (asked bool, err error) {
+func (b *backfill) take(ctx context.Context, it *flow.Item) (asked bool, err error) {
 	state := absent
 	if audit.Shares(it) {
 		if state, err = b.occupancyOf(ctx, it.Index); state != occupied {
@@ -154,7 +154,7 @@ func (b *backfill) occupancyOf(ctx context.Context, index string) (occupancy, er
 }
 
 // count leaves out the later records that are applied too.
-func (b *backfill) count(record *pipeline.Record, outcome pipeline.Outcome) {
+func (b *backfill) count(record *flow.Record, outcome flow.Outcome) {
 	if b.period[kafkaread.IDAt(record.Position)].Has(record.Position) {
 		b.counts.Counts[outcome]++
 	}
@@ -193,7 +193,7 @@ func (b *backfill) yieldToBridge(ctx context.Context, before []kafkaread.Partiti
 // readable finds no letters where the login may not read them, which a run does not need.
 type readable struct{ setaside.Letters }
 
-func (r readable) At(ctx context.Context, records []*pipeline.Record) (setaside.Found, error) {
+func (r readable) At(ctx context.Context, records []*flow.Record) (setaside.Found, error) {
 	found, err := r.Letters.At(ctx, records)
 	if engine.StatusOf(err) == http.StatusForbidden || kafkaread.IsDenied(err) {
 		return nil, nil

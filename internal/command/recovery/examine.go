@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit/spool"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 // These bound the records that are looked up together.
@@ -48,7 +48,7 @@ type Examination struct {
 }
 
 type routed struct {
-	items []pipeline.Item
+	items []flow.Item
 	tag   int64
 }
 
@@ -81,7 +81,7 @@ func (e *Examination) Close() {
 }
 
 // Add takes a record.
-func (e *Examination) Add(ctx context.Context, record *pipeline.Record, tag int64) error {
+func (e *Examination) Add(ctx context.Context, record *flow.Record, tag int64) error {
 	items, err := e.kit.Route(ctx, record)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (e *Examination) Add(ctx context.Context, record *pipeline.Record, tag int6
 }
 
 func (e *Examination) lookUp(ctx context.Context) error {
-	var items []*pipeline.Item
+	var items []*flow.Item
 	for _, r := range e.batch {
 		for i := range r.items {
 			items = append(items, &r.items[i])
@@ -109,7 +109,7 @@ func (e *Examination) lookUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var unplaced []*pipeline.Record
+	var unplaced []*flow.Record
 	for i, it := range items {
 		if findings[i].State != stored.InPlace {
 			unplaced = append(unplaced, it.Record)
@@ -125,7 +125,7 @@ func (e *Examination) lookUp(ctx context.Context) error {
 			it, found := &r.items[i], findings[i]
 			// An alias may also show an index that the record goes to on purpose.
 			found.Docs = slices.DeleteFunc(slices.Clone(found.Docs), func(doc query.Hit) bool {
-				return doc.Index != it.Index && len(found.Docs) > 1 && slices.ContainsFunc(r.items, func(other pipeline.Item) bool { return other.Index == doc.Index })
+				return doc.Index != it.Index && len(found.Docs) > 1 && slices.ContainsFunc(r.items, func(other flow.Item) bool { return other.Index == doc.Index })
 			})
 			evidence[i] = audit.Evidence{
 				Item: it, Found: found, Lettered: found.State != stored.InPlace && letters.Covers(it, r.items),
@@ -225,8 +225,8 @@ func (e *Examination) Finish(ctx context.Context) error {
 }
 
 // Resend follows Finish. It writes what is missing, and tells onFailure of each write that fails, perhaps concurrently.
-func (e *Examination) Resend(ctx context.Context, onFailure func(*pipeline.Item)) error {
-	return e.Watch.Rewrite(ctx, e.schedule, Delivery{OnFailure: func(it *pipeline.Item) bool {
+func (e *Examination) Resend(ctx context.Context, onFailure func(*flow.Item)) error {
+	return e.Watch.Rewrite(ctx, e.schedule, Delivery{OnFailure: func(it *flow.Item) bool {
 		onFailure(it)
 		return true
 	}})

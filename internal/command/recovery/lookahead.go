@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 // A batch is the records whose dead letters are looked up together.
@@ -47,7 +47,7 @@ func (k *Kit) NewWatch(resends bool) *Watch {
 }
 
 // Ask is as for a Ledger.
-func (w *Watch) Ask(it *pipeline.Item, claim *audit.Claim, ruling audit.Ruling, ticket int64) {
+func (w *Watch) Ask(it *flow.Item, claim *audit.Claim, ruling audit.Ruling, ticket int64) {
 	w.Ledger.Ask(it, claim, ruling, ticket)
 	if lower(w.from, kafkaread.IDAt(it.Record.Position), it.Record.Offset); claim.Gone {
 		lower(w.from, kafkaread.IDAt(it.Record.Position), 0)
@@ -155,7 +155,7 @@ func (w *Watch) read(ctx context.Context, ranges []kafkaread.Range, untilAnswere
 	bar, end := w.kit.Begin("looking for later writes", kafkaread.Total(ranges))
 	defer end()
 	var (
-		batch            [][]pipeline.Item
+		batch            [][]flow.Item
 		read, due, bytes int
 	)
 	flush := func() error {
@@ -175,9 +175,9 @@ func (w *Watch) read(ctx context.Context, ranges []kafkaread.Range, untilAnswere
 	}
 	err := flush()
 	if due = 0; err == nil {
-		err = w.kit.Read(ctx, ranges, func(record pipeline.Record) error {
+		err = w.kit.Read(ctx, ranges, func(record flow.Record) error {
 			items, err := w.kit.Route(ctx, &record)
-			if slices.ContainsFunc(items, func(it pipeline.Item) bool { return w.Concerns(&it) }) {
+			if slices.ContainsFunc(items, func(it flow.Item) bool { return w.Concerns(&it) }) {
 				batch, bytes = append(batch, items), bytes+Weight(&record, items)
 			}
 			bar.Add(1)
@@ -196,8 +196,8 @@ func (w *Watch) read(ctx context.Context, ranges []kafkaread.Range, untilAnswere
 }
 
 // noteBatch takes the items of each record.
-func (w *Watch) noteBatch(ctx context.Context, batch [][]pipeline.Item) error {
-	records := make([]*pipeline.Record, len(batch))
+func (w *Watch) noteBatch(ctx context.Context, batch [][]flow.Item) error {
+	records := make([]*flow.Record, len(batch))
 	for i, items := range batch {
 		records[i] = items[0].Record
 	}

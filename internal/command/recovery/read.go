@@ -3,14 +3,14 @@ package recovery
 import (
 	"context"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/malloc"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 // Read is Reader.Read for a command that reads many times. Each read has threads of its own, and
 // glibc would keep what they fetched, in up to eight pools for each core.
-func (k *Kit) Read(ctx context.Context, ranges []kafkaread.Range, visit func(pipeline.Record) error) error {
+func (k *Kit) Read(ctx context.Context, ranges []kafkaread.Range, visit func(flow.Record) error) error {
 	defer malloc.ReleaseFreed()
 	return k.Reader.Read(ctx, ranges, visit)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
@@ -23,7 +24,7 @@ type Kit struct {
 	// Letters says which records are dead letters.
 	Letters setaside.Letters
 	// Pipeline is as for a run, without a Source.
-	Pipeline pipeline.Options
+	Pipeline flow.Options
 	// Indexer names the CustomEsIndexer, or is empty for none.
 	Indexer string
 	// Progress is standard error.
@@ -50,7 +51,7 @@ func (k *Kit) Begin(label string, total int64) (bar *terminal.Bar, end func()) {
 }
 
 // Route returns a record's items under today's config. A failure that says nothing about the record is an error.
-func (k *Kit) Route(ctx context.Context, record *pipeline.Record) ([]pipeline.Item, error) {
+func (k *Kit) Route(ctx context.Context, record *flow.Record) ([]flow.Item, error) {
 	items := k.Pipeline.Transformer.AppendItems(ctx, nil, record)
 	if len(items) > 0 && items[0].Result.Verdict == pipeline.Blocked {
 		return nil, fmt.Errorf("cannot read %s: %w", record.Position, items[0].Result.Cause)
@@ -62,7 +63,7 @@ func (k *Kit) Route(ctx context.Context, record *pipeline.Record) ([]pipeline.It
 const itemBytes = 1000
 
 // Weight estimates the memory that a record and its items take.
-func Weight(record *pipeline.Record, items []pipeline.Item) int {
+func Weight(record *flow.Record, items []flow.Item) int {
 	weight := setaside.RecordBytes(record)
 	for i := range items {
 		weight += itemBytes + len(items[i].Body)

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/malloc"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 const (
@@ -37,8 +37,8 @@ func (w *Watch) Rewrite(ctx context.Context, schedule *audit.Schedule, d Deliver
 				source.Ranges = append(source.Ranges, at)
 			}
 		}
-		d.Source, d.Transformer = source, k.only(func(it *pipeline.Item) bool { return taskFor(tasks, it) != nil })
-		d.OnFailure = func(it *pipeline.Item) bool {
+		d.Source, d.Transformer = source, k.only(func(it *flow.Item) bool { return taskFor(tasks, it) != nil })
+		d.OnFailure = func(it *flow.Item) bool {
 			t := taskFor(tasks, it)
 			return (t == nil || !t.Follows) && onFailure(it)
 		}
@@ -51,7 +51,7 @@ func (w *Watch) Rewrite(ctx context.Context, schedule *audit.Schedule, d Deliver
 }
 
 // taskFor returns nil if no task names the item.
-func taskFor(tasks []audit.Task, it *pipeline.Item) *audit.Task {
+func taskFor(tasks []audit.Task, it *flow.Item) *audit.Task {
 	ref := audit.RefOf(it)
 	i, _ := slices.BinarySearchFunc(tasks, ref, func(t audit.Task, ref audit.Ref) int {
 		return cmp.Or(kafkaread.IDAt(t.Position).Compare(kafkaread.IDAt(ref.Position)), cmp.Compare(t.Offset, ref.Offset))
@@ -85,7 +85,7 @@ func (k *Kit) catchUp(ctx context.Context, from map[kafkaread.ID]int64, ids *aud
 			before = ids
 		)
 		ids = new(audit.IDs)
-		later := k.only(func(it *pipeline.Item) bool {
+		later := k.only(func(it *flow.Item) bool {
 			follows := audit.Shares(it) && it.Script == nil && before.MayHave(it.Index, it.ID) // a script must run once
 			if follows {
 				mu.Lock()
@@ -95,7 +95,7 @@ func (k *Kit) catchUp(ctx context.Context, from map[kafkaread.ID]int64, ids *aud
 			return follows
 		})
 		// A write that fails here has its dead letter, or gets it when the bridge comes to it.
-		if err := k.Send(ctx, Delivery{Source: source, Transformer: later, OnFailure: func(*pipeline.Item) bool { return false }}); err != nil {
+		if err := k.Send(ctx, Delivery{Source: source, Transformer: later, OnFailure: func(*flow.Item) bool { return false }}); err != nil {
 			return fmt.Errorf("cannot apply the later writes again: %w", err)
 		}
 		malloc.ReleaseFreed()

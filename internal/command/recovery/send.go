@@ -6,18 +6,19 @@ import (
 	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
 )
 
 // Delivery is one run of the pipeline.
 type Delivery struct {
-	Source      pipeline.Source
-	Transformer pipeline.Transformer
+	Source      flow.Source
+	Transformer flow.Transformer
 	// OnFailure is told of each item that fails, perhaps concurrently and more than once. It says
 	// whether to write the dead letter, which is never done where the config has no place for one.
-	OnFailure func(*pipeline.Item) bool
-	// OnSettled, which is optional, is as for a pipeline.Stream. Only Rewrite calls it.
-	OnSettled func(*pipeline.Record, pipeline.Outcome)
+	OnFailure func(*flow.Item) bool
+	// OnSettled, which is optional, is as for a flow.Stream. Only Rewrite calls it.
+	OnSettled func(*flow.Record, flow.Outcome)
 	// AsRun keeps the config's halt and its stuckAfter.
 	AsRun bool
 }
@@ -27,7 +28,7 @@ type Delivery struct {
 func (k *Kit) Send(ctx context.Context, d Delivery) error {
 	opts := k.Pipeline
 	if !k.opened {
-		for _, sink := range []pipeline.Sink{opts.Sink, opts.DeadLetters} {
+		for _, sink := range []flow.Sink{opts.Sink, opts.DeadLetters} {
 			if sink == nil {
 				continue
 			}
@@ -44,22 +45,22 @@ func (k *Kit) Send(ctx context.Context, d Delivery) error {
 	if !d.AsRun || opts.DeadLetters != nil {
 		opts.DeadLetters, opts.FailuresLogged = failureSink{openSink{opts.DeadLetters}, d.OnFailure, k.failures}, true
 	}
-	return cmp.Or(pipeline.New(opts).Run(ctx), ctx.Err())
+	return cmp.Or(flow.New(opts).Run(ctx), ctx.Err())
 }
 
 // only returns today's router, less the items for which keep is false.
-func (k *Kit) only(keep func(*pipeline.Item) bool) pipeline.Transformer {
+func (k *Kit) only(keep func(*flow.Item) bool) flow.Transformer {
 	return selection{k.Pipeline.Transformer, keep}
 }
 
 type selection struct {
-	router pipeline.Transformer
-	keep   func(*pipeline.Item) bool
+	router flow.Transformer
+	keep   func(*flow.Item) bool
 }
 
-func (s selection) AppendItems(ctx context.Context, items []pipeline.Item, record *pipeline.Record) []pipeline.Item {
+func (s selection) AppendItems(ctx context.Context, items []flow.Item, record *flow.Record) []flow.Item {
 	first := len(items)
 	items = s.router.AppendItems(ctx, items, record)
-	kept := slices.DeleteFunc(items[first:], func(it pipeline.Item) bool { return it.Result.Verdict != pipeline.Blocked && !s.keep(&it) })
+	kept := slices.DeleteFunc(items[first:], func(it flow.Item) bool { return it.Result.Verdict != pipeline.Blocked && !s.keep(&it) })
 	return items[:first+len(kept)]
 }

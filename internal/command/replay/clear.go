@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -83,7 +83,7 @@ func (r *replay) count(entries []*setaside.Entry, end result) {
 // alike when it ignores one, as a data stream does for an id that it has.
 func (r *replay) confirm(ctx context.Context, jobs []*job) error {
 	var (
-		items  []*pipeline.Item
+		items  []*flow.Item
 		steps  []*step
 		owners []*job
 	)

@@ -9,6 +9,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 // result is what became of a job: the highest outcome of its steps.
@@ -48,10 +49,10 @@ type shipment struct {
 	mu sync.Mutex
 	// transformed counts jobs. They share one stream, so they come in order.
 	transformed int
-	byRecord    map[*pipeline.Record]*job
+	byRecord    map[*flow.Record]*job
 }
 
-func (s *shipment) Run(ctx context.Context, intake *pipeline.Intake) error {
+func (s *shipment) Run(ctx context.Context, intake *flow.Intake) error {
 	stream := intake.Open()
 	stream.OnSettled = s.onSettled
 	for _, j := range s.jobs {
@@ -63,7 +64,7 @@ func (s *shipment) Run(ctx context.Context, intake *pipeline.Intake) error {
 	return nil
 }
 
-func (s *shipment) AppendItems(_ context.Context, items []pipeline.Item, record *pipeline.Record) []pipeline.Item {
+func (s *shipment) AppendItems(_ context.Context, items []flow.Item, record *flow.Record) []flow.Item {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	j := s.jobs[s.transformed]
@@ -77,7 +78,7 @@ func (s *shipment) AppendItems(_ context.Context, items []pipeline.Item, record 
 	return items
 }
 
-func (s *shipment) onFailure(it *pipeline.Item) bool {
+func (s *shipment) onFailure(it *flow.Item) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	j := s.byRecord[it.Record]
@@ -85,12 +86,12 @@ func (s *shipment) onFailure(it *pipeline.Item) bool {
 	return s.rewrites(j)
 }
 
-func (s *shipment) onSettled(record *pipeline.Record, o pipeline.Outcome) {
+func (s *shipment) onSettled(record *flow.Record, o flow.Outcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	j := s.byRecord[record]
 	j.conclude(placed, "")
-	if j.settled = true; o == pipeline.OutcomeRescued {
+	if j.settled = true; o == flow.OutcomeRescued {
 		j.conclude(rescued, "")
 	}
 }
@@ -107,7 +108,7 @@ func (r *replay) rewrites(j *job) bool { return r.Rewrites && !j.gone }
 
 // deliver sends the jobs, and clears those that await no restore: after an interruption too.
 func (r *replay) deliver(ctx context.Context, jobs []*job, later *outlook) error {
-	load := &shipment{rewrites: r.rewrites, byRecord: make(map[*pipeline.Record]*job, len(jobs))}
+	load := &shipment{rewrites: r.rewrites, byRecord: make(map[*flow.Record]*job, len(jobs))}
 	ordered := false
 	for _, j := range jobs {
 		if j.settled = !j.sends(); !j.settled {
@@ -154,7 +155,7 @@ func (r *replay) restore(ctx context.Context, later *outlook) error {
 		return audit.Choice{Follow: later.writes[q.Ticket].sent}
 	})
 	if err == nil {
-		err = later.watch.Rewrite(ctx, schedule, recovery.Delivery{OnFailure: func(*pipeline.Item) bool { return false }})
+		err = later.watch.Rewrite(ctx, schedule, recovery.Delivery{OnFailure: func(*flow.Item) bool { return false }})
 	}
 	if err != nil {
 		return err

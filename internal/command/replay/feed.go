@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/importer"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -23,7 +23,7 @@ func (r *replay) fromKafka(ctx context.Context, entries []*setaside.Entry, take 
 		return nil, err
 	}
 	waiting := byPosition(entries)
-	err = r.Kit.Read(ctx, ranges, func(record pipeline.Record) error {
+	err = r.Kit.Read(ctx, ranges, func(record flow.Record) error {
 		j := &job{record: record}
 		if j.entries, waiting[record.Position] = split(waiting[record.Position], &j.record); len(j.entries) == 0 {
 			return nil
@@ -41,7 +41,7 @@ func byPosition(entries []*setaside.Entry) map[transform.Position][]*setaside.En
 	return groups
 }
 
-func split(entries []*setaside.Entry, record *pipeline.Record) (own, others []*setaside.Entry) {
+func split(entries []*setaside.Entry, record *flow.Record) (own, others []*setaside.Entry) {
 	for _, e := range entries {
 		if e.IsOf(record) {
 			own = append(own, e)

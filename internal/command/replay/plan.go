@@ -10,6 +10,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/route"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
@@ -30,19 +31,19 @@ const (
 
 // job is a record, and the entries that name it.
 type job struct {
-	record  pipeline.Record
+	record  flow.Record
 	entries []*setaside.Entry
 	// gone is set when the record is an entry's copy. A rescued document's comes with its trace ids.
 	gone  bool
 	trace []string
-	items []pipeline.Item
+	items []flow.Item
 	steps []step
 	result
 }
 
 // step is what is to be done about one of a job's items.
 type step struct {
-	item  *pipeline.Item
+	item  *flow.Item
 	found stored.Finding
 	// named is set if an entry stands for the item.
 	named bool
@@ -105,7 +106,7 @@ func (r *replay) plan(ctx context.Context, jobs []*job, later *outlook) error {
 func (r *replay) find(ctx context.Context, jobs []*job, detail stored.Detail, wanted func(*job, *step) bool) error {
 	var (
 		steps []*step
-		items []*pipeline.Item
+		items []*flow.Item
 	)
 	for _, j := range jobs {
 		for i := range j.steps {
@@ -130,7 +131,7 @@ func (r *replay) asRescued(j *job) {
 		return
 	}
 	_, positional := docid.Parse(entry.Doc.ID)
-	j.items = []pipeline.Item{{
+	j.items = []flow.Item{{
 		Document: transform.Document{Index: entry.Doc.Index, ID: entry.Doc.ID, Routing: entry.Doc.Routing, Action: transform.ActionIndex, Body: body},
 		Record:   &j.record, Key: j.record.Key, Trace: j.trace,
 		Ordinal: int32(entry.Ordinal), Shape: shape, Ordered: !positional,

@@ -7,10 +7,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -73,7 +73,7 @@ func from(p transform.Position) query.Clause {
 }
 
 // At implements Letters.
-func (d *Documents) At(ctx context.Context, records []*pipeline.Record) (Found, error) {
+func (d *Documents) At(ctx context.Context, records []*flow.Record) (Found, error) {
 	offsets := make(map[kafkaread.ID][]int64)
 	for _, record := range records {
 		id := kafkaread.IDAt(record.Position)
@@ -154,7 +154,7 @@ func (d *Documents) Copy(ctx context.Context, entry *Entry) (Copy, bool, error) 
 		}
 		return decoded
 	}
-	c := Copy{Record: pipeline.Record{
+	c := Copy{Record: flow.Record{
 		Position: entry.Position, Timestamp: entry.Timestamp,
 		Key: bytesOf(field.Get("kafka"), "key"), Value: bytesOf(field.Get("deadLetter"), "value"),
 	}}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -37,22 +37,22 @@ type Entry struct {
 	positionID string
 	// at and record are the place and the content of a letter in a topic.
 	at     transform.Position
-	record *pipeline.Record
+	record *flow.Record
 }
 
 // IsOf tells the entry's record from one that has its position in a recreated topic.
-func (e *Entry) IsOf(record *pipeline.Record) bool {
+func (e *Entry) IsOf(record *flow.Record) bool {
 	return e.Position == record.Position && e.Timestamp.Equal(record.Timestamp) && (e.positionID == "" ||
 		e.positionID == record.PositionID(e.Ordinal, false) || e.positionID == record.PositionID(e.Ordinal, true))
 }
 
 // Names reports whether a dead letter has the item's index and ordinal.
-func (e *Entry) Names(it *pipeline.Item) bool {
+func (e *Entry) Names(it *flow.Item) bool {
 	return e.Index == it.Index && e.Ordinal == int(it.Ordinal)
 }
 
 // RecordBytes estimates the memory that a record takes.
-func RecordBytes(record *pipeline.Record) int {
+func RecordBytes(record *flow.Record) int {
 	const recordBytes, headerBytes = 200, 60
 	bytes := recordBytes + len(record.Key) + len(record.Value)
 	for _, header := range record.Headers {
@@ -66,16 +66,16 @@ type Found map[transform.Position][]*Entry
 
 // Covers reports whether a letter stands for one of a record's items. One for an index that the
 // record no longer goes to may stand for any.
-func (f Found) Covers(it *pipeline.Item, all []pipeline.Item) bool {
+func (f Found) Covers(it *flow.Item, all []flow.Item) bool {
 	return slices.ContainsFunc(f[it.Record.Position], func(e *Entry) bool {
-		return e.IsOf(it.Record) && (e.Names(it) || !slices.ContainsFunc(all, func(other pipeline.Item) bool { return e.Names(&other) }))
+		return e.IsOf(it.Record) && (e.Names(it) || !slices.ContainsFunc(all, func(other flow.Item) bool { return e.Names(&other) }))
 	})
 }
 
 // Copy is what an entry holds of its record.
 type Copy struct {
 	// Record's value is, for a rescued document, the body after the filters and the indexer.
-	Record pipeline.Record
+	Record flow.Record
 	// Trace holds a rescued document's trace ids.
 	Trace []string
 }
@@ -94,6 +94,6 @@ type Backlog interface {
 type Letters interface {
 	Backlog
 	// At returns the letters at the records' positions. Until Forget, it may miss what others change.
-	At(ctx context.Context, records []*pipeline.Record) (Found, error)
+	At(ctx context.Context, records []*flow.Record) (Found, error)
 	Forget()
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"unique"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -64,7 +64,7 @@ func (t *Topic) Pages(ctx context.Context, visit func([]*Entry) error) error {
 		bytes int
 	)
 	next := make(map[kafkaread.ID]int64)
-	err = t.reader.Read(ctx, ranges, func(record pipeline.Record) error {
+	err = t.reader.Read(ctx, ranges, func(record flow.Record) error {
 		id := kafkaread.IDAt(record.Position)
 		letter, ok := letter.ParseTopic(record)
 		// Offsets without a letter of this group's count as cleared, which keeps the mark short.
@@ -86,7 +86,7 @@ func (t *Topic) Pages(ctx context.Context, visit func([]*Entry) error) error {
 	return visit(page)
 }
 
-func entryOf(stored pipeline.Record, letter letter.InTopic) *Entry {
+func entryOf(stored flow.Record, letter letter.InTopic) *Entry {
 	entry := &Entry{Index: letter.Index, Once: letter.Once, Reason: letter.Reason, Since: stored.Timestamp, at: stored.Position}
 	entry.Position, entry.Timestamp, entry.Ordinal = letter.Record.Position, letter.Record.Timestamp, letter.Ordinal
 	if !letter.Shortened {
@@ -96,7 +96,7 @@ func entryOf(stored pipeline.Record, letter letter.InTopic) *Entry {
 }
 
 // At reads the topic once, and remembers the position of each letter.
-func (t *Topic) At(ctx context.Context, records []*pipeline.Record) (Found, error) {
+func (t *Topic) At(ctx context.Context, records []*flow.Record) (Found, error) {
 	if t.known == nil && len(records) > 0 {
 		t.known = make(map[transform.Position][]brief)
 		// With marks of its own, since a replay asks from within Pages.

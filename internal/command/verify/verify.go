@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 // Options say what to verify. The zero value is everything that Kafka still has.
@@ -152,7 +152,7 @@ func (v *verification) pass(ctx context.Context, resend, remove bool) (Report, e
 	}
 	if err == nil && resend {
 		var mu sync.Mutex
-		err = exam.Resend(ctx, func(it *pipeline.Item) {
+		err = exam.Resend(ctx, func(it *flow.Item) {
 			mu.Lock()
 			defer mu.Unlock()
 			report.explain("the write failed: "+it.Failure.Error(), it.Record.Position)
@@ -176,7 +176,7 @@ func (v *verification) read(ctx context.Context, exam *recovery.Examination) err
 	defer end()
 	// leftOut runs from the first to the last record of each partition that is outside the period.
 	next, leftOut := make(map[kafkaread.ID]int64), make(map[kafkaread.ID]kafkaread.Range)
-	err := v.kit.Read(ctx, v.plan.ranges, func(record pipeline.Record) error {
+	err := v.kit.Read(ctx, v.plan.ranges, func(record flow.Record) error {
 		id := kafkaread.IDAt(record.Position)
 		from := next[id]
 		if from != record.Offset {

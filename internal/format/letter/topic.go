@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -30,7 +31,7 @@ const (
 )
 
 // Headers describes an item's failure. With shortened, the letter holds only the value's beginning.
-func Headers(it *pipeline.Item, group string, shortened bool) []transform.Header {
+func Headers(it *flow.Item, group string, shortened bool) []transform.Header {
 	var headers []transform.Header
 	add := func(key, value string) {
 		if value != "" {
@@ -78,7 +79,7 @@ func connectStage(stage pipeline.Stage) string {
 // InTopic is a dead letter that was read back.
 type InTopic struct {
 	// Record is the one that failed. With Shortened, it has only the beginning of its value.
-	Record    pipeline.Record
+	Record    flow.Record
 	Shortened bool
 	Group     string
 	Reason    string
@@ -90,7 +91,7 @@ type InTopic struct {
 }
 
 // ParseTopic returns false for a record that is not a dead letter of the bridge's.
-func ParseTopic(stored pipeline.Record) (InTopic, bool) {
+func ParseTopic(stored flow.Record) (InTopic, bool) {
 	// The record's own headers may be those of another dead letter.
 	values := make(map[string]string)
 	first := -1
@@ -105,7 +106,7 @@ func ParseTopic(stored pipeline.Record) (InTopic, bool) {
 		return InTopic{}, false
 	}
 	read := InTopic{
-		Record:    pipeline.Record{Position: position, Key: stored.Key, Value: stored.Value, Headers: stored.Headers[:first]},
+		Record:    flow.Record{Position: position, Key: stored.Key, Value: stored.Value, Headers: stored.Headers[:first]},
 		Shortened: values[omittedHeader] != "", Group: values[groupHeader], Reason: values[reasonHeader], Index: values[indexHeader],
 		Once: values[onceHeader] != "",
 	}

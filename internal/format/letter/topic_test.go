@@ -9,15 +9,16 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 func TestFormat(t *testing.T) {
-	record := pipeline.Record{
+	record := flow.Record{
 		Position: transform.Position{Topic: "orders", Partition: 3, Offset: 1842}, Timestamp: time.UnixMilli(1700000000000), Value: []byte("{}"),
 		Headers: []transform.Header{{Key: topicHeader, Value: []byte("earlier")}, {Key: omittedHeader, Value: []byte("size")}},
 	}
-	it := &pipeline.Item{Record: &record, Ordinal: 2, Failure: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "refused"}}
+	it := &flow.Item{Record: &record, Ordinal: 2, Failure: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "refused"}}
 	it.Index = "messages"
 	headers := Headers(it, "group", false)
 	var text strings.Builder
@@ -41,7 +42,7 @@ kebridge.errors.timestamp=1700000000000`; text.String() != want {
 		t.Errorf("headers:%s", text.String())
 	}
 
-	got, ok := ParseTopic(pipeline.Record{Value: record.Value, Headers: slices.Concat(record.Headers, headers)})
+	got, ok := ParseTopic(flow.Record{Value: record.Value, Headers: slices.Concat(record.Headers, headers)})
 	if want := (InTopic{Record: record, Group: "group", Reason: "refused", Index: "messages", Ordinal: 2, Once: true}); !ok || !reflect.DeepEqual(got, want) {
 		t.Errorf("read back %+v", got)
 	}

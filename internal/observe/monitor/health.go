@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
 )
 
@@ -70,7 +70,7 @@ func (s snapshot) stalls() []string {
 	return findings
 }
 
-func (s snapshot) describe(stall pipeline.Stall) string {
+func (s snapshot) describe(stall flow.Stall) string {
 	where := stall.Position.String()
 	if stall.Index != "" {
 		where += " for index " + stall.Index
@@ -81,11 +81,11 @@ func (s snapshot) describe(stall pipeline.Stall) string {
 // standstill finds work that waits although nothing has failed.
 func (s snapshot) standstill() []string {
 	if busy := s.stats.Transforming; s.age(busy.Since) >= patience {
-		return []string{explain(s.describe(pipeline.Stall{Position: busy.Position, Since: busy.Since}),
+		return []string{explain(s.describe(flow.Stall{Position: busy.Position, Since: busy.Since}),
 			"its transform has not returned", "check the indexer, and the schema registry")}
 	}
 	if oldest := s.stats.Oldest; s.oldestAge() >= patience && s.now.Sub(s.stats.Moved) >= patience {
-		return []string{explain(s.describe(pipeline.Stall{Position: oldest.Position, Since: oldest.Since}),
+		return []string{explain(s.describe(flow.Stall{Position: oldest.Position, Since: oldest.Since}),
 			"a write has had no answer", "check the engine's load, and the network to it")}
 	}
 	var findings []string

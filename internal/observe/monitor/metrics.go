@@ -6,7 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/buildinfo"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
 )
@@ -32,9 +32,9 @@ func (m *Monitor) families() []family {
 	build := buildinfo.Read()
 	return []family{
 		counter("kebridge_records_total", "Records that are settled, by what became of them.",
-			func(s snapshot, emit emit) { byOutcome(s.stats.Records, pipeline.OutcomeSkipped, emit) }, "outcome"),
+			func(s snapshot, emit emit) { byOutcome(s.stats.Records, flow.OutcomeSkipped, emit) }, "outcome"),
 		counter("kebridge_documents_total", "Documents that are settled, by what became of them.",
-			func(s snapshot, emit emit) { byOutcome(s.stats.Documents, pipeline.OutcomeStored, emit) }, "outcome"),
+			func(s snapshot, emit emit) { byOutcome(s.stats.Documents, flow.OutcomeStored, emit) }, "outcome"),
 		counter("kebridge_retries_total", "Times that a document had to be tried again.", m.retries, "cause"),
 		gauge("kebridge_buffered_bytes", "Memory held by records that are read and not settled.",
 			func(s snapshot, emit emit) { emit(float64(s.stats.BufferedBytes)) }),
@@ -67,7 +67,7 @@ func (m *Monitor) families() []family {
 	}
 }
 
-func byOutcome(counts pipeline.Counts, from pipeline.Outcome, emit emit) {
+func byOutcome(counts flow.Counts, from flow.Outcome, emit emit) {
 	for outcome := from; int(outcome) < len(counts); outcome++ {
 		emit(float64(counts[outcome]), strings.ReplaceAll(outcome.String(), "-", "_"))
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
@@ -29,7 +29,7 @@ type Monitor struct {
 	// current is nil between two runs.
 	current *run
 	// earlier holds the counts of the runs that have ended.
-	earlier      pipeline.Stats
+	earlier      flow.Stats
 	warning      string
 	reloads      int
 	reloadFailed bool
@@ -37,7 +37,7 @@ type Monitor struct {
 
 // run is the life of one pipeline.
 type run struct {
-	*pipeline.Pipeline
+	*flow.Pipeline
 	limits Limits
 	ctx    context.Context
 }
@@ -62,12 +62,12 @@ func New(registry *prometheus.Registry) (*Monitor, error) {
 }
 
 // Run runs a pipeline under watch, and returns its last Stats.
-func (m *Monitor) Run(ctx context.Context, opts pipeline.Options, limits Limits) (pipeline.Stats, error) {
+func (m *Monitor) Run(ctx context.Context, opts flow.Options, limits Limits) (flow.Stats, error) {
 	opts.Sink = m.writes.measure(opts.Sink, sinkDocuments)
 	if opts.DeadLetters != nil {
 		opts.DeadLetters = m.writes.measure(opts.DeadLetters, sinkDeadLetters)
 	}
-	p := pipeline.New(opts)
+	p := flow.New(opts)
 	m.mu.Lock()
 	m.current, m.warning = &run{p, limits, ctx}, ""
 	m.mu.Unlock()
@@ -77,12 +77,12 @@ func (m *Monitor) Run(ctx context.Context, opts pipeline.Options, limits Limits)
 	last := p.Stats()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.current, m.earlier = nil, withCounts(pipeline.Stats{}, last, m.earlier)
+	m.current, m.earlier = nil, withCounts(flow.Stats{}, last, m.earlier)
 	return last, err
 }
 
 // withCounts adds the counters of others to those of stats.
-func withCounts(stats pipeline.Stats, others ...pipeline.Stats) pipeline.Stats {
+func withCounts(stats flow.Stats, others ...flow.Stats) flow.Stats {
 	for _, other := range others {
 		for outcome := range stats.Records {
 			stats.Records[outcome] += other.Records[outcome]
@@ -107,7 +107,7 @@ type snapshot struct {
 	now time.Time
 	// run is nil between two runs.
 	run          *run
-	stats        pipeline.Stats
+	stats        flow.Stats
 	consumer     vitals.State
 	warning      string
 	reloads      int

@@ -15,6 +15,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -24,7 +25,7 @@ type rig struct {
 	t       *testing.T
 	monitor *Monitor
 	records chan string
-	answer  atomic.Pointer[pipeline.Result]
+	answer  atomic.Pointer[flow.Result]
 	// release ends the transform of a record "wedge", and the write of a record "hang".
 	release chan struct{}
 	stop    func()
@@ -36,7 +37,7 @@ func newRig(t *testing.T) *rig {
 		t.Fatal(err)
 	}
 	r := &rig{t: t, monitor: m, records: make(chan string), release: make(chan struct{})}
-	r.answer.Store(&pipeline.Result{Verdict: pipeline.Stored})
+	r.answer.Store(&flow.Result{Verdict: pipeline.Stored})
 	return r
 }
 
@@ -45,7 +46,7 @@ func (r *rig) start(limits Limits) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		_, err := r.monitor.Run(ctx, pipeline.Options{
+		_, err := r.monitor.Run(ctx, flow.Options{
 			Source: r, Transformer: r, Sink: r, Logger: slog.New(slog.DiscardHandler),
 			BufferBytes: 1 << 20, RequestBytes: 1 << 20, Concurrency: 1, DrainTimeout: time.Second,
 		}, limits)
@@ -60,7 +61,7 @@ func (r *rig) start(limits Limits) {
 	r.t.Cleanup(r.stop)
 }
 
-func (r *rig) Run(ctx context.Context, intake *pipeline.Intake) error {
+func (r *rig) Run(ctx context.Context, intake *flow.Intake) error {
 	stream := intake.Open()
 	for offset := int64(0); ; {
 		select {
@@ -68,7 +69,7 @@ func (r *rig) Run(ctx context.Context, intake *pipeline.Intake) error {
 			return nil
 		case values := <-r.records:
 			for value := range strings.FieldsSeq(values) {
-				intake.Add(stream, pipeline.Record{
+				intake.Add(stream, flow.Record{
 					Position: transform.Position{Topic: "orders", Partition: 3, Offset: offset}, Value: []byte(value), Timestamp: time.Now().Add(-time.Second),
 				})
 				offset++
@@ -78,21 +79,21 @@ func (r *rig) Run(ctx context.Context, intake *pipeline.Intake) error {
 	}
 }
 
-func (r *rig) AppendItems(_ context.Context, items []pipeline.Item, record *pipeline.Record) []pipeline.Item {
+func (r *rig) AppendItems(_ context.Context, items []flow.Item, record *flow.Record) []flow.Item {
 	switch string(record.Value) {
 	case "drop":
 		return items
 	case "wedge":
 		<-r.release
 	case "schema":
-		return append(items, pipeline.Item{Result: pipeline.Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{Reason: "no registry"}}})
+		return append(items, flow.Item{Result: flow.Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{Reason: "no registry"}}})
 	}
-	return append(items, pipeline.Item{Document: transform.Document{Index: "logs", Body: string(record.Value)}})
+	return append(items, flow.Item{Document: transform.Document{Index: "logs", Body: string(record.Value)}})
 }
 
 func (r *rig) Open(context.Context) error { return nil }
 
-func (r *rig) Write(_ context.Context, items []*pipeline.Item) {
+func (r *rig) Write(_ context.Context, items []*flow.Item) {
 	for _, it := range items {
 		if it.Body == "hang" {
 			<-r.release
@@ -103,7 +104,7 @@ func (r *rig) Write(_ context.Context, items []*pipeline.Item) {
 
 func (r *rig) refuse(verdict pipeline.Verdict, status int, kind string) {
 	cause := &pipeline.Cause{Reason: "refused\n" + kind, Remedy: "mend it", Err: &engine.Error{Status: status, Type: kind, Reason: "quotes a value"}}
-	r.answer.Store(&pipeline.Result{Verdict: verdict, Cause: cause})
+	r.answer.Store(&flow.Result{Verdict: verdict, Cause: cause})
 }
 
 func (r *rig) want(path string, status int, texts ...string) {
@@ -145,7 +146,7 @@ func TestOutageIsNotReadyButAlive(t *testing.T) {
 		r.want("/healthz", green)
 		r.want("/metrics", green, "kebridge_ready 0", "kebridge_oldest_unsettled_age_seconds 3600\n")
 
-		r.answer.Store(&pipeline.Result{Verdict: pipeline.Stored})
+		r.answer.Store(&flow.Result{Verdict: pipeline.Stored})
 		time.Sleep(patience)
 		r.want("/readyz", green)
 		r.want("/metrics", green, "kebridge_ready 1", "kebridge_oldest_unsettled_age_seconds 0\n", "kebridge_buffered_bytes 0\n",
@@ -266,9 +267,9 @@ func TestRegistryServesOneBridge(t *testing.T) {
 }
 
 func BenchmarkCountWrite(b *testing.B) {
-	items, now := make([]*pipeline.Item, 4096), time.Now()
+	items, now := make([]*flow.Item, 4096), time.Now()
 	for i := range items {
-		items[i] = &pipeline.Item{Record: &pipeline.Record{Timestamp: now.Add(-time.Duration(i) * time.Millisecond)}, Result: pipeline.Result{Verdict: pipeline.Stored}}
+		items[i] = &flow.Item{Record: &flow.Record{Timestamp: now.Add(-time.Duration(i) * time.Millisecond)}, Result: flow.Result{Verdict: pipeline.Stored}}
 	}
 	metrics := newWriteMetrics()
 	for b.Loop() {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 // The values of the label "sink".
@@ -65,23 +66,23 @@ func newWriteMetrics() *writeMetrics {
 		retries: map[retryCause]int64{causeOverloaded: 0, causeUnavailable: 0, causeDenied: 0, causeBlocked: 0, causeRescue: 0},
 	}
 	// A series that begins at 0 shows its first increase.
-	for _, flaw := range []pipeline.Flaw{pipeline.Cut, pipeline.Rounded, pipeline.RoundedWithCopy, pipeline.NotMillis, pipeline.Unknown} {
+	for _, flaw := range []flow.Flaw{flow.Cut, flow.Rounded, flow.RoundedWithCopy, flow.NotMillis, flow.Unknown} {
 		w.inexact.WithLabelValues(string(flaw))
 	}
 	return w
 }
 
-func (w *writeMetrics) measure(sink pipeline.Sink, name string) pipeline.Sink {
+func (w *writeMetrics) measure(sink flow.Sink, name string) flow.Sink {
 	return measuredSink{sink, w, w.duration.WithLabelValues(name)}
 }
 
 type measuredSink struct {
-	pipeline.Sink
+	flow.Sink
 	metrics  *writeMetrics
 	duration prometheus.Observer
 }
 
-func (s measuredSink) Write(ctx context.Context, items []*pipeline.Item) {
+func (s measuredSink) Write(ctx context.Context, items []*flow.Item) {
 	start := time.Now()
 	s.Sink.Write(ctx, items)
 	if ctx.Err() != nil {
@@ -92,7 +93,7 @@ func (s measuredSink) Write(ctx context.Context, items []*pipeline.Item) {
 	s.metrics.count(items, end.UnixMilli())
 }
 
-func (w *writeMetrics) count(items []*pipeline.Item, nowMillis int64) {
+func (w *writeMetrics) count(items []*flow.Item, nowMillis int64) {
 	var (
 		added   delays
 		retries = make(map[retryCause]int64)
@@ -146,7 +147,7 @@ func (w *writeMetrics) delayMetric(desc *prometheus.Desc) prometheus.Metric {
 	return prometheus.MustNewConstHistogram(desc, total, w.delays.millis/1000, buckets)
 }
 
-func causeOf(result pipeline.Result) retryCause {
+func causeOf(result flow.Result) retryCause {
 	refusal := new(engine.Error)
 	if result.Cause != nil {
 		errors.As(result.Cause.Err, &refusal)

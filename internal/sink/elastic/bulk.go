@@ -14,6 +14,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/bulkline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -31,7 +32,7 @@ const (
 
 // write is an item in a request.
 type write struct {
-	item *pipeline.Item
+	item *flow.Item
 	// end is the offset in the request's body after the item's lines.
 	end int
 	// creates is set if its action is create.
@@ -56,7 +57,7 @@ type memo struct {
 	shortened int
 }
 
-func memoOf(it *pipeline.Item) *memo {
+func memoOf(it *flow.Item) *memo {
 	m, ok := it.Memo.(*memo)
 	if !ok {
 		m = new(memo)
@@ -84,7 +85,7 @@ type request struct {
 }
 
 // newRequest returns an empty request with room for the items, as far as their size shows.
-func (b *bulk) newRequest(items []*pipeline.Item) *request {
+func (b *bulk) newRequest(items []*flow.Item) *request {
 	r, ok := b.buffers.Get().(*request)
 	if !ok {
 		r = new(request)
@@ -94,7 +95,7 @@ func (b *bulk) newRequest(items []*pipeline.Item) *request {
 	return r
 }
 
-func bodyBytes(items []*pipeline.Item) (bytes int) {
+func bodyBytes(items []*flow.Item) (bytes int) {
 	for _, it := range items {
 		bytes += len(it.Body)
 	}
@@ -102,7 +103,7 @@ func bodyBytes(items []*pipeline.Item) (bytes int) {
 }
 
 // add notes that the body now ends with the item's lines.
-func (r *request) add(it *pipeline.Item, line *bulkline.Action) {
+func (r *request) add(it *flow.Item, line *bulkline.Action) {
 	r.writes = append(r.writes, write{it, len(r.body), line.Verb == string(transform.ActionCreate)})
 }
 
@@ -135,7 +136,7 @@ func (b *bulk) post(ctx context.Context, body []byte, start int, writes []write)
 	lines := body[start:writes[len(writes)-1].end]
 	refusedItems, err := b.exchange(ctx, lines, len(writes))
 	if err == nil {
-		setAll(writes, pipeline.Result{Verdict: pipeline.Stored})
+		setAll(writes, flow.Result{Verdict: pipeline.Stored})
 		b.weighItems(ctx, writes, refusedItems)
 		for _, r := range refusedItems {
 			refuse(writes[r.position].item, r.refusal)
@@ -190,21 +191,21 @@ func (b *bulk) exchange(ctx context.Context, lines []byte, count int) ([]itemErr
 	return readReply(reply.Body, count)
 }
 
-func setAll(writes []write, result pipeline.Result) {
+func setAll(writes []write, result flow.Result) {
 	for _, w := range writes {
 		w.item.Result = result
 	}
 }
 
 // refuse sets an item's result by the meaning of its refusal.
-func refuse(it *pipeline.Item, r refusal) {
+func refuse(it *flow.Item, r refusal) {
 	if r.meaning == conflict && it.Failure != nil {
-		it.Result = pipeline.Result{Verdict: pipeline.Stored} // an earlier delivery
+		it.Result = flow.Result{Verdict: pipeline.Stored} // an earlier delivery
 		return
 	}
 	m := memoOf(it)
 	m.refusal = r
-	it.Result = pipeline.Result{Verdict: pipeline.Rejected, Cause: r.cause()}
+	it.Result = flow.Result{Verdict: pipeline.Rejected, Cause: r.cause()}
 	switch r.meaning {
 	case pressure, conflict:
 		it.Result.Verdict = pipeline.Pressure

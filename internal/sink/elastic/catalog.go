@@ -12,6 +12,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -78,12 +79,12 @@ type obstacle struct {
 	err    error
 }
 
-func (o *obstacle) result() pipeline.Result {
+func (o *obstacle) result() flow.Result {
 	if errors.Is(o.err, errMoved) {
-		return pipeline.Result{Verdict: pipeline.Resend}
+		return flow.Result{Verdict: pipeline.Resend}
 	}
 	if cause, ok := errors.AsType[*pipeline.Cause](o.err); ok {
-		return pipeline.Result{Verdict: pipeline.Rejected, Cause: cause}
+		return flow.Result{Verdict: pipeline.Rejected, Cause: cause}
 	}
 	return wait(o.action, o.err)
 }
@@ -93,7 +94,7 @@ func (o *obstacle) isFinal() bool {
 	return isInvalid(o.err) || isDenied(o.err)
 }
 
-func (o *obstacle) apply(items []*pipeline.Item) { setResults(items, o.result()) }
+func (o *obstacle) apply(items []*flow.Item) { setResults(items, o.result()) }
 
 func newCatalog(client *engine.Client, opts Options) *catalog {
 	return &catalog{

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/misfit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
@@ -43,20 +44,20 @@ func DeadLetterIndex(group string) string {
 }
 
 // DeadLetters returns the Sink that stores failed items in an index. It shares the sink's connections.
-func (s *ElasticSink) DeadLetters(indexName, group string) pipeline.Sink {
+func (s *Sink) DeadLetters(indexName, group string) flow.Sink {
 	definition := transform.Index{Name: indexName, Mappings: json.RawMessage(deadLetterMapping)}
 	return &deadLetters{sink: s, index: &index{name: indexName, definition: definition, holdsLetters: true}, group: group}
 }
 
 type deadLetters struct {
-	sink  *ElasticSink
+	sink  *Sink
 	index *index
 	group string
 }
 
 func (d *deadLetters) Open(ctx context.Context) error { return d.sink.open(ctx, d.index) }
 
-func (d *deadLetters) Write(ctx context.Context, items []*pipeline.Item) {
+func (d *deadLetters) Write(ctx context.Context, items []*flow.Item) {
 	d.sink.catalog.noticeChanges(ctx, []*target{{index: d.index}})
 	v, blocked := d.sink.catalog.prepare(ctx, d.index, false)
 	if blocked != nil {
@@ -86,12 +87,12 @@ func (d *deadLetters) Write(ctx context.Context, items []*pipeline.Item) {
 }
 
 // deadLetterID is the same for each delivery of a document to a target, so a letter overwrites itself.
-func deadLetterID(it *pipeline.Item, group string, valuesHidden bool) string {
+func deadLetterID(it *flow.Item, group string, valuesHidden bool) string {
 	sum := sha256.Sum256([]byte(group + "\x00" + it.Index))
 	return fmt.Sprintf("%s@%x", it.Record.PositionID(int(it.Ordinal), valuesHidden), sum[:6])
 }
 
-func (d *deadLetters) appendLetter(dst []byte, it *pipeline.Item, now time.Time) []byte {
+func (d *deadLetters) appendLetter(dst []byte, it *flow.Item, now time.Time) []byte {
 	record, failure, hidden := it.Record, it.Failure, d.sink.opts.ValuesHidden
 	shortened := memoOf(it).shortened
 	if it.Brief {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -11,17 +12,17 @@ import (
 // A Sink must not change an item. Where it has to send something else, it sends a draft: a copy that stands for one item or several.
 
 // draft returns a copy of the last of the items, with a valid body, that stands for them all.
-func (t *target) draft(items []*pipeline.Item, body string) *pipeline.Item {
+func (t *target) draft(items []*flow.Item, body string) *flow.Item {
 	draft := new(*items[len(items)-1])
 	if t.drafts == nil {
-		t.drafts = make(map[*pipeline.Item][]*pipeline.Item)
+		t.drafts = make(map[*flow.Item][]*flow.Item)
 	}
 	t.drafts[draft] = items
 	setBody(draft, body)
 	return draft
 }
 
-func setBody(draft *pipeline.Item, body string) {
+func setBody(draft *flow.Item, body string) {
 	if body != draft.Body && draft.Action != transform.ActionDelete {
 		draft.Body, draft.Shape, _ = jsonscan.Object(body)
 	}
@@ -36,7 +37,7 @@ func (t *target) rewrite(i int, body string) {
 	if t.drafts == nil {
 		t.items = slices.Clone(t.items)
 	}
-	t.items[i] = t.draft([]*pipeline.Item{t.items[i]}, body)
+	t.items[i] = t.draft([]*flow.Item{t.items[i]}, body)
 }
 
 // dropOldRescues forgets what was cut from a draft whose body has changed since its last attempt.
@@ -61,10 +62,10 @@ func (t *target) conclude() {
 		last.Result, last.Memo = draft.Result, draft.Memo
 		switch {
 		case draft.Result.Verdict.IsStored():
-			setResults(earlier, pipeline.Result{Verdict: pipeline.Stored})
+			setResults(earlier, flow.Result{Verdict: pipeline.Stored})
 		case draft.Result.Verdict == pipeline.Rejected && len(earlier) > 0:
 			for _, it := range items { // any of them may be to blame
-				it.Result, it.Memo = pipeline.Result{Verdict: pipeline.Resend}, &memo{alone: true}
+				it.Result, it.Memo = flow.Result{Verdict: pipeline.Resend}, &memo{alone: true}
 			}
 		default:
 			setResults(earlier, draft.Result)

@@ -7,14 +7,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/bulkline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // appendItem appends what follows an item's action line.
-func (s *ElasticSink) appendItem(dst []byte, it *pipeline.Item, v *view) []byte {
+func (s *Sink) appendItem(dst []byte, it *flow.Item, v *view) []byte {
 	switch {
 	case it.Action == transform.ActionDelete:
 		return dst
@@ -50,7 +50,7 @@ func (v *view) setAction(line *bulkline.Action, index, id string, action transfo
 }
 
 // appendSource appends the body, with what the bridge adds at its end.
-func (s *ElasticSink) appendSource(dst []byte, it *pipeline.Item, v *view) []byte {
+func (s *Sink) appendSource(dst []byte, it *flow.Item, v *view) []byte {
 	body, moved := it.Body, ""
 	if m, ok := it.Memo.(*memo); ok && m.rescue.moved != "" {
 		body, moved = m.rescue.kept, m.rescue.moved
@@ -87,7 +87,7 @@ func openObject(dst []byte, object string) []byte {
 	return append(append(dst, members...), ',')
 }
 
-func timeOf(record *pipeline.Record) time.Time {
+func timeOf(record *flow.Record) time.Time {
 	if record.Timestamp.IsZero() {
 		return time.Now()
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/bulkline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -29,11 +30,11 @@ const (
 )
 
 // needsOrder is false for a write that only ever meets itself.
-func (v *view) needsOrder(it *pipeline.Item) bool { return it.Ordered || v.alias || v.dataStream }
+func (v *view) needsOrder(it *flow.Item) bool { return it.Ordered || v.alias || v.dataStream }
 
 // fences reports whether the bridge chooses the item's version. In a series that includes position ids,
 // since a late request could otherwise leave a second copy in the index before.
-func (v *view) fences(it *pipeline.Item) bool {
+func (v *view) fences(it *flow.Item) bool {
 	if v.dataStream || v.timeSeries || it.Script != nil || it.Action == transform.ActionCreate {
 		return false
 	}
@@ -41,16 +42,16 @@ func (v *view) fences(it *pipeline.Item) bool {
 }
 
 // encode adds the target's items to the request, as far as their leases allow.
-func (s *ElasticSink) encode(ctx context.Context, t *target, r *request) {
+func (s *Sink) encode(ctx context.Context, t *target, r *request) {
 	ctx, cancel := context.WithTimeout(ctx, leasePatience)
 	defer cancel()
 	for _, it := range t.items {
-		if t.view.pinned && t.view.fences(it) && !it.KeepsVersion && (it.MayLandLate() || slices.ContainsFunc(t.drafts[it], (*pipeline.Item).MayLandLate)) {
+		if t.view.pinned && t.view.fences(it) && !it.KeepsVersion && (it.MayLandLate() || slices.ContainsFunc(t.drafts[it], (*flow.Item).MayLandLate)) {
 			t.clear(it, t.view.recent, false)
 		}
 	}
 	var line bulkline.Action
-	for _, items := range [][]*pipeline.Item{t.items, t.clearing.deletes} {
+	for _, items := range [][]*flow.Item{t.items, t.clearing.deletes} {
 		for _, it := range items {
 			t.view.setAction(&line, it.Index, it.ID, it.Action)
 			line.Routing, line.Pipeline = it.Routing, it.Pipeline
@@ -63,7 +64,7 @@ func (s *ElasticSink) encode(ctx context.Context, t *target, r *request) {
 }
 
 // order gives a line its index and version. It returns false, and sets the result, for an item that must not be sent now.
-func (t *target) order(ctx context.Context, it *pipeline.Item, line *bulkline.Action) bool {
+func (t *target) order(ctx context.Context, it *flow.Item, line *bulkline.Action) bool {
 	v := &t.view
 	if home := t.homeOf(it); home != "" {
 		line.Index, line.Routing, line.RequireAlias = home, cmp.Or(it.Routing, v.routing), false
@@ -79,7 +80,7 @@ func (t *target) order(ctx context.Context, it *pipeline.Item, line *bulkline.Ac
 		}
 		stamp, err := lease.Stamp(ctx, it.Record.Offset, outranked)
 		if err != nil {
-			it.Result = pipeline.Result{Verdict: pipeline.Pressure, Cause: &pipeline.Cause{
+			it.Result = flow.Result{Verdict: pipeline.Pressure, Cause: &pipeline.Cause{
 				Stage: pipeline.StageIndex, Reason: "Kafka has not confirmed that the partition is still this instance's", Remedy: "if this lasts, check why commits fail",
 			}}
 			return false
@@ -97,7 +98,7 @@ func (t *target) order(ctx context.Context, it *pipeline.Item, line *bulkline.Ac
 var currentVersion = regexp.MustCompile(`current version \[(\d+)\] is higher[a-z ]+\[\d+\]$`)
 
 // settleConflict never takes a conflict of the bridge's own versions for a write that is stored.
-func (t *target) settleConflict(it *pipeline.Item, m *memo) {
+func (t *target) settleConflict(it *flow.Item, m *memo) {
 	var current int64
 	if found := currentVersion.FindStringSubmatch(m.refusal.Reason); found != nil {
 		current, _ = strconv.ParseInt(found[1], 10, 64)
@@ -112,12 +113,12 @@ func (t *target) settleConflict(it *pipeline.Item, m *memo) {
 			it.Result.Verdict = pipeline.Resend
 		}
 	case it.Version != nil && *it.Version < lowestStamp/10 && current >= lowestStamp && current < highestStamp:
-		it.Result = pipeline.Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{
+		it.Result = flow.Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{
 			Stage:  pipeline.StageIndex,
 			Reason: "its document was written without sinkConfig.version, and has a version so high that every write would be ignored",
 			Remedy: "remove the version, or write to a new index",
 		}}
 	default:
-		it.Result = pipeline.Result{Verdict: pipeline.Stored} // an earlier delivery, or a later version
+		it.Result = flow.Result{Verdict: pipeline.Stored} // an earlier delivery, or a later version
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/misfit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
@@ -50,7 +50,7 @@ func withField(body, path string) string {
 }
 
 // appendOrigin appends the members kafka and trace of the kebridge field.
-func appendOrigin(dst []byte, it *pipeline.Item, key []byte, withKeyAndHeaders bool) []byte {
+func appendOrigin(dst []byte, it *flow.Item, key []byte, withKeyAndHeaders bool) []byte {
 	record := it.Record
 	dst = jsonscan.AppendString(append(dst, `"kafka":{"topic":`...), record.Topic)
 	dst = strconv.AppendInt(append(dst, `,"partition":`...), int64(record.Partition), 10)

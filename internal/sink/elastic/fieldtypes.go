@@ -246,7 +246,7 @@ func (c *catalog) readSeries(ctx context.Context, ix *index) *obstacle {
 	if err == nil {
 		reply, err = capabilities(names, "*", "fields.**.long", "fields.**.double", "fields.**.float")
 	}
-	if blocked := (&obstacle{"read the types of " + name, err}); err != nil && !blocked.isFinal() {
+	if blocked := (&obstacle{"read the types of " + name, err}); err != nil && !blocked.isFinal() && !hasStatus(err, http.StatusNotFound) {
 		return blocked
 	}
 	series := make(map[string]string)

@@ -6,19 +6,20 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/misfit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // Users have stored these documents. A change to one needs a migration.
 
-func goldenItem() *pipeline.Item {
-	record := &pipeline.Record{
+func goldenItem() *flow.Item {
+	record := &flow.Record{
 		Position: transform.Position{Topic: "orders", Partition: 3, Offset: 1842}, Timestamp: time.UnixMilli(1_700_000_000_000),
 		Key: []byte("k"), Value: []byte(`{"n":1,"":"x"}`),
 		Headers: []transform.Header{{Key: "a", Value: []byte("b")}, {Key: "raw", Value: []byte{0xff}}, {Key: "nil"}, {Key: "Authorization", Value: []byte("s")}},
 	}
-	return &pipeline.Item{
+	return &flow.Item{
 		Document: transform.Document{Index: "messages", ID: "id", Action: transform.ActionIndex, Body: string(record.Value)},
 		Record:   record, Key: record.Key, Trace: []string{"t1"},
 	}
@@ -34,7 +35,7 @@ func TestGoldenRescuedDocument(t *testing.T) {
 	memoOf(it).rescue.cut(it.Body, misfit.Find(it.Body, new(misfit.Mapping), misfit.Hints{}).Misfits)
 	const want = `{"n":1,"kebridge":{` + goldenOrigin + `,"rescued":{"reason":"the field \"\" has a name that the engine does not allow","fields":[""],"text":["x"],"group":"g","original":"{\"n\":1,\"\":\"x\"}"}}}
 `
-	if got := string((&ElasticSink{opts: Options{Group: "g"}}).appendItem(nil, it, new(view))); got != want {
+	if got := string((&Sink{opts: Options{Group: "g"}}).appendItem(nil, it, new(view))); got != want {
 		t.Errorf("got  %swant %s", got, want)
 	}
 }
@@ -49,7 +50,7 @@ func TestGoldenDeadLetter(t *testing.T) {
 	} {
 		it := goldenItem()
 		it.Failure = &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "why", Remedy: "what", Err: errors.New("value x")}
-		letters := deadLetters{sink: &ElasticSink{opts: Options{ValuesHidden: hidden}}, group: "g"}
+		letters := deadLetters{sink: &Sink{opts: Options{ValuesHidden: hidden}}, group: "g"}
 		if got := deadLetterID(it, "g", hidden) + " " + string(letters.appendLetter(nil, it, time.UnixMilli(1_700_000_001_000))); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}

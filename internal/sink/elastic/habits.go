@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/misfit"
 )
 
@@ -110,7 +110,7 @@ func (h *habits) noteFull(mappingText string, newFields int) {
 }
 
 // foresee returns the rescue of an item that is bound to need one.
-func (known refusals) foresee(it *pipeline.Item, mapping *misfit.Mapping, hints misfit.Hints) (rescue, bool) {
+func (known refusals) foresee(it *flow.Item, mapping *misfit.Mapping, hints misfit.Hints) (rescue, bool) {
 	r := rescue{hints: hints}
 	r.hints.Depth = known.depth
 	found := misfit.Find(it.Body, mapping, r.hints)

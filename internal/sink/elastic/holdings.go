@@ -13,8 +13,8 @@ import (
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
@@ -28,7 +28,7 @@ const guessedBytes, leastStoredBytes = 16 << 10, 512
 // address names a document behind a name.
 type address struct{ id, routing string }
 
-func addressOf(it *pipeline.Item) address { return address{it.ID, it.Routing} }
+func addressOf(it *flow.Item) address { return address{it.ID, it.Routing} }
 
 // holding is what an address holds.
 type holding struct {
@@ -56,7 +56,7 @@ type place struct {
 
 // readHoldings asks the indices that may have been written lately for each id, since a search would
 // not yet see it there, and the older ones only for the ids that a search finds in them.
-func (s *ElasticSink) readHoldings(ctx context.Context, t *target, questions []question) (map[address]*holding, error) {
+func (s *Sink) readHoldings(ctx context.Context, t *target, questions []question) (map[address]*holding, error) {
 	older, err := s.searchOlder(ctx, t, questions)
 	if err != nil {
 		return nil, err
@@ -166,7 +166,7 @@ func restore(original, kept string) string {
 }
 
 // searchOlder returns, by id, the indices that have it and are not recent, the newest first.
-func (s *ElasticSink) searchOlder(ctx context.Context, t *target, questions []question) (map[string][]string, error) {
+func (s *Sink) searchOlder(ctx context.Context, t *target, questions []question) (map[string][]string, error) {
 	const idsPerCall, copiesPerID = 1000, 10
 	older := make(map[string][]string)
 	if len(t.view.members) <= len(t.view.recent) {

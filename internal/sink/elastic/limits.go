@@ -6,7 +6,7 @@ import (
 )
 
 // tellLimits says at start what an index, or the login's rights on it, keep the bridge from guaranteeing.
-func (s *ElasticSink) tellLimits(ctx context.Context, ix *index) {
+func (s *Sink) tellLimits(ctx context.Context, ix *index) {
 	ix.mu.Lock()
 	t, keyed := &target{index: ix, view: ix.view}, slices.Contains(s.opts.Keyed, ix.name)
 	ix.mu.Unlock()

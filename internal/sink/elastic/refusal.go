@@ -9,6 +9,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 // meaning is what a refusal says about what was refused.
@@ -153,21 +154,21 @@ func (r refusal) cause() *pipeline.Cause {
 
 // wait returns the result for items that cannot be written because a call about their index failed.
 // No such failure is an item's own fault, and none quotes a document.
-func wait(action string, err error) pipeline.Result {
+func wait(action string, err error) flow.Result {
 	refused, answered := errors.AsType[*engine.Error](err)
 	if !answered {
-		return pipeline.Result{Verdict: pipeline.Pressure, Cause: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: err.Error()}}
+		return flow.Result{Verdict: pipeline.Pressure, Cause: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: err.Error()}}
 	}
 	r := classify(refused, false)
 	r.quotable = r.Type != ""
 	cause := r.cause()
 	if cause.Reason = "cannot " + action + ": " + cause.Reason; r.meaning == pressure {
-		return pipeline.Result{Verdict: pipeline.Pressure, Cause: cause}
+		return flow.Result{Verdict: pipeline.Pressure, Cause: cause}
 	}
 	if cause.Remedy == "" {
 		cause.Remedy = "correct its definition in the config"
 	}
-	return pipeline.Result{Verdict: pipeline.Blocked, Cause: cause}
+	return flow.Result{Verdict: pipeline.Blocked, Cause: cause}
 }
 
 // isInvalid reports whether the engine refused a call for what it asked, so that waiting cannot help.

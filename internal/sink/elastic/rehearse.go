@@ -15,7 +15,7 @@ import (
 
 // Rehearse returns what the engine finds invalid in the definitions that Open, or the first write to a
 // name from a template, would send. It changes nothing, and leaves other troubles to other checks.
-func (s *ElasticSink) Rehearse(ctx context.Context) (mistakes []error) {
+func (s *Sink) Rehearse(ctx context.Context) (mistakes []error) {
 	c := s.catalog
 	note := func(action string, err error) {
 		if isInvalid(err) {

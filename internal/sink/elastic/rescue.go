@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/misfit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -30,14 +31,14 @@ type rescue struct {
 	reason             string
 }
 
-func (s *ElasticSink) rescues(it *pipeline.Item) bool {
+func (s *Sink) rescues(it *flow.Item) bool {
 	return s.opts.Rescue && (it.Action == transform.ActionIndex || it.Action == transform.ActionCreate)
 }
 
 // rescueAhead deals with the items that must not be sent as they are, or are known to be refused.
 // It leaves in t the items to send.
-func (s *ElasticSink) rescueAhead(ctx context.Context, t *target) {
-	var suspects []*pipeline.Item
+func (s *Sink) rescueAhead(ctx context.Context, t *target) {
+	var suspects []*flow.Item
 	wary, unfit := t.index.habits.wary(), t.unfit()
 	for _, it := range t.items {
 		if _, found := unfit[it]; it.Shape.Reserved || (wary || found) && s.rescues(it) {
@@ -48,8 +49,8 @@ func (s *ElasticSink) rescueAhead(ctx context.Context, t *target) {
 		return
 	}
 
-	held := make(map[*pipeline.Item]bool)
-	var cut []*pipeline.Item
+	held := make(map[*flow.Item]bool)
+	var cut []*flow.Item
 	v, blocked := s.catalog.prepare(ctx, t.index, true)
 	refuses := t.index.habits.recall(v.mappingText)
 	for _, it := range suspects {
@@ -58,7 +59,7 @@ func (s *ElasticSink) rescueAhead(ctx context.Context, t *target) {
 			continue // already cut after a refusal of its own
 		}
 		if it.Shape.Reserved && !s.rescues(it) {
-			held[it], it.Result = true, pipeline.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{
+			held[it], it.Result = true, flow.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{
 				Stage: pipeline.StageIndex, Reason: "the field kebridge " + string(misfit.Reserved), Remedy: "rename it with a filter",
 			}}
 		} else if blocked != nil {
@@ -75,18 +76,18 @@ func (s *ElasticSink) rescueAhead(ctx context.Context, t *target) {
 		}
 	}
 	if len(held) > 0 {
-		t.items = slices.DeleteFunc(slices.Clone(t.items), func(it *pipeline.Item) bool { return held[it] })
+		t.items = slices.DeleteFunc(slices.Clone(t.items), func(it *flow.Item) bool { return held[it] })
 	}
 }
 
 // rescueRefused cuts down the items that the mapping refused, and has them sent again.
-func (s *ElasticSink) rescueRefused(ctx context.Context, t *target, items []*pipeline.Item) {
+func (s *Sink) rescueRefused(ctx context.Context, t *target, items []*flow.Item) {
 	v, blocked := s.catalog.prepare(ctx, t.index, true)
 	if blocked != nil {
 		blocked.apply(items)
 		return
 	}
-	var cut []*pipeline.Item
+	var cut []*flow.Item
 	for _, it := range items {
 		if m := memoOf(it); m.rescue.next(it.Body, m.refusal, v, &t.index.habits) {
 			it.Result.Verdict = pipeline.Resend
@@ -101,7 +102,7 @@ func (s *ElasticSink) rescueRefused(ctx context.Context, t *target, items []*pip
 }
 
 // ensureField maps the kebridge field for items about to be rescued. If it cannot, it sets their results.
-func (s *ElasticSink) ensureField(ctx context.Context, t *target, items []*pipeline.Item) bool {
+func (s *Sink) ensureField(ctx context.Context, t *target, items []*flow.Item) bool {
 	t.index.mu.Lock()
 	blocked := s.catalog.addField(ctx, t.index)
 	t.index.mu.Unlock()
@@ -111,7 +112,7 @@ func (s *ElasticSink) ensureField(ctx context.Context, t *target, items []*pipel
 	for _, it := range items {
 		m := memoOf(it)
 		if it.Result = blocked.result(); blocked.isFinal() {
-			it.Result = pipeline.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{
+			it.Result = flow.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{
 				Stage:  pipeline.StageIndex,
 				Reason: m.rescue.reason + ", and the index refuses the kebridge mapping that a rescue needs",
 				Remedy: "make room for that mapping or allow it, then run kebridge replay",

@@ -7,6 +7,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/bulkline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -20,11 +21,11 @@ type needs struct{ body, version, place bool }
 
 func (n needs) any() bool { return n.body || n.version || n.place }
 
-func keepsColumns(it *pipeline.Item) bool {
+func keepsColumns(it *flow.Item) bool {
 	return len(it.Unchanged) > 0 && it.Ordered && it.Action == transform.ActionIndex
 }
 
-func (s *ElasticSink) needsOf(it *pipeline.Item, v *view) (n needs) {
+func (s *Sink) needsOf(it *flow.Item, v *view) (n needs) {
 	n.body = keepsColumns(it) && !v.dataStream
 	if v.unreadable || v.timeSeries || it.ID == "" {
 		return n
@@ -44,13 +45,13 @@ func (s *ElasticSink) needsOf(it *pipeline.Item, v *view) (n needs) {
 // run is the items of one write that have one address.
 type run struct {
 	holding
-	items []*pipeline.Item
+	items []*flow.Item
 	needs
 }
 
 // resolve replaces the items that depend on what is stored by drafts. The pipeline has no other write to their ids in flight.
-func (s *ElasticSink) resolve(ctx context.Context, t *target) *obstacle {
-	if !slices.ContainsFunc(t.items, func(it *pipeline.Item) bool { return t.view.needsOrder(it) && s.needsOf(it, &t.view).any() }) {
+func (s *Sink) resolve(ctx context.Context, t *target) *obstacle {
+	if !slices.ContainsFunc(t.items, func(it *flow.Item) bool { return t.view.needsOrder(it) && s.needsOf(it, &t.view).any() }) {
 		return nil
 	}
 	runs := s.runsOf(t)
@@ -78,11 +79,11 @@ func (s *ElasticSink) resolve(ctx context.Context, t *target) *obstacle {
 	if err != nil {
 		return &obstacle{"look for a document in index " + t.index.name, err}
 	}
-	t.items = make([]*pipeline.Item, 0, len(t.items))
+	t.items = make([]*flow.Item, 0, len(t.items))
 	for _, r := range runs {
 		switch {
 		case present[r]:
-			setResults(r.items, pipeline.Result{Verdict: pipeline.Pressure, Cause: &pipeline.Cause{
+			setResults(r.items, flow.Result{Verdict: pipeline.Pressure, Cause: &pipeline.Cause{
 				Stage: pipeline.StageIndex, Reason: "a replica does not have its document yet", Remedy: waitRemedy,
 			}})
 		case r.needs.any():
@@ -95,7 +96,7 @@ func (s *ElasticSink) resolve(ctx context.Context, t *target) *obstacle {
 }
 
 // runsOf relies on the pipeline, which puts the writes to one id next to each other.
-func (s *ElasticSink) runsOf(t *target) []*run {
+func (s *Sink) runsOf(t *target) []*run {
 	var runs []*run
 	for i, it := range t.items {
 		if i == 0 || !it.Ordered || addressOf(it) != addressOf(t.items[i-1]) {
@@ -109,27 +110,27 @@ func (s *ElasticSink) runsOf(t *target) []*run {
 
 // resolveRun makes one write of the run's first items, and leaves the others for the next attempt. Of two
 // writes that each count on the version before, the second could pass where the first has met a conflict.
-func (s *ElasticSink) resolveRun(t *target, r *run) {
+func (s *Sink) resolveRun(t *target, r *run) {
 	first, found := r.items[0], len(r.indices) > 0
 	adds := first.Action == transform.ActionIndex || first.Action == transform.ActionCreate
 	if found && adds && (t.view.dataStream || !first.Ordered && r.indices[0] != t.view.current) {
 		first.Result.Verdict = pipeline.Stored // an earlier delivery, in an index that may be read-only by now
-		setResults(r.items[1:], pipeline.Result{Verdict: pipeline.Resend})
+		setResults(r.items[1:], flow.Result{Verdict: pipeline.Resend})
 		return
 	}
 	// Items that need only their place go as they are.
-	count := slices.IndexFunc(r.items, func(it *pipeline.Item) bool { return t.view.fences(it) || s.needsOf(it, &t.view).body })
+	count := slices.IndexFunc(r.items, func(it *flow.Item) bool { return t.view.fences(it) || s.needsOf(it, &t.view).body })
 	if count < 0 {
 		count = len(r.items)
 	}
 	writes := r.items[:count]
 	if count == 0 {
-		var draft *pipeline.Item
+		var draft *flow.Item
 		if draft, count = s.fold(t, r); draft != nil {
-			writes = []*pipeline.Item{draft}
+			writes = []*flow.Item{draft}
 		}
 	}
-	setResults(r.items[count:], pipeline.Result{Verdict: pipeline.Resend})
+	setResults(r.items[count:], flow.Result{Verdict: pipeline.Resend})
 	if t.items = append(t.items, writes...); !found || !r.place || t.view.dataStream {
 		return
 	}
@@ -143,7 +144,7 @@ func (s *ElasticSink) resolveRun(t *target, r *run) {
 // confirmAbsence asks the primary shard about the ids that were not found after a conflict. Such a
 // conflict is with a delete, unless the copy that answered does not yet have a rival's new document.
 // It returns the runs that are not absent after all.
-func (s *ElasticSink) confirmAbsence(ctx context.Context, t *target, runs []*run) (map[*run]bool, error) {
+func (s *Sink) confirmAbsence(ctx context.Context, t *target, runs []*run) (map[*run]bool, error) {
 	var (
 		lines   []byte
 		doubted []*run
@@ -184,7 +185,7 @@ func (r *run) outranked() (version int64) {
 
 // fold applies the run's items to the stored body for as long as one write can stand for them. It
 // returns that write and how many items it took, or no write for an item that has its result.
-func (s *ElasticSink) fold(t *target, r *run) (draft *pipeline.Item, count int) {
+func (s *Sink) fold(t *target, r *run) (draft *flow.Item, count int) {
 	var (
 		body, exists = r.holding.body, len(r.indices) > 0
 		version      = r.holding.version
@@ -203,7 +204,7 @@ func (s *ElasticSink) fold(t *target, r *run) (draft *pipeline.Item, count int) 
 			break
 		}
 		if missing {
-			it.Result = pipeline.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{
+			it.Result = flow.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{
 				Stage: pipeline.StageIndex, Reason: "there is no document to update", Remedy: upsertRemedy,
 			}}
 			return nil, 1
@@ -225,9 +226,9 @@ func (s *ElasticSink) fold(t *target, r *run) (draft *pipeline.Item, count int) 
 			break
 		}
 	}
-	keepsVersion := !slices.ContainsFunc(r.items[:count], func(it *pipeline.Item) bool { return !it.KeepsVersion })
+	keepsVersion := !slices.ContainsFunc(r.items[:count], func(it *flow.Item) bool { return !it.KeepsVersion })
 	if keepsVersion && len(r.indices) == 0 {
-		setResults(r.items[:count], pipeline.Result{Verdict: pipeline.Stored})
+		setResults(r.items[:count], flow.Result{Verdict: pipeline.Stored})
 		return nil, count
 	}
 	draft = t.draft(r.items[:count], body)
@@ -243,7 +244,7 @@ func (s *ElasticSink) fold(t *target, r *run) (draft *pipeline.Item, count int) 
 }
 
 // isOpen reports whether a later item may join the write of this one.
-func isOpen(it *pipeline.Item) bool {
+func isOpen(it *flow.Item) bool {
 	m, retried := it.Memo.(*memo)
 	return it.Pipeline == "" && (!retried || !m.alone && m.rescue.rounds == 0)
 }
@@ -260,7 +261,7 @@ func merge(body, change string) string {
 	return merged.JSON()
 }
 
-func setResults(items []*pipeline.Item, result pipeline.Result) {
+func setResults(items []*flow.Item, result flow.Result) {
 	for _, it := range items {
 		it.Result = result
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/misfit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -25,7 +26,7 @@ type outlines struct {
 }
 
 // lacks returns the positions of the items whose outline is not in the set.
-func (o *outlines) lacks(items []*pipeline.Item, salt uint64) (positions []int) {
+func (o *outlines) lacks(items []*flow.Item, salt uint64) (positions []int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	known := salt // which is no outline
@@ -53,13 +54,13 @@ func (o *outlines) add(outline, salt uint64) {
 
 // reviewed is an item, and what the mapping makes of it.
 type reviewed struct {
-	item *pipeline.Item
+	item *flow.Item
 	misfit.Review
 	hints misfit.Hints
 }
 
 // review reads the items that are not known to be harmless.
-func (s *ElasticSink) review(t *target) {
+func (s *Sink) review(t *target) {
 	unknown := s.catalog.harmless.lacks(t.items, t.view.salt)
 	if t.retime(unknown) {
 		unknown = s.catalog.harmless.lacks(t.items, t.view.salt)
@@ -79,7 +80,7 @@ func (s *ElasticSink) review(t *target) {
 	}
 }
 
-func (s *ElasticSink) noteHarmless(it *pipeline.Item, v view) {
+func (s *Sink) noteHarmless(it *flow.Item, v view) {
 	if it.Shape.Outline != 0 && !v.mayRetime(it.Body) { // a body that was never scanned has no outline
 		s.catalog.harmless.add(it.Shape.Outline, v.salt)
 	}
@@ -96,8 +97,8 @@ func (t *target) see(v view) {
 }
 
 // unfit returns the items that the engine would take, and that must be rescued all the same.
-func (t *target) unfit() map[*pipeline.Item]misfit.Hints {
-	unfit := make(map[*pipeline.Item]misfit.Hints)
+func (t *target) unfit() map[*flow.Item]misfit.Hints {
+	unfit := make(map[*flow.Item]misfit.Hints)
 	for _, r := range t.reviewed {
 		if r.hints.Wide || len(r.hints.Unshared) > 0 || slices.ContainsFunc(r.Inexact, func(f misfit.Inexact) bool { return f.Field.IsDetected() }) {
 			unfit[r.item] = r.hints
@@ -108,17 +109,17 @@ func (t *target) unfit() map[*pipeline.Item]misfit.Hints {
 
 // countInexact notes on each stored item the values that its index has changed. It comes after the
 // write, because the write itself may have mapped their fields.
-func (s *ElasticSink) countInexact(ctx context.Context, t *target) {
+func (s *Sink) countInexact(ctx context.Context, t *target) {
 	for _, it := range t.items {
 		if len(it.Unknown)+len(it.Unchanged) == 0 || !it.Result.Verdict.IsStored() || it.Action == transform.ActionDelete {
 			continue
 		}
 		for _, field := range it.Unknown {
-			s.noteInexact(t, it, field, pipeline.Unknown)
+			s.noteInexact(t, it, field, flow.Unknown)
 		}
 		for _, field := range it.Unchanged {
 			if !it.Action.Merges() { // nothing was carried over
-				s.noteInexact(t, it, field, pipeline.Unknown)
+				s.noteInexact(t, it, field, flow.Unknown)
 			}
 		}
 	}
@@ -148,21 +149,21 @@ func (s *ElasticSink) countInexact(ctx context.Context, t *target) {
 	}
 }
 
-func inexactReason(f misfit.Inexact) pipeline.Flaw {
+func inexactReason(f misfit.Inexact) flow.Flaw {
 	switch kind := f.Field.Type(); {
 	case strings.HasPrefix(kind, "date"):
-		return pipeline.NotMillis
+		return flow.NotMillis
 	case kind == "double" && f.Field.HasSubField(exactField):
-		return pipeline.RoundedWithCopy
+		return flow.RoundedWithCopy
 	case kind == "double" || kind == "float":
-		return pipeline.Rounded
+		return flow.Rounded
 	}
-	return pipeline.Cut
+	return flow.Cut
 }
 
 // noteInexact logs a field's flaw once for each write, since every document may have it.
-func (s *ElasticSink) noteInexact(t *target, it *pipeline.Item, field string, flaw pipeline.Flaw) {
-	inexact := pipeline.Inexact{Field: field, Flaw: flaw}
+func (s *Sink) noteInexact(t *target, it *flow.Item, field string, flaw flow.Flaw) {
+	inexact := flow.Inexact{Field: field, Flaw: flaw}
 	if it.Result.Inexact = append(it.Result.Inexact, inexact); slices.Contains(t.logged, inexact) {
 		return
 	}

@@ -7,20 +7,21 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // This file keeps each id in one of the indices behind an alias.
 
-func (t *target) setHome(it *pipeline.Item, index string) {
+func (t *target) setHome(it *flow.Item, index string) {
 	if t.homes == nil {
-		t.homes = make(map[*pipeline.Item]string)
+		t.homes = make(map[*flow.Item]string)
 	}
 	t.homes[it] = index
 }
 
 // homeOf returns the index behind the name to write to, or "" for the name itself.
-func (t *target) homeOf(it *pipeline.Item) string {
+func (t *target) homeOf(it *flow.Item) string {
 	if t.view.pinned && (it.Ordered || t.view.fences(it)) {
 		return cmp.Or(t.homes[it], t.view.current)
 	}
@@ -32,16 +33,16 @@ func (t *target) homeOf(it *pipeline.Item) string {
 
 // clearing has the deletes that keep an id out of the other indices behind its alias.
 type clearing struct {
-	deletes []*pipeline.Item
+	deletes []*flow.Item
 	// owners has the write that each delete is for, and held says whether there is a copy to remove.
-	owners []*pipeline.Item
+	owners []*flow.Item
 	held   []bool
 }
 
 // clear deletes an item's id from indices other than its own. Where they hold no copy, the delete is there to refuse a late one.
-func (t *target) clear(it *pipeline.Item, indices []string, held bool) {
+func (t *target) clear(it *flow.Item, indices []string, held bool) {
 	for _, index := range slices.DeleteFunc(slices.Clone(indices), func(index string) bool { return index == cmp.Or(t.homes[it], t.view.current) }) {
-		deletion := &pipeline.Item{Record: it.Record, Ordered: true, Fenced: it.Fenced && !it.KeepsVersion || !it.Ordered}
+		deletion := &flow.Item{Record: it.Record, Ordered: true, Fenced: it.Fenced && !it.KeepsVersion || !it.Ordered}
 		if m, retried := it.Memo.(*memo); retried {
 			deletion.Memo = &memo{outranked: m.outranked, conflicts: m.conflicts}
 		}
@@ -70,8 +71,8 @@ func (t *target) awaitClearing() {
 
 // confirmPlaces has the writes sent again that counted on an alias which has changed meanwhile. One that
 // named an index is lost if that has left the alias, and one that did not may have missed its document.
-func (s *ElasticSink) confirmPlaces(ctx context.Context, t *target) {
-	placed := func(it *pipeline.Item) bool {
+func (s *Sink) confirmPlaces(ctx context.Context, t *target) {
+	placed := func(it *flow.Item) bool {
 		return it.Result.Verdict.IsStored() && it.Script == nil && (it.Ordered || t.homeOf(it) != "")
 	}
 	if !t.view.alias || t.view.unreadable || !slices.ContainsFunc(t.items, placed) {
@@ -84,7 +85,7 @@ func (s *ElasticSink) confirmPlaces(ctx context.Context, t *target) {
 		case blocked != nil:
 			it.Result = blocked.result()
 		case home != "" && !slices.Contains(now.members, home), home == "" && now.current != t.view.current:
-			it.Result = pipeline.Result{Verdict: pipeline.Resend}
+			it.Result = flow.Result{Verdict: pipeline.Resend}
 		}
 	}
 }

@@ -13,13 +13,14 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-// Options are the parts of an ElasticSink.
+// Options are the parts of a Sink.
 type Options struct {
 	Config Config
 	// Indices is the master list.
@@ -40,8 +41,8 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// ElasticSink is the pipeline's Sink for an engine.
-type ElasticSink struct { //nolint:revive // the name that users know from other bridges
+// Sink is the pipeline's Sink for an engine.
+type Sink struct {
 	opts    Options
 	client  *engine.Client
 	bulk    *bulk
@@ -49,27 +50,27 @@ type ElasticSink struct { //nolint:revive // the name that users know from other
 	log     *logfold.Logger
 }
 
-// NewElasticSink connects to nothing yet. The caller closes the sink.
-func NewElasticSink(opts Options) (*ElasticSink, error) {
+// NewSink connects to nothing yet. The caller closes the sink.
+func NewSink(opts Options) (*Sink, error) {
 	if len(opts.Indices) == 0 {
-		return nil, errors.New("an ElasticSink needs a default index; pass it the result of MasterList")
+		return nil, errors.New("a Sink needs a default index; pass it the result of MasterList")
 	}
 	client, err := engine.NewClient(opts.Config.Connection)
 	if err != nil {
 		return nil, err
 	}
-	return &ElasticSink{opts: opts, client: client, bulk: &bulk{client: client}, catalog: newCatalog(client, opts), log: logfold.New(opts.Logger)}, nil
+	return &Sink{opts: opts, client: client, bulk: &bulk{client: client}, catalog: newCatalog(client, opts), log: logfold.New(opts.Logger)}, nil
 }
 
 // DefaultIndex returns the name of the index that documents go to unless they name another.
-func (s *ElasticSink) DefaultIndex() string { return s.opts.Indices[0].Name }
+func (s *Sink) DefaultIndex() string { return s.opts.Indices[0].Name }
 
 // Close releases the sink's connections.
-func (s *ElasticSink) Close() { s.client.Close() }
+func (s *Sink) Close() { s.client.Close() }
 
 // Open waits for the engine, installs the declared templates and policies, and creates the missing
 // indices of the master list. It fails only on a definition that the engine finds invalid.
-func (s *ElasticSink) Open(ctx context.Context) error {
+func (s *Sink) Open(ctx context.Context) error {
 	for failures := 1; ; failures++ {
 		info, err := s.client.Info(ctx)
 		// Writing needs no permission to ask.
@@ -97,7 +98,7 @@ func (s *ElasticSink) Open(ctx context.Context) error {
 	return nil
 }
 
-func (s *ElasticSink) open(ctx context.Context, ix *index) error {
+func (s *Sink) open(ctx context.Context, ix *index) error {
 	return s.atStart(ctx, func() *obstacle {
 		_, blocked := s.catalog.prepare(ctx, ix, false)
 		return blocked
@@ -106,7 +107,7 @@ func (s *ElasticSink) open(ctx context.Context, ix *index) error {
 
 // atStart retries a step through pressure. An operator's problem does not hold up the start: the
 // step is tried again when an item needs it, and the wait then has a position to show.
-func (s *ElasticSink) atStart(ctx context.Context, step func() *obstacle) error {
+func (s *Sink) atStart(ctx context.Context, step func() *obstacle) error {
 	for failures := 1; ; failures++ {
 		blocked := step()
 		if blocked == nil {
@@ -125,7 +126,7 @@ func (s *ElasticSink) atStart(ctx context.Context, step func() *obstacle) error 
 	}
 }
 
-func (s *ElasticSink) pause(ctx context.Context, why pipeline.Result, failures int) error {
+func (s *Sink) pause(ctx context.Context, why flow.Result, failures int) error {
 	if ctx.Err() == nil {
 		s.log.Warn("waiting for the engine", why.Cause.Reason, "nodes", s.client.String(), "reason", why.Cause.Error())
 	}
@@ -136,18 +137,18 @@ func (s *ElasticSink) pause(ctx context.Context, why pipeline.Result, failures i
 type target struct {
 	index *index
 	view  view
-	items []*pipeline.Item
+	items []*flow.Item
 	// reviewed has the items whose outlines are not known to be harmless.
 	reviewed []reviewed
-	logged   []pipeline.Inexact
+	logged   []flow.Inexact
 	// drafts has the items that each draft stands for, and homes the index that has a write's id.
-	drafts   map[*pipeline.Item][]*pipeline.Item
-	homes    map[*pipeline.Item]string
+	drafts   map[*flow.Item][]*flow.Item
+	homes    map[*flow.Item]string
 	clearing clearing
 }
 
 // Write sends the items in one bulk request, unless the engine takes only smaller ones or they grow on the way.
-func (s *ElasticSink) Write(ctx context.Context, items []*pipeline.Item) {
+func (s *Sink) Write(ctx context.Context, items []*flow.Item) {
 	targets := s.group(items)
 	s.catalog.noticeChanges(ctx, targets)
 	if !slices.ContainsFunc(targets, (*target).grows) {
@@ -166,13 +167,13 @@ func (t *target) grows() bool {
 	return t.index.habits.wary() || slices.ContainsFunc(t.items, readsBody)
 }
 
-func readsBody(it *pipeline.Item) bool {
+func readsBody(it *flow.Item) bool {
 	return keepsColumns(it) || it.Action.Merges() && it.Fenced && it.Script == nil
 }
 
 // firstPart returns as many items as may grow at a time: by a rescue, which takes several times
 // its document's memory, or by the stored document that they are merged into.
-func (s *ElasticSink) firstPart(items []*pipeline.Item) []*pipeline.Item {
+func (s *Sink) firstPart(items []*flow.Item) []*flow.Item {
 	const partBytes, rescueFactor = 768 << 10, 4
 	var (
 		room                = int64(partBytes)
@@ -196,7 +197,7 @@ func (s *ElasticSink) firstPart(items []*pipeline.Item) []*pipeline.Item {
 	return items
 }
 
-func (s *ElasticSink) send(ctx context.Context, targets []*target, items []*pipeline.Item) {
+func (s *Sink) send(ctx context.Context, targets []*target, items []*flow.Item) {
 	request := s.bulk.newRequest(items)
 	for _, t := range targets {
 		if blocked := s.ready(ctx, t); blocked != nil {
@@ -217,7 +218,7 @@ func (s *ElasticSink) send(ctx context.Context, targets []*target, items []*pipe
 }
 
 // ready makes the index fit the items, and the items fit the index.
-func (s *ElasticSink) ready(ctx context.Context, t *target) (blocked *obstacle) {
+func (s *Sink) ready(ctx context.Context, t *target) (blocked *obstacle) {
 	if t.view, blocked = s.catalog.prepare(ctx, t.index, false); blocked != nil {
 		return blocked
 	}
@@ -233,7 +234,7 @@ func (s *ElasticSink) ready(ctx context.Context, t *target) (blocked *obstacle) 
 }
 
 // group keeps the order of the items within each index, which is all the order that matters.
-func (s *ElasticSink) group(items []*pipeline.Item) []*target {
+func (s *Sink) group(items []*flow.Item) []*target {
 	var targets []*target
 	byName := make(map[string]*target)
 	for len(items) > 0 {
@@ -253,8 +254,8 @@ func (s *ElasticSink) group(items []*pipeline.Item) []*target {
 }
 
 // followUp acts on the engine's answers for one index.
-func (s *ElasticSink) followUp(ctx context.Context, t *target) {
-	var unmapped []*pipeline.Item
+func (s *Sink) followUp(ctx context.Context, t *target) {
+	var unmapped []*flow.Item
 	foreseen, repeated := 0, 0
 	for _, it := range t.items {
 		m, refusedBefore := it.Memo.(*memo)

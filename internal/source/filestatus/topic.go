@@ -12,10 +12,10 @@ import (
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/outbox"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 const noteHeader = "kebridge"
@@ -50,7 +50,7 @@ func Read(ctx context.Context, opts Options) (map[string]Status, error) {
 		ranges = append(ranges, p.All())
 	}
 	byKey, keyStart := make(map[string]Status), opts.keyStart()
-	err = reader.Read(ctx, ranges, func(record pipeline.Record) error {
+	err = reader.Read(ctx, ranges, func(record flow.Record) error {
 		key := string(record.Key)
 		if status, ok := parse(record); ok && strings.HasPrefix(key, keyStart) {
 			byKey[key] = status
@@ -67,7 +67,7 @@ func Read(ctx context.Context, opts Options) (map[string]Status, error) {
 }
 
 // parse returns false for a tombstone, and for whatever else others have written.
-func parse(record pipeline.Record) (status Status, ok bool) {
+func parse(record flow.Record) (status Status, ok bool) {
 	for _, header := range record.Headers {
 		if header.Key == noteHeader && json.Unmarshal(header.Value, &status.Note) != nil {
 			return status, false

@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
 
 // Adapt fits the other parts of a pipeline to records from files.
-func (im *Importer) Adapt(opts *pipeline.Options) {
+func (im *Importer) Adapt(opts *flow.Options) {
 	opts.Transformer = fileTransformer{opts.Transformer, im.opts.ValuesHidden}
 	opts.Sink = fileSink{opts.Sink}
 	if opts.DeadLetters != nil {
@@ -21,18 +22,18 @@ func (im *Importer) Adapt(opts *pipeline.Options) {
 }
 
 type fileTransformer struct {
-	pipeline.Transformer
+	flow.Transformer
 	valuesHidden bool
 }
 
-func (t fileTransformer) AppendItems(ctx context.Context, items []pipeline.Item, record *pipeline.Record) []pipeline.Item {
+func (t fileTransformer) AppendItems(ctx context.Context, items []flow.Item, record *flow.Record) []flow.Item {
 	first := len(items)
 	if damage := damageOf(record); damage != "" {
 		cause := &pipeline.Cause{Stage: pipeline.StageDecode, Reason: damage, Remedy: "correct the file or sinkConfig.bulk.maxMessageBytes, and import it again"}
 		if len(record.Value) == 0 {
 			cause.Remedy = "get the whole file, and import it again"
 		}
-		items = append(items, pipeline.Item{Record: record, Result: pipeline.Result{Verdict: pipeline.Rejected, Cause: cause}})
+		items = append(items, flow.Item{Record: record, Result: flow.Result{Verdict: pipeline.Rejected, Cause: cause}})
 	} else {
 		items = t.Transformer.AppendItems(ctx, items, record)
 	}
@@ -48,9 +49,9 @@ func (t fileTransformer) AppendItems(ctx context.Context, items []pipeline.Item,
 	return items
 }
 
-type fileSink struct{ pipeline.Sink }
+type fileSink struct{ flow.Sink }
 
-func (s fileSink) Write(ctx context.Context, items []*pipeline.Item) {
+func (s fileSink) Write(ctx context.Context, items []*flow.Item) {
 	s.Sink.Write(ctx, items)
 	for _, it := range items {
 		locate(it, it.Record)
@@ -60,11 +61,11 @@ func (s fileSink) Write(ctx context.Context, items []*pipeline.Item) {
 // letterSink notes the files whose dead letters are brief or may have been cut down. A sink asks to send a letter
 // again at once only when it was refused, as by a size limit, and may then leave out the value.
 type letterSink struct {
-	pipeline.Sink
+	flow.Sink
 	files []*file
 }
 
-func (s letterSink) Write(ctx context.Context, items []*pipeline.Item) {
+func (s letterSink) Write(ctx context.Context, items []*flow.Item) {
 	s.Sink.Write(ctx, items)
 	for _, it := range items {
 		if it.Result.Verdict != pipeline.Resend && !it.Brief {
@@ -79,7 +80,7 @@ func (s letterSink) Write(ctx context.Context, items []*pipeline.Item) {
 }
 
 // locate has a rejection name the file and the line. It uses the remedy, which is kept even when values are hidden.
-func locate(it *pipeline.Item, record *pipeline.Record) {
+func locate(it *flow.Item, record *flow.Record) {
 	if it.Result.Verdict != pipeline.Rejected || it.Result.Cause == nil {
 		return
 	}

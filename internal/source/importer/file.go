@@ -4,7 +4,7 @@ import (
 	"io/fs"
 	"sync/atomic"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filestatus"
 )
@@ -29,7 +29,7 @@ type file struct {
 
 	status filestatus.Status
 	format filerecords.Format
-	stream *pipeline.Stream
+	stream *flow.Stream
 	// places has the end of each batch that is not stored yet, and stored that of the last one that is.
 	places []place
 	stored place
@@ -37,7 +37,7 @@ type file struct {
 	read bool
 	err  error
 
-	outcomes [pipeline.OutcomeDeadLettered + 1]atomic.Int64
+	outcomes [flow.OutcomeDeadLettered + 1]atomic.Int64
 	onlyCopy atomic.Bool
 }
 
@@ -59,9 +59,9 @@ func (f *file) advance() {
 	}
 }
 
-func (f *file) count(record *pipeline.Record, outcome pipeline.Outcome, valuesHidden bool) {
+func (f *file) count(record *flow.Record, outcome flow.Outcome, valuesHidden bool) {
 	f.outcomes[outcome].Add(1)
-	if outcome == pipeline.OutcomeDeadLettered && (valuesHidden || len(record.Value) > keptValueBytes || damageOf(record) != "") {
+	if outcome == flow.OutcomeDeadLettered && (valuesHidden || len(record.Value) > keptValueBytes || damageOf(record) != "") {
 		f.onlyCopy.Store(true)
 	}
 }

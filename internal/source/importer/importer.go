@@ -9,7 +9,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filestatus"
 )
@@ -57,7 +57,7 @@ type Importer struct {
 
 	opts   Options
 	files  []*file
-	intake *pipeline.Intake
+	intake *flow.Intake
 	// topic is nil without a status topic.
 	topic *filestatus.Topic
 	// inHand lists the files that are begun and not finished.
@@ -84,7 +84,7 @@ func (im *Importer) Bytes() (total int64) {
 
 // Run returns when every file is finished, or ctx is done. A file that cannot be read is in Results,
 // and is no error.
-func (im *Importer) Run(ctx context.Context, intake *pipeline.Intake) (err error) {
+func (im *Importer) Run(ctx context.Context, intake *flow.Intake) (err error) {
 	im.intake, im.due = intake, time.Now().Add(checkpointInterval)
 	if im.opts.Status != nil {
 		if im.topic, err = filestatus.Open(ctx, *im.opts.Status); err != nil {
@@ -158,7 +158,7 @@ func (im *Importer) accept(ctx context.Context, f *file, b batch) error {
 	if f.stream == nil {
 		f.stream, f.format = im.intake.Open(), b.format
 		f.stream.SentBelow = math.MaxInt64 // any record may have been imported before
-		f.stream.OnSettled = func(record *pipeline.Record, outcome pipeline.Outcome) {
+		f.stream.OnSettled = func(record *flow.Record, outcome flow.Outcome) {
 			f.count(record, outcome, im.opts.ValuesHidden)
 		}
 		im.inHand = append(im.inHand, f)

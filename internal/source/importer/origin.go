@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 // This file says where a file's record comes from. Its topic and headers are a stored format.
@@ -38,7 +38,7 @@ func topicStart(f *file) string {
 
 func isTopicOf(topic string, f *file) bool { return strings.HasPrefix(topic, topicStart(f)) }
 
-func damageOf(record *pipeline.Record) string {
+func damageOf(record *flow.Record) string {
 	if len(record.Headers) < 3 {
 		return ""
 	}
@@ -46,6 +46,6 @@ func damageOf(record *pipeline.Record) string {
 }
 
 // IsPartial reports whether a record comes from a file, and holds only a part of what it has there.
-func IsPartial(record *pipeline.Record) bool {
+func IsPartial(record *flow.Record) bool {
 	return strings.Contains(record.Topic, "~") && damageOf(record) != ""
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -26,7 +26,7 @@ const (
 
 // batch is a run of a file's records.
 type batch struct {
-	records []pipeline.Record
+	records []flow.Record
 	// format is empty if the file could not be opened.
 	format filerecords.Format
 	place  place
@@ -50,7 +50,7 @@ type reading struct {
 	headers []transform.Header
 	digits  []byte
 	// spare holds the lists of the last two batches.
-	spare [2][]pipeline.Record
+	spare [2][]flow.Record
 }
 
 func (im *Importer) read(ctx context.Context, f *file, out chan<- batch) {
@@ -119,7 +119,7 @@ func (r *reading) add(record *filerecords.Record) {
 		document := append(make([]byte, 0, len(opening)+len(value)+len(`""}`)), opening...)
 		value = append(jsonscan.AppendString(document, string(value)), '}')
 	}
-	r.batch.records = append(r.batch.records, pipeline.Record{
+	r.batch.records = append(r.batch.records, flow.Record{
 		Position:  transform.Position{Topic: r.topic, Offset: record.Number},
 		Timestamp: r.opts.Timestamp, Value: value, Headers: r.headersOf(record),
 	})
@@ -151,7 +151,7 @@ func (r *reading) headersOf(record *filerecords.Record) []transform.Header {
 func (r *reading) send() {
 	select {
 	case r.out <- r.batch:
-		r.batch.records, r.spare = r.spare[0][:0], [...][]pipeline.Record{r.spare[1], r.batch.records}
+		r.batch.records, r.spare = r.spare[0][:0], [...][]flow.Record{r.spare[1], r.batch.records}
 	case <-r.ctx.Done():
 		r.batch.records = nil
 	}

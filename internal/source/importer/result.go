@@ -1,7 +1,7 @@
 package importer
 
 import (
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filestatus"
 )
@@ -34,10 +34,10 @@ type Counts struct {
 }
 
 // CountsOf names the counts of a pipeline.
-func CountsOf(c pipeline.Counts) Counts {
+func CountsOf(c flow.Counts) Counts {
 	return Counts{
-		Stored: c[pipeline.OutcomeStored], Rescued: c[pipeline.OutcomeRescued],
-		Dropped: c[pipeline.OutcomeDropped] + c[pipeline.OutcomeSkipped], DeadLettered: c[pipeline.OutcomeDeadLettered],
+		Stored: c[flow.OutcomeStored], Rescued: c[flow.OutcomeRescued],
+		Dropped: c[flow.OutcomeDropped] + c[flow.OutcomeSkipped], DeadLettered: c[flow.OutcomeDeadLettered],
 	}
 }
 
@@ -45,7 +45,7 @@ func CountsOf(c pipeline.Counts) Counts {
 func (im *Importer) Results() []Result {
 	results := make([]Result, len(im.files))
 	for i, f := range im.files {
-		var counts pipeline.Counts
+		var counts flow.Counts
 		for outcome := range f.outcomes {
 			counts[outcome] = f.outcomes[outcome].Load()
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/outbox"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
 )
@@ -60,7 +61,7 @@ func (d *DeadLetterTopic) Close() {
 type shortened struct{}
 
 // Write returns when Kafka has answered for each letter.
-func (d *DeadLetterTopic) Write(ctx context.Context, items []*pipeline.Item) {
+func (d *DeadLetterTopic) Write(ctx context.Context, items []*flow.Item) {
 	letters := make([]*ck.Message, len(items))
 	for i, it := range items {
 		letters[i] = d.letter(it)
@@ -70,14 +71,14 @@ func (d *DeadLetterTopic) Write(ctx context.Context, items []*pipeline.Item) {
 	}
 }
 
-func (d *DeadLetterTopic) conclude(it *pipeline.Item, err error) {
+func (d *DeadLetterTopic) conclude(it *flow.Item, err error) {
 	switch {
 	case err == nil:
 		it.Result.Verdict = pipeline.Stored
 	case codeOf(err) == ck.ErrMsgSizeTooLarge && it.Memo == nil:
 		it.Memo, it.Result.Verdict = shortened{}, pipeline.Resend
 	default:
-		it.Result = pipeline.Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{
+		it.Result = flow.Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{
 			Stage:  pipeline.StageIndex,
 			Reason: fmt.Sprintf("topic %s: %v", d.topic, err),
 			Remedy: "check that Kafka is up, that the topic exists, and that this login may write to it",
@@ -85,7 +86,7 @@ func (d *DeadLetterTopic) conclude(it *pipeline.Item, err error) {
 	}
 }
 
-func (d *DeadLetterTopic) letter(it *pipeline.Item) *ck.Message {
+func (d *DeadLetterTopic) letter(it *flow.Item) *ck.Message {
 	record, whole := it.Record, it.Memo == nil && !it.Brief
 	message := new(ck.Message)
 	if whole {

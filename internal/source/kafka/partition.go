@@ -9,8 +9,8 @@ import (
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/lease"
@@ -24,7 +24,7 @@ func idOf(at ck.TopicPartition) kafkaread.ID {
 type partition struct {
 	kafkaread.ID
 	position
-	stream *pipeline.Stream
+	stream *flow.Stream
 	note   commitnote.Note
 	lease  *lease.Lease
 	// cluster is the id of the cluster that the partition is read from.

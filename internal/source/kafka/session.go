@@ -10,9 +10,9 @@ import (
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
 )
 
@@ -30,10 +30,10 @@ const (
 // session is one consumer's time in the group. All but its committer and its watchers run on
 // the polling goroutine.
 type session struct {
-	*KafkaSource
+	*Source
 	consumer *broker.Consumer
 	admin    *ck.AdminClient
-	intake   *pipeline.Intake
+	intake   *flow.Intake
 	ctx      context.Context
 	end      context.CancelCauseFunc
 	commits  chan chan error
@@ -60,14 +60,14 @@ type session struct {
 	surveyed time.Time
 }
 
-func (s *KafkaSource) runSession(ctx context.Context, intake *pipeline.Intake, admin *ck.AdminClient) error {
+func (s *Source) runSession(ctx context.Context, intake *flow.Intake, admin *ck.AdminClient) error {
 	config := s.opts.Config
 	consumer, err := broker.NewConsumer(config.Properties, config.groupDefaults(), config.groupOverrides(s.opts.Exclude), s.opts.Logger)
 	if err != nil {
 		return err
 	}
 	ss := &session{
-		KafkaSource: s, consumer: consumer, admin: admin, intake: intake, board: vitals.BoardOf(ctx),
+		Source: s, consumer: consumer, admin: admin, intake: intake, board: vitals.BoardOf(ctx),
 		commits: make(chan chan error), renewals: make(chan struct{}, 1), partitions: make(map[kafkaread.ID]*partition),
 	}
 	ss.ctx, ss.end = context.WithCancelCause(ctx)

@@ -11,15 +11,15 @@ import (
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
 )
 
-// Options are the parts of a KafkaSource.
+// Options are the parts of a Source.
 type Options struct {
 	Config Config
 	// Exclude lists the bridge's own topics, which no pattern subscribes to.
@@ -33,8 +33,8 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// KafkaSource is the pipeline's Source for a consumer group.
-type KafkaSource struct { //nolint:revive // the name that users know from other bridges
+// Source is the pipeline's Source for a consumer group.
+type Source struct {
 	opts Options
 	log  *logfold.Logger
 	// topicIDs holds the id under which each topic was first read, across sessions.
@@ -47,19 +47,19 @@ type KafkaSource struct { //nolint:revive // the name that users know from other
 	reporter *reporter
 }
 
-// NewKafkaSource connects to nothing yet. The config must have been validated.
-func NewKafkaSource(opts Options) *KafkaSource {
+// NewSource connects to nothing yet. The config must have been validated.
+func NewSource(opts Options) *Source {
 	opts.Exclude = slices.DeleteFunc(slices.Concat(opts.Exclude, internalTopics()), func(topic string) bool {
 		return slices.Contains(opts.Config.Topics, topic)
 	})
-	return &KafkaSource{opts: opts, log: logfold.New(opts.Logger), topicIDs: make(map[string]string)}
+	return &Source{opts: opts, log: logfold.New(opts.Logger), topicIDs: make(map[string]string)}
 }
 
 // errRejoin ends a session for a reason that a new one gets past.
 var errRejoin = errors.New("joining the group again")
 
 // Run waits for Kafka, and reads until ctx is done. It then drains, commits and leaves the group.
-func (s *KafkaSource) Run(ctx context.Context, intake *pipeline.Intake) error {
+func (s *Source) Run(ctx context.Context, intake *flow.Intake) error {
 	admin, err := broker.NewAdmin(s.opts.Config.Properties, s.opts.Logger)
 	if err != nil {
 		return err

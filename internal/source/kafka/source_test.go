@@ -21,6 +21,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
@@ -28,14 +29,14 @@ import (
 
 const topic, group, eventTopic = "orders", "g", "events"
 
-// rig runs a KafkaSource on a cluster in the test's own process, which injects the faults.
+// rig runs a Source on a cluster in the test's own process, which injects the faults.
 type rig struct {
 	*kfake.Cluster
 	t     *testing.T
 	opts  Options
 	board vitals.Board
 	// write, if set, comes before a write is stored.
-	write func(context.Context, []*pipeline.Item)
+	write func(context.Context, []*flow.Item)
 
 	mu sync.Mutex
 	// mayRepeat has an entry for each offset that was stored.
@@ -75,8 +76,8 @@ func (r *rig) start() (stop func()) {
 	ctx, cancel := context.WithCancel(vitals.WithBoard(r.t.Context(), &r.board))
 	var running sync.WaitGroup
 	running.Go(func() {
-		err := pipeline.New(pipeline.Options{
-			Source: NewKafkaSource(r.opts), Transformer: r, Sink: r, Logger: r.opts.Logger,
+		err := flow.New(flow.Options{
+			Source: NewSource(r.opts), Transformer: r, Sink: r, Logger: r.opts.Logger,
 			BufferBytes: 256 << 10, RequestBytes: 1 << 20, Concurrency: 1, DrainTimeout: r.opts.DrainTimeout,
 		}).Run(ctx)
 		if err != nil {
@@ -91,13 +92,13 @@ func (r *rig) start() (stop func()) {
 	return stop
 }
 
-func (*rig) AppendItems(_ context.Context, items []pipeline.Item, _ *pipeline.Record) []pipeline.Item {
-	return append(items, pipeline.Item{})
+func (*rig) AppendItems(_ context.Context, items []flow.Item, _ *flow.Record) []flow.Item {
+	return append(items, flow.Item{})
 }
 
 func (*rig) Open(context.Context) error { return nil }
 
-func (r *rig) Write(ctx context.Context, items []*pipeline.Item) {
+func (r *rig) Write(ctx context.Context, items []*flow.Item) {
 	if r.write != nil {
 		r.write(ctx, items)
 	}
@@ -141,7 +142,7 @@ func (r *rig) awaitCommit(want int64) {
 // stampEach has every write take a stamp, and keeps the last one.
 func (r *rig) stampEach() *atomic.Int64 {
 	last := new(atomic.Int64)
-	r.write = func(ctx context.Context, items []*pipeline.Item) {
+	r.write = func(ctx context.Context, items []*flow.Item) {
 		// A version above the ceiling needs a new commit.
 		_, note := r.committed()
 		if stamp, err := items[0].Lease().Stamp(ctx, 0, note.Ceiling); err == nil {
@@ -226,10 +227,10 @@ func TestANoteThatIsTooLongDoesNotHoldUpCommits(t *testing.T) {
 	r.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Err: kerr.OffsetMetadataTooLarge, Count: -1, When: func(request kmsg.Request) bool {
 		return len(*request.(*kmsg.OffsetCommitRequest).Topics[0].Partitions[0].Metadata) > 256
 	}})
-	r.write = func(_ context.Context, items []*pipeline.Item) {
+	r.write = func(_ context.Context, items []*flow.Item) {
 		for _, it := range items {
 			if it.Record.Offset == 1 {
-				it.Result = pipeline.Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{Reason: strings.Repeat("why ", 100)}}
+				it.Result = flow.Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{Reason: strings.Repeat("why ", 100)}}
 			}
 		}
 	}
@@ -292,7 +293,7 @@ func TestWhatWasFetchedBeforeACutIsNotDropped(t *testing.T) {
 		}
 		return 1, end
 	})
-	r.write = func(context.Context, []*pipeline.Item) {
+	r.write = func(context.Context, []*flow.Item) {
 		if !parted.Load() {
 			time.Sleep(holdOff / 4) // a slow engine, but not so slow that a pause drops what was fetched
 		}

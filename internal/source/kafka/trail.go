@@ -9,13 +9,14 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
 )
 
 // errHalted stands for a halt, which the pipeline reports by itself.
 var errHalted = errors.New("halted")
 
-// reporter publishes the logging events of a KafkaSource.
+// reporter publishes the logging events of a Source.
 type reporter struct {
 	publisher *events.Publisher
 	// ctx outlives a stop, since the last commit needs its events too.
@@ -53,7 +54,7 @@ func (s *session) followTrail(p *partition) {
 	if s.opts.Events.Covers(p.Topic) {
 		p.trail = events.NewTrail(p.Topic, p.Partition, max(p.next, 0), p.note.FailedUntil)
 		p.reported, p.failedUntil = p.trail.Position()
-		p.stream.OnSettled = func(record *pipeline.Record, _ pipeline.Outcome) { p.trail.Count(record.Offset) }
+		p.stream.OnSettled = func(record *flow.Record, _ flow.Outcome) { p.trail.Count(record.Offset) }
 	}
 }
 

@@ -3,8 +3,8 @@ package route_test
 import (
 	"testing"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/sample"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 func BenchmarkAppendItems(b *testing.B) {
@@ -19,7 +19,7 @@ func BenchmarkAppendItems(b *testing.B) {
 	} {
 		b.Run(c[0], func(b *testing.B) {
 			router, record := newRouter(b, c[1], c[2], nil), newRecord(`{"id":1001}`, string(sample.Event(1, 1, 1000)))
-			var items []pipeline.Item
+			var items []flow.Item
 			b.ReportAllocs()
 			for b.Loop() {
 				if items = router.AppendItems(b.Context(), items[:0], record); items[0].Result.Cause != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/debezium"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/filter"
@@ -58,7 +59,7 @@ func (w *routing) runCaptured(ctx context.Context, source debezium.Record) *pipe
 }
 
 // IsTruncate reports whether an item stands for a table's truncate, which no config writes anything for.
-func IsTruncate(it *pipeline.Item) bool {
+func IsTruncate(it *flow.Item) bool {
 	return it.Result.Cause != nil && errors.Is(it.Result.Cause, debezium.ErrTruncate)
 }
 
@@ -114,7 +115,7 @@ func (w *routing) aims(template *expression.Template) error {
 }
 
 // fillGaps tells the sink what an item's body lacks.
-func (w *routing) fillGaps(it *pipeline.Item) {
+func (w *routing) fillGaps(it *flow.Item) {
 	if it.Unknown = w.gaps.Unknown; w.change.New || !it.Ordered {
 		it.Unknown = slices.Concat(w.gaps.Unchanged, it.Unknown)
 	} else {
@@ -132,7 +133,7 @@ func (w *routing) fillGaps(it *pipeline.Item) {
 
 // moveID takes a row's _id, which the engine refuses, out of an item's body. Unless it is the
 // document's id, it stays as id or, if that is taken, as id_.
-func moveID(it *pipeline.Item) {
+func moveID(it *flow.Item) {
 	if !strings.Contains(it.Body, `"_id"`) {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -28,7 +29,7 @@ func updated(row string) string { return event("u", "null", row) }
 func deleted(row string) string { return event("d", row, "null") }
 
 // describeBodies is describe with each item's body and gaps.
-func describeBodies(items []pipeline.Item) string {
+func describeBodies(items []flow.Item) string {
 	var all []string
 	for i, it := range items {
 		text := describe(items[i : i+1])

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/debezium"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/filter"
@@ -71,7 +72,7 @@ func (w *routing) dropsOutline(op bool) (dropped bool) {
 
 // settlesDelete reports whether a delete event has left nothing for its tombstone to do.
 func (w *routing) settlesDelete() bool {
-	deletes := slices.ContainsFunc(w.items[w.first:], func(it pipeline.Item) bool {
+	deletes := slices.ContainsFunc(w.items[w.first:], func(it flow.Item) bool {
 		return it.Action == transform.ActionDelete && it.Result.Verdict != pipeline.Rejected
 	})
 	return deletes || w.dropsOutline(false)
@@ -101,7 +102,7 @@ func (w *routing) addDeletedRow(doc *transform.Document, t *target, index string
 }
 
 // outdatesCopy reports whether an item that does not meet an extra index's condition takes the place of one that may have.
-func (w *routing) outdatesCopy(doc *transform.Document, it *pipeline.Item, t *target) bool {
+func (w *routing) outdatesCopy(doc *transform.Document, it *flow.Item, t *target) bool {
 	// The further documents of a message are numbered in each index by itself.
 	numbered := doc.ID == "" && t.rules.ownIDs() && t.rules.DocumentID.readsKey() && (w.indexer != nil || w.targets.explodes)
 	switch {
@@ -122,7 +123,7 @@ var errDatedDelete = errors.New("the index is named by the record's date, so a d
 // elsewhere. route places the deletes of the earlier state.
 func (w *routing) vacate(route func()) {
 	own := w.items[w.first:]
-	if len(own) == 0 || slices.ContainsFunc(own, func(it pipeline.Item) bool { return it.Result.Verdict == pipeline.Rejected }) {
+	if len(own) == 0 || slices.ContainsFunc(own, func(it flow.Item) bool { return it.Result.Verdict == pipeline.Rejected }) {
 		return
 	}
 	type address struct{ index, id, routing string }
@@ -134,7 +135,7 @@ func (w *routing) vacate(route func()) {
 	present := *w
 	w.items, w.first, w.ordinals, w.actions, w.noted = nil, 0, nil, nil, 0
 	route()
-	deletes := slices.DeleteFunc(w.items, func(it pipeline.Item) bool {
+	deletes := slices.DeleteFunc(w.items, func(it flow.Item) bool {
 		return it.Result.Verdict == pipeline.Rejected || it.Action != transform.ActionDelete || taken[address{it.Index, it.ID, it.Routing}]
 	})
 	for i := range deletes {
@@ -178,7 +179,7 @@ type deleteEvent struct {
 	key    string
 }
 
-func (d *deleteEvents) note(record *pipeline.Record) {
+func (d *deleteEvents) note(record *flow.Record) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.latest == nil {
@@ -187,13 +188,13 @@ func (d *deleteEvents) note(record *pipeline.Record) {
 	d.latest[partitionOf(record)] = deleteEvent{record.Offset, string(record.Key)}
 }
 
-func (d *deleteEvents) precede(tombstone *pipeline.Record) bool {
+func (d *deleteEvents) precede(tombstone *flow.Record) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	event, found := d.latest[partitionOf(tombstone)]
 	return found && event.offset == tombstone.Offset-1 && event.key == string(tombstone.Key)
 }
 
-func partitionOf(record *pipeline.Record) transform.Position {
+func partitionOf(record *flow.Record) transform.Position {
 	return transform.Position{Topic: record.Topic, Partition: record.Partition}
 }

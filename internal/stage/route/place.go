@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/debezium"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
@@ -113,15 +114,15 @@ func (w *routing) checkName(doc *transform.Document, t *target, index string) er
 	}
 }
 
-func reject(it *pipeline.Item, err error) {
-	it.Result = pipeline.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{Stage: pipeline.StageRoute, Reason: err.Error()}}
+func reject(it *flow.Item, err error) {
+	it.Result = flow.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{Stage: pipeline.StageRoute, Reason: err.Error()}}
 }
 
 // next appends an item for the index, and numbers it.
-func (w *routing) next(index string) *pipeline.Item {
+func (w *routing) next(index string) *flow.Item {
 	const few = 8
 	earlier := w.items[w.first:]
-	w.items = append(w.items, pipeline.Item{})
+	w.items = append(w.items, flow.Item{})
 	it := &w.items[len(w.items)-1]
 	it.Record, it.Key, it.Index = w.record, w.msg.Key, index
 	if len(earlier) < few {
@@ -144,7 +145,7 @@ func (w *routing) next(index string) *pipeline.Item {
 }
 
 // fill completes an item from the document and the rules, and checks for what would fail a whole request.
-func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules) (err error) {
+func (w *routing) fill(it *flow.Item, doc *transform.Document, rules *Rules) (err error) {
 	it.Action = cmp.Or(doc.Action, rules.Action, transform.ActionIndex)
 	if it.Action != transform.ActionDelete {
 		it.Body, it.Shape, it.Schema = w.msg.Body.Raw, w.shape, w.schema
@@ -199,7 +200,7 @@ func (w *routing) fill(it *pipeline.Item, doc *transform.Document, rules *Rules)
 	return nil
 }
 
-func (w *routing) fillVersion(it *pipeline.Item, doc *transform.Document, rules *Rules) (err error) {
+func (w *routing) fillVersion(it *flow.Item, doc *transform.Document, rules *Rules) (err error) {
 	takesVersion := it.Ordered && (it.Action == transform.ActionIndex || it.Action == transform.ActionDelete)
 	if it.Version = doc.Version; it.Version == nil && takesVersion && rules.Version.givesVersions() {
 		if it.Version, err = w.version(rules.Version, it.Action); err != nil {
@@ -215,7 +216,7 @@ func (w *routing) fillVersion(it *pipeline.Item, doc *transform.Document, rules 
 	return nil
 }
 
-func (w *routing) fillID(it *pipeline.Item, given string, rule *idRule) (err error) {
+func (w *routing) fillID(it *flow.Item, given string, rule *idRule) (err error) {
 	switch {
 	case given != "":
 		it.ID = docid.Fit(given)
@@ -262,7 +263,7 @@ func (w *routing) positionID(ordinal int32) string {
 }
 
 // overwritesSibling reports whether the latest item would replace an earlier one of its record.
-func (w *routing) overwritesSibling(it *pipeline.Item) bool {
+func (w *routing) overwritesSibling(it *flow.Item) bool {
 	const few = 32
 	if it.Ordinal == 0 || it.Action != transform.ActionIndex && it.Action != transform.ActionCreate {
 		return false

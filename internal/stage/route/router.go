@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/debezium"
@@ -79,13 +80,13 @@ func New(opts Options) (*Router, error) {
 // routing is the work on one record.
 type routing struct {
 	*Router
-	record *pipeline.Record
+	record *flow.Record
 	// msg's body is the one being worked on, and shape describes it.
 	msg   transform.Message
 	shape jsonscan.Shape
 	// schema is that of the record's value, or nil.
 	schema *fieldtype.Schema
-	items  []pipeline.Item
+	items  []flow.Item
 	// first is the index in items of the record's first.
 	first int
 	// ordinals counts the record's items by index, once it has more than a few.
@@ -115,7 +116,7 @@ type lasting struct {
 
 // AppendItems appends the record's writes to items. A failure before the documents are known gives a
 // single item, so that no part of a message is stored unless all of it was transformed.
-func (r *Router) AppendItems(ctx context.Context, items []pipeline.Item, record *pipeline.Record) []pipeline.Item {
+func (r *Router) AppendItems(ctx context.Context, items []flow.Item, record *flow.Record) []flow.Item {
 	work, reused := r.routings.Get().(*routing)
 	if !reused {
 		work = &routing{lasting: new(lasting)}
@@ -128,7 +129,7 @@ func (r *Router) AppendItems(ctx context.Context, items []pipeline.Item, record 
 		if cause.Stage == pipeline.StageDecode && errors.Is(cause, decode.ErrUnavailable) {
 			verdict = pipeline.Blocked
 		}
-		failed := pipeline.Item{Record: record, Key: work.msg.Key, Result: pipeline.Result{Verdict: verdict, Cause: cause}}
+		failed := flow.Item{Record: record, Key: work.msg.Key, Result: flow.Result{Verdict: verdict, Cause: cause}}
 		work.items = append(work.items[:work.first], failed)
 	}
 	work.trace()

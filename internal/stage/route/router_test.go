@@ -13,6 +13,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/filter"
@@ -67,8 +68,8 @@ func newRouter(tb testing.TB, transformMembers, sinkMembers string, indexer tran
 }
 
 // newRecord returns a tombstone for an empty value.
-func newRecord(key, value string) *pipeline.Record {
-	record := &pipeline.Record{Position: transform.Position{Topic: "Shop", Offset: 42}, Timestamp: time.Date(2024, 10, 4, 23, 0, 0, 0, time.UTC), Key: []byte(key)}
+func newRecord(key, value string) *flow.Record {
+	record := &flow.Record{Position: transform.Position{Topic: "Shop", Offset: 42}, Timestamp: time.Date(2024, 10, 4, 23, 0, 0, 0, time.UTC), Key: []byte(key)}
 	if value != "" {
 		record.Value = []byte(value)
 	}
@@ -76,7 +77,7 @@ func newRecord(key, value string) *pipeline.Record {
 }
 
 // describe writes each item as its action, index/id and whatever else it has. A position id is @ and its ordinal.
-func describe(items []pipeline.Item) string {
+func describe(items []flow.Item) string {
 	var all []string
 	for _, it := range items {
 		if it.Result.Verdict == pipeline.Rejected {
@@ -172,7 +173,7 @@ func TestALargeRecordIsNotReadAgainForEachOfItsIDs(t *testing.T) {
 	record := newRecord("k", `{"a":"`+strings.Repeat("x", 1<<20-10)+`"}`)
 	docs := slices.Repeat([]transform.Document{{Body: `{}`}}, 5000)
 	router := newRouter(t, ``, ``, transform.IndexerFunc(func(context.Context, transform.Message) ([]transform.Document, error) { return docs, nil }))
-	items, routing := make([]pipeline.Item, 0, len(docs)), time.Hour
+	items, routing := make([]flow.Item, 0, len(docs)), time.Hour
 	for range 3 {
 		start := time.Now()
 		items = router.AppendItems(t.Context(), items[:0], record)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -116,7 +117,7 @@ func (w *routing) recordIDs(rule *traceRule) (ids []string) {
 
 // bodyToTrace returns the item's body or, if it has none, the last one worked on. That is "" where
 // it may hold a value that the filters did not get to hide.
-func (w *routing) bodyToTrace(it *pipeline.Item, last string) string {
+func (w *routing) bodyToTrace(it *flow.Item, last string) string {
 	if it.Body != "" {
 		return it.Body
 	}

@@ -5,15 +5,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/filter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // tracedIDs routes a record, and returns each item's ids, with | between items.
-func tracedIDs(t *testing.T, trace, filters string, record pipeline.Record) string {
+func tracedIDs(t *testing.T, trace, filters string, record flow.Record) string {
 	t.Helper()
 	opts := Options{Indices: []transform.Index{{Name: "x"}}, MaxMessageBytes: 1 << 20, Filters: new(filter.Chain), Logger: slog.New(slog.DiscardHandler)}
 	must := func(err error) {
@@ -52,7 +52,7 @@ func TestTraceIDsFromHeaders(t *testing.T) {
 		"authorization=Bearer x":                                     "",
 	} {
 		key, value, _ := strings.Cut(header, "=")
-		record := pipeline.Record{Value: []byte("{}"), Headers: []transform.Header{{Key: key, Value: []byte(value)}}}
+		record := flow.Record{Value: []byte("{}"), Headers: []transform.Header{{Key: key, Value: []byte(value)}}}
 		if got := tracedIDs(t, "true", "", record); got != want {
 			t.Errorf("%q gives %q, want %q", header, got, want)
 		}
@@ -78,7 +78,7 @@ func TestTraceIDs(t *testing.T) {
 		{`{"fields":"id"}`, hide, `{"id":"secret"}`, ``},
 		{`{"fields":"id","key":true}`, fail + "," + hide, `{"id":"secret"}`, `k`},
 	} {
-		record := pipeline.Record{Key: []byte(`"k"`), Value: []byte(c.value), Headers: []transform.Header{
+		record := flow.Record{Key: []byte(`"k"`), Value: []byte(c.value), Headers: []transform.Header{
 			{Key: "flow", Value: []byte("f")}, {Key: "authorization", Value: []byte("secret")},
 		}}
 		if got := tracedIDs(t, c.trace, c.filters, record); got != c.want {
@@ -92,7 +92,7 @@ func TestTraceIDsAreBounded(t *testing.T) {
 	for i := range 500 {
 		list = append(list, `"`+strings.Repeat("x", 500+i)+`"`)
 	}
-	ids := strings.Fields(tracedIDs(t, `{"fields":"n"}`, "", pipeline.Record{Value: []byte(`{"n":[` + strings.Join(list, ",") + `]}`)}))
+	ids := strings.Fields(tracedIDs(t, `{"fields":"n"}`, "", flow.Record{Value: []byte(`{"n":[` + strings.Join(list, ",") + `]}`)}))
 	if len(ids) != maxTraceIDs || !strings.HasPrefix(ids[len(ids)-1], "~sha256~") {
 		t.Fatalf("%d ids: %.2000q", len(ids), ids)
 	}

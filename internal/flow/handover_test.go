@@ -1,4 +1,4 @@
-package pipeline_test
+package flow_test
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
 func TestAStopAwaitsAWriteInFlightAndStartsNoOther(t *testing.T) {
@@ -24,7 +24,7 @@ func TestAStopAwaitsAWriteInFlightAndStartsNoOther(t *testing.T) {
 				ctx, stop := context.WithCancel(t.Context())
 				defer stop()
 				var writes atomic.Int64
-				opts := options(func(_ context.Context, in *pipeline.Intake) error {
+				opts := options(func(_ context.Context, in *flow.Intake) error {
 					stream := in.Open()
 					for offset := range int64(3) {
 						in.Add(stream, record(offset, strings.Repeat("x", 500))) // a request each
@@ -35,7 +35,7 @@ func TestAStopAwaitsAWriteInFlightAndStartsNoOther(t *testing.T) {
 						t.Errorf("answered is %v, and settled %d", answered, stream.Settled())
 					}
 					return nil
-				}, func(ctx context.Context, items []*pipeline.Item) {
+				}, func(ctx context.Context, items []*flow.Item) {
 					writes.Add(1)
 					select {
 					case <-time.After(c.answerAfter):
@@ -45,7 +45,7 @@ func TestAStopAwaitsAWriteInFlightAndStartsNoOther(t *testing.T) {
 				})
 				opts.Concurrency = 1
 				start := time.Now()
-				if err := pipeline.New(opts).Run(ctx); err != nil || writes.Load() != 1 || time.Since(start) != c.stopsAfter {
+				if err := flow.New(opts).Run(ctx); err != nil || writes.Load() != 1 || time.Since(start) != c.stopsAfter {
 					t.Errorf("%d writes in %s (%v)", writes.Load(), time.Since(start), err)
 				}
 			})

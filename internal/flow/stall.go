@@ -1,8 +1,10 @@
-package pipeline
+package flow
 
 import (
 	"fmt"
 	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -58,12 +60,12 @@ func (d *dispatcher) noteWait(it *Item, now time.Time) {
 	if it.Failure != nil {
 		stall.Reason = "its dead letter cannot be written: " + stall.Reason
 	}
-	if stall.Blocked = it.Result.Verdict == Blocked; stall.Blocked {
+	if stall.Blocked = it.Result.Verdict == pipeline.Blocked; stall.Blocked {
 		p.stats.Retries.Blocked++
 		if limit := p.opts.StuckAfter; limit > 0 && it.Failure == nil && now.Sub(d.blockedFrom(it, now)) >= limit {
 			stuck := *cause
 			stuck.Reason = fmt.Sprintf("stuck for more than %s: %s", limit, cause.Reason)
-			it.Result = Result{Verdict: Rejected, Cause: &stuck}
+			it.Result = Result{Verdict: pipeline.Rejected, Cause: &stuck}
 			return
 		}
 	} else {

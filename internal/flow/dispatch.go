@@ -1,8 +1,10 @@
-package pipeline
+package flow
 
 import (
 	"slices"
 	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -115,7 +117,7 @@ func (d *dispatcher) write(items []*Item) {
 	d.sink.Write(p.work, items)
 	refused := 0
 	for _, it := range items {
-		if it.Result.Verdict == Pressure {
+		if it.Result.Verdict == pipeline.Pressure {
 			refused++
 		}
 	}
@@ -164,18 +166,18 @@ func (d *dispatcher) conclude(items []*Item, now time.Time) {
 // finish ends an item, or passes it on as a dead letter. It returns false if the item must be sent again.
 func (d *dispatcher) finish(it *Item, now time.Time) bool {
 	p := d.pipeline
-	if it.Failure != nil && it.Result.Verdict == Rejected {
-		it.Result.Verdict = Blocked // a dead letter has nowhere else to go
+	if it.Failure != nil && it.Result.Verdict == pipeline.Rejected {
+		it.Result.Verdict = pipeline.Blocked // a dead letter has nowhere else to go
 	}
-	if verdict := it.Result.Verdict; verdict == Pressure || verdict == Blocked {
+	if verdict := it.Result.Verdict; verdict == pipeline.Pressure || verdict == pipeline.Blocked {
 		d.noteWait(it, now)
 	}
 	switch it.Result.Verdict {
-	case Stored, Rescued:
+	case pipeline.Stored, pipeline.Rescued:
 		d.noteProgress(it, now)
 		it.stream().countInexact(it)
 		it.stream().finishItem(it, it.storedAs())
-	case Rejected:
+	case pipeline.Rejected:
 		p.reject(it)
 	default:
 		return false
@@ -187,7 +189,7 @@ func (it *Item) storedAs() Outcome {
 	switch {
 	case it.Failure != nil:
 		return OutcomeDeadLettered
-	case it.Result.Verdict == Rescued:
+	case it.Result.Verdict == pipeline.Rescued:
 		return OutcomeRescued
 	default:
 		return OutcomeStored
@@ -195,7 +197,7 @@ func (it *Item) storedAs() Outcome {
 }
 
 func (d *dispatcher) retry(it *Item) {
-	if it.Result.Verdict == Resend {
+	if it.Result.Verdict == pipeline.Resend {
 		d.again.push(it)
 		return
 	}
@@ -222,7 +224,7 @@ func (p *Pipeline) reject(it *Item) {
 	s, position, cause := it.stream(), it.Record.Position, it.cause()
 	if p.opts.DeadLetters == nil {
 		if p.halted == nil && s.wants(it) {
-			p.halted = &HaltError{Position: position, Index: it.Index, Cause: cause}
+			p.halted = &pipeline.HaltError{Position: position, Index: it.Index, Cause: cause}
 			p.halt(p.halted)
 		}
 		s.barrier = min(s.barrier, position.Offset)
@@ -242,9 +244,9 @@ func (p *Pipeline) reject(it *Item) {
 	p.deadLetters.add(it)
 }
 
-func (it *Item) cause() *Cause {
+func (it *Item) cause() *pipeline.Cause {
 	if it.Result.Cause == nil {
-		return &Cause{Stage: StageIndex, Reason: "the sink did not accept it"}
+		return &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "the sink did not accept it"}
 	}
 	return it.Result.Cause
 }

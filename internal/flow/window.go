@@ -1,4 +1,4 @@
-package pipeline
+package flow
 
 const minRequestBytes = 64 << 10
 

@@ -1,7 +1,7 @@
-// Package pipeline is the loop between a Source and a Sink. Records go one way, through a
+// Package flow is the loop between a Source and a Sink. Records go one way, through a
 // Transformer, into batches of items; only outcomes come back. A record is settled once every
 // item made from it is stored or dead-lettered, and a Source commits no further than that.
-package pipeline
+package flow
 
 import (
 	"context"

@@ -1,8 +1,10 @@
-package pipeline
+package flow
 
 import (
 	"slices"
 	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 )
@@ -88,8 +90,8 @@ func overdue(start time.Time, done int) bool {
 func (s *Stream) transformRecord(items []Item, record *Record) ([]Item, bool) {
 	p, from := s.pipeline, len(items)
 	if slices.Contains(p.opts.Skip, record.Position) {
-		cause := &Cause{Stage: StageRoute, Reason: "named in sinkConfig.deadLetter.skip"}
-		return append(items, Item{Record: record, Result: Result{Verdict: Rejected, Cause: cause}}), true
+		cause := &pipeline.Cause{Stage: pipeline.StageRoute, Reason: "named in sinkConfig.deadLetter.skip"}
+		return append(items, Item{Record: record, Result: Result{Verdict: pipeline.Rejected, Cause: cause}}), true
 	}
 	s.transformingAt.Store(record.Offset)
 	var blocked *Item
@@ -98,7 +100,7 @@ func (s *Stream) transformRecord(items []Item, record *Record) ([]Item, bool) {
 		for i := from; i < len(items); i++ {
 			items[i].Record = record
 		}
-		if len(items) == from || items[from].Result.Verdict != Blocked {
+		if len(items) == from || items[from].Result.Verdict != pipeline.Blocked {
 			break
 		}
 		if blocked == nil {
@@ -111,7 +113,7 @@ func (s *Stream) transformRecord(items []Item, record *Record) ([]Item, bool) {
 		p.stats.Retries.Transform++
 		p.documents.noteWait(blocked, s.transforming.Since)
 		p.mu.Unlock()
-		if items[from].Result = blocked.Result; blocked.Result.Verdict == Rejected {
+		if items[from].Result = blocked.Result; blocked.Result.Verdict == pipeline.Rejected {
 			break
 		}
 		_ = backoff.Wait(s.ctx, blocked.wait.failures) // the loop's condition sees a cancellation
@@ -140,7 +142,7 @@ func (s *Stream) handOver(records []Record, items []Item) {
 		for j := range count {
 			it := &items[j]
 			derived += it.derivedBytes()
-			if it.Result.Verdict == Rejected {
+			if it.Result.Verdict == pipeline.Rejected {
 				p.reject(it)
 			} else {
 				p.documents.add(it)

@@ -1,4 +1,4 @@
-package pipeline_test
+package flow_test
 
 import (
 	"context"
@@ -9,19 +9,20 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // list is a Source that saves its place, as a consumer commits its offset.
 type list []string
 
-func (l list) Run(ctx context.Context, intake *pipeline.Intake) error {
+func (l list) Run(ctx context.Context, intake *flow.Intake) error {
 	stream := intake.Open()
 	for i, word := range l {
 		if !intake.AwaitRoom(ctx) {
 			break
 		}
-		intake.Add(stream, pipeline.Record{Position: transform.Position{Topic: "words", Offset: int64(i)}, Value: []byte(word)})
+		intake.Add(stream, flow.Record{Position: transform.Position{Topic: "words", Offset: int64(i)}, Value: []byte(word)})
 	}
 	intake.Drain()
 	fmt.Println("resume from", stream.Settled())
@@ -31,12 +32,12 @@ func (l list) Run(ctx context.Context, intake *pipeline.Intake) error {
 // wrapper is a Transformer that makes one document of each word, and drops an empty one.
 type wrapper struct{}
 
-func (wrapper) AppendItems(_ context.Context, items []pipeline.Item, record *pipeline.Record) []pipeline.Item {
+func (wrapper) AppendItems(_ context.Context, items []flow.Item, record *flow.Record) []flow.Item {
 	if len(record.Value) == 0 {
 		return items
 	}
 	doc := transform.Document{Index: "words", Action: transform.ActionIndex, Body: fmt.Sprintf(`{"word":%q}`, record.Value)}
-	return append(items, pipeline.Item{Document: doc, Record: record})
+	return append(items, flow.Item{Document: doc, Record: record})
 }
 
 // printer is a Sink that prints.
@@ -44,15 +45,15 @@ type printer struct{}
 
 func (printer) Open(context.Context) error { return nil }
 
-func (printer) Write(_ context.Context, items []*pipeline.Item) {
+func (printer) Write(_ context.Context, items []*flow.Item) {
 	for _, item := range items {
 		fmt.Println(item.Record.Position, item.Body)
 		item.Result.Verdict = pipeline.Stored
 	}
 }
 
-func newPipeline(source pipeline.Source, sink pipeline.Sink) *pipeline.Pipeline {
-	return pipeline.New(pipeline.Options{
+func newPipeline(source flow.Source, sink flow.Sink) *flow.Pipeline {
+	return flow.New(flow.Options{
 		Source: source, Transformer: wrapper{}, Sink: sink, Logger: slog.New(slog.DiscardHandler),
 		BufferBytes: 1 << 20, RequestBytes: 1 << 20, Concurrency: 1, DrainTimeout: time.Second,
 	})
@@ -64,7 +65,7 @@ func ExamplePipeline() {
 		log.Fatal(err)
 	}
 	records := p.Stats().Records
-	fmt.Println(records[pipeline.OutcomeStored], "stored,", records[pipeline.OutcomeDropped], "dropped")
+	fmt.Println(records[flow.OutcomeStored], "stored,", records[flow.OutcomeDropped], "dropped")
 	// Output:
 	// words/0@0 {"word":"one"}
 	// words/0@2 {"word":"three"}
@@ -73,11 +74,11 @@ func ExamplePipeline() {
 }
 
 // judge is a Sink that asks a function for each item's result.
-type judge func(*pipeline.Item) pipeline.Result
+type judge func(*flow.Item) flow.Result
 
 func (judge) Open(context.Context) error { return nil }
 
-func (j judge) Write(_ context.Context, items []*pipeline.Item) {
+func (j judge) Write(_ context.Context, items []*flow.Item) {
 	for _, item := range items {
 		item.Result = j(item)
 	}
@@ -85,11 +86,11 @@ func (j judge) Write(_ context.Context, items []*pipeline.Item) {
 
 // Without dead letters, a rejected item stops the pipeline, and the source resumes from its record.
 func ExampleHaltError() {
-	p := newPipeline(list{"one", "seventeen"}, judge(func(item *pipeline.Item) pipeline.Result {
+	p := newPipeline(list{"one", "seventeen"}, judge(func(item *flow.Item) flow.Result {
 		if len(item.Record.Value) > 5 {
-			return pipeline.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "the word is too long"}}
+			return flow.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "the word is too long"}}
 		}
-		return pipeline.Result{Verdict: pipeline.Stored}
+		return flow.Result{Verdict: pipeline.Stored}
 	}))
 	if halt, ok := errors.AsType[*pipeline.HaltError](p.Run(context.Background())); ok {
 		fmt.Printf("%s failed at the stage %s: %s\n", halt.Position, halt.Cause.Stage, halt.Cause.Reason)
@@ -101,14 +102,14 @@ func ExampleHaltError() {
 
 // A blocked item is sent again until it is stored. Meanwhile Stats say what waits, and why.
 func ExampleStats() {
-	var p *pipeline.Pipeline
-	p = newPipeline(list{"one"}, judge(func(*pipeline.Item) pipeline.Result {
+	var p *flow.Pipeline
+	p = newPipeline(list{"one"}, judge(func(*flow.Item) flow.Result {
 		stats := p.Stats()
 		if len(stats.Stalls) == 0 {
-			return pipeline.Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "the disk is full"}}
+			return flow.Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "the disk is full"}}
 		}
 		fmt.Println(stats.Oldest.Position, "waits because", stats.Stalls[0].Reason)
-		return pipeline.Result{Verdict: pipeline.Stored}
+		return flow.Result{Verdict: pipeline.Stored}
 	}))
 	if err := p.Run(context.Background()); err != nil {
 		log.Fatal(err)

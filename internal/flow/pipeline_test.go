@@ -1,4 +1,4 @@
-package pipeline_test
+package flow_test
 
 import (
 	"context"
@@ -15,23 +15,24 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // The tests run on synctest's clock, so waits cost nothing, and a leaked goroutine fails them.
 
-type sourceFunc func(context.Context, *pipeline.Intake) error
+type sourceFunc func(context.Context, *flow.Intake) error
 
-func (f sourceFunc) Run(ctx context.Context, in *pipeline.Intake) error { return f(ctx, in) }
+func (f sourceFunc) Run(ctx context.Context, in *flow.Intake) error { return f(ctx, in) }
 
-type sinkFunc func(context.Context, []*pipeline.Item)
+type sinkFunc func(context.Context, []*flow.Item)
 
-func (sinkFunc) Open(context.Context) error                          { return nil }
-func (f sinkFunc) Write(ctx context.Context, items []*pipeline.Item) { f(ctx, items) }
+func (sinkFunc) Open(context.Context) error                      { return nil }
+func (f sinkFunc) Write(ctx context.Context, items []*flow.Item) { f(ctx, items) }
 
 // each answers item by item.
-func each(verdict func(*pipeline.Item) pipeline.Verdict) sinkFunc {
-	return func(_ context.Context, items []*pipeline.Item) {
+func each(verdict func(*flow.Item) pipeline.Verdict) sinkFunc {
+	return func(_ context.Context, items []*flow.Item) {
 		for _, it := range items {
 			it.Result.Verdict = verdict(it)
 		}
@@ -39,34 +40,34 @@ func each(verdict func(*pipeline.Item) pipeline.Verdict) sinkFunc {
 }
 
 func storeAll() sinkFunc {
-	return each(func(*pipeline.Item) pipeline.Verdict { return pipeline.Stored })
+	return each(func(*flow.Item) pipeline.Verdict { return pipeline.Stored })
 }
 
 // words makes an item of each word of a value. A record's key is their id.
 type words struct{}
 
-func (words) AppendItems(_ context.Context, items []pipeline.Item, record *pipeline.Record) []pipeline.Item {
+func (words) AppendItems(_ context.Context, items []flow.Item, record *flow.Record) []flow.Item {
 	for word := range strings.FieldsSeq(string(record.Value)) {
 		doc := transform.Document{Index: "i", ID: string(record.Key), Body: word, Action: transform.ActionIndex}
-		items = append(items, pipeline.Item{Document: doc, Ordered: record.Key != nil})
+		items = append(items, flow.Item{Document: doc, Ordered: record.Key != nil})
 	}
 	return items
 }
 
-func record(offset int64, value string) pipeline.Record {
-	return pipeline.Record{Position: transform.Position{Topic: "t", Offset: offset}, Value: []byte(value)}
+func record(offset int64, value string) flow.Record {
+	return flow.Record{Position: transform.Position{Topic: "t", Offset: offset}, Value: []byte(value)}
 }
 
-func options(source sourceFunc, sink sinkFunc) pipeline.Options {
-	return pipeline.Options{
+func options(source sourceFunc, sink sinkFunc) flow.Options {
+	return flow.Options{
 		Source: source, Transformer: words{}, Sink: sink, DeadLetters: storeAll(), Logger: slog.New(slog.DiscardHandler),
 		BufferBytes: 16 << 10, RequestBytes: 400, Concurrency: 4, DrainTimeout: time.Second,
 	}
 }
 
-func run(t *testing.T, opts pipeline.Options) {
+func run(t *testing.T, opts flow.Options) {
 	t.Helper()
-	if err := pipeline.New(opts).Run(t.Context()); err != nil {
+	if err := flow.New(opts).Run(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -88,7 +89,7 @@ func (w *world) intn(n int) int {
 	return w.rand.IntN(n)
 }
 
-func (w *world) write(_ context.Context, items []*pipeline.Item) {
+func (w *world) write(_ context.Context, items []*flow.Item) {
 	time.Sleep(time.Duration(w.intn(20)) * time.Millisecond)
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -112,9 +113,9 @@ func TestSettledNeverPassesAnOwedDocumentAndIDsKeepTheirOrder(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			w := &world{rand: rand.New(rand.NewPCG(seed, 0)), owed: map[string]int64{}, dead: map[string]bool{}, held: map[string]string{}}
 			model, settled, added := map[string]string{}, 0, 0
-			source := func(ctx context.Context, in *pipeline.Intake) error {
+			source := func(ctx context.Context, in *flow.Intake) error {
 				stream, offset, previous := in.Open(), int64(w.intn(1000)), int64(-1)
-				stream.OnSettled = func(*pipeline.Record, pipeline.Outcome) { settled++ }
+				stream.OnSettled = func(*flow.Record, flow.Outcome) { settled++ }
 				for ; added < 150; added++ {
 					offset += 1 + int64(w.intn(3)/2) // with gaps
 					r, key := record(offset, ""), w.intn(8)
@@ -166,13 +167,13 @@ func TestSettledNeverPassesAnOwedDocumentAndIDsKeepTheirOrder(t *testing.T) {
 func TestAHungWriteHoldsBackOnlyItsOwnStream(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		release := make(chan struct{})
-		sink := each(func(it *pipeline.Item) pipeline.Verdict {
+		sink := each(func(it *flow.Item) pipeline.Verdict {
 			if it.Body == "hang" {
 				<-release
 			}
 			return pipeline.Stored
 		})
-		run(t, options(func(_ context.Context, in *pipeline.Intake) error {
+		run(t, options(func(_ context.Context, in *flow.Intake) error {
 			hung, other := in.Open(), in.Open()
 			for offset, value := range []string{"a", "b", "hang", "d"} {
 				in.Add(hung, record(int64(offset), value))
@@ -200,14 +201,14 @@ func TestAnOutageKeepsToTheBudgetAndAStopIsBounded(t *testing.T) {
 		ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 		defer stop()
 		added, start := 0, time.Now()
-		var stream *pipeline.Stream
-		p := pipeline.New(options(func(ctx context.Context, in *pipeline.Intake) error {
+		var stream *flow.Stream
+		p := flow.New(options(func(ctx context.Context, in *flow.Intake) error {
 			for stream = in.Open(); in.AwaitRoom(ctx); added++ {
 				in.Add(stream, record(int64(added), strings.Repeat("x", 512)))
 				in.Flush()
 			}
 			return ctx.Err()
-		}, func(context.Context, []*pipeline.Item) {}))
+		}, func(context.Context, []*flow.Item) {}))
 		if err := p.Run(ctx); err != nil || added != 16 || time.Since(start) != time.Minute+time.Second {
 			t.Errorf("added %d records and took %s: %v", added, time.Since(start), err)
 		}
@@ -227,7 +228,7 @@ func TestATrickleThatWaitsBesideABusyStreamKeepsToTheBudget(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		const budget = 1 << 20
-		opts := options(func(ctx context.Context, in *pipeline.Intake) error {
+		opts := options(func(ctx context.Context, in *flow.Intake) error {
 			busy, quiet, before := in.Open(), in.Open(), heap()
 			defer quiet.Close()
 			for round := range int64(200) {
@@ -242,7 +243,7 @@ func TestATrickleThatWaitsBesideABusyStreamKeepsToTheBudget(t *testing.T) {
 				t.Errorf("200 small records hold %d KiB", held>>10)
 			}
 			return nil
-		}, each(func(it *pipeline.Item) pipeline.Verdict {
+		}, each(func(it *flow.Item) pipeline.Verdict {
 			if it.Body == "blocked" {
 				return pipeline.Blocked
 			}
@@ -259,14 +260,14 @@ func TestWritesShrinkUnderPressureAndRecover(t *testing.T) {
 			mu    sync.Mutex
 			sizes []int
 		)
-		opts := options(func(ctx context.Context, in *pipeline.Intake) error {
+		opts := options(func(ctx context.Context, in *flow.Intake) error {
 			stream := in.Open()
 			for offset := range int64(20_000) {
 				in.AwaitRoom(ctx)
 				in.Add(stream, record(offset, strings.Repeat("x", 1000)))
 			}
 			return nil
-		}, func(_ context.Context, items []*pipeline.Item) {
+		}, func(_ context.Context, items []*flow.Item) {
 			time.Sleep(10 * time.Millisecond)
 			mu.Lock()
 			defer mu.Unlock()
@@ -284,8 +285,8 @@ func TestWritesShrinkUnderPressureAndRecover(t *testing.T) {
 
 func TestWithoutDeadLettersAFailureHalts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var stream *pipeline.Stream
-		opts := options(func(ctx context.Context, in *pipeline.Intake) error {
+		var stream *flow.Stream
+		opts := options(func(ctx context.Context, in *flow.Intake) error {
 			stream = in.Open()
 			for offset, value := range []string{"a", "bad", "c"} {
 				in.Add(stream, record(int64(offset), value))
@@ -293,14 +294,14 @@ func TestWithoutDeadLettersAFailureHalts(t *testing.T) {
 			in.Flush()
 			<-ctx.Done()
 			return nil
-		}, each(func(it *pipeline.Item) pipeline.Verdict {
+		}, each(func(it *flow.Item) pipeline.Verdict {
 			if it.Body == "bad" {
 				return pipeline.Rejected
 			}
 			return pipeline.Stored
 		}))
 		opts.DeadLetters = nil
-		halt, ok := errors.AsType[*pipeline.HaltError](pipeline.New(opts).Run(t.Context()))
+		halt, ok := errors.AsType[*pipeline.HaltError](flow.New(opts).Run(t.Context()))
 		if !ok || halt.Position.Offset != 1 || stream.Settled() != 1 {
 			t.Errorf("halted with %v, settled at %d", halt, stream.Settled())
 		}
@@ -309,7 +310,7 @@ func TestWithoutDeadLettersAFailureHalts(t *testing.T) {
 
 func TestABacklogBehindABlockWaitsOutTheLimitOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		opts := options(func(ctx context.Context, in *pipeline.Intake) error {
+		opts := options(func(ctx context.Context, in *flow.Intake) error {
 			stream := in.Open()
 			for offset := range int64(1000) {
 				in.AwaitRoom(ctx)
@@ -317,11 +318,11 @@ func TestABacklogBehindABlockWaitsOutTheLimitOnce(t *testing.T) {
 				in.Flush()
 			}
 			return nil
-		}, each(func(*pipeline.Item) pipeline.Verdict { return pipeline.Blocked }))
+		}, each(func(*flow.Item) pipeline.Verdict { return pipeline.Blocked }))
 		opts.StuckAfter = time.Hour
-		p, start := pipeline.New(opts), time.Now()
+		p, start := flow.New(opts), time.Now()
 		err := p.Run(t.Context())
-		if took := time.Since(start); err != nil || took < time.Hour || took > time.Hour+time.Minute || p.Stats().Records[pipeline.OutcomeDeadLettered] != 1000 {
+		if took := time.Since(start); err != nil || took < time.Hour || took > time.Hour+time.Minute || p.Stats().Records[flow.OutcomeDeadLettered] != 1000 {
 			t.Errorf("took %s, with %+v: %v", took, p.Stats(), err)
 		}
 	})

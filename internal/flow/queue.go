@@ -1,4 +1,4 @@
-package pipeline
+package flow
 
 // queue is a first-in, first-out list of items that reuses its memory.
 type queue struct {

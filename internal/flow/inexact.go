@@ -1,4 +1,4 @@
-package pipeline
+package flow
 
 // Flaw is a way in which a stored field does not mean what it meant in its record. Its text is a stored format.
 type Flaw string

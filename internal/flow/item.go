@@ -1,6 +1,7 @@
-package pipeline
+package flow
 
 import (
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/fieldtype"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -34,7 +35,7 @@ type Item struct {
 	// the record's earlier letters have many copies of it already.
 	Brief bool
 	// Script, if not nil, is run by an update in place of a merge.
-	Script *Script
+	Script *pipeline.Script
 	// Key is the record's key, decoded if it has a schema.
 	Key []byte
 	// Definition is the name in the master list that Index was made from, or empty if there is none.
@@ -42,7 +43,7 @@ type Item struct {
 	// Trace holds the ids by which the message can be traced.
 	Trace []string
 	// Failure says why the item is a dead letter. It is nil for any other item.
-	Failure *Cause
+	Failure *pipeline.Cause
 	// Result is set by whoever last handled the item.
 	Result Result
 	// Memo is the Sink's own, and is kept between its attempts. Memo and Result are all that a Sink may change.
@@ -52,75 +53,13 @@ type Item struct {
 	wait  *wait
 }
 
-// Script is an update script. It reads the item's body as params.doc.
-type Script struct {
-	Source string
-	// Params is the text of a JSON object, or empty.
-	Params string
-}
-
-// Verdict is a Sink's answer for one item.
-type Verdict uint8
-
-// The verdicts.
-const (
-	// Pressure has the item sent again after a delay, and makes the pipeline send less for a while.
-	Pressure Verdict = iota
-	// Stored means that the write took effect, or needed not to.
-	Stored
-	// Rescued is Stored, with some of the body moved aside.
-	Rescued
-	// Resend has the item sent again at once. The Sink must bound how often it asks for this.
-	Resend
-	// Blocked has the item sent again until an operator has removed the cause.
-	Blocked
-	// Rejected means that this item will never be accepted.
-	Rejected
-)
-
-// IsStored reports whether the item needs no further attempt, and is no failure.
-func (v Verdict) IsStored() bool { return v == Stored || v == Rescued }
-
 // Result is a verdict and, unless the item was stored, its cause.
 type Result struct {
-	Verdict Verdict
-	Cause   *Cause
+	Verdict pipeline.Verdict
+	Cause   *pipeline.Cause
 	// Inexact, which is optional, has the fields of a stored item that have a flaw.
 	Inexact []Inexact
 }
-
-// Stage names the step at which a record failed.
-type Stage string
-
-// The stages, in the order in which a record passes them.
-const (
-	StageDecode  Stage = "decode"
-	StageFilter  Stage = "filter"
-	StageIndexer Stage = "indexer"
-	StageRoute   Stage = "route"
-	StageIndex   Stage = "index"
-)
-
-// Cause says why an item was not stored.
-type Cause struct {
-	Stage Stage
-	// Reason is short, and quotes no value of a message, so it can be logged and grouped by.
-	Reason string
-	// Remedy says what to do, and is as safe as Reason.
-	Remedy string
-	// Err is the underlying error, if any. Its text may quote values.
-	Err error
-}
-
-func (c *Cause) Error() string {
-	if c.Remedy == "" {
-		return c.Reason
-	}
-	return c.Reason + "; " + c.Remedy
-}
-
-// Unwrap returns the underlying error.
-func (c *Cause) Unwrap() error { return c.Err }
 
 // actionLineBytes stands for an action line, apart from its index and id.
 const actionLineBytes = 32
