@@ -443,7 +443,7 @@ func wantInOrderModel(t *testing.T, padding int) {
 	}
 }
 
-func TestReplayHoldsLittleOfItsBacklog(t *testing.T) {
+func TestReplayHoldsFewLettersAtATime(t *testing.T) {
 	const messages, mostMegabytes = 4000, 80
 	for _, c := range []struct{ name, sink, flag string }{
 		{"letters", `"onReject":"deadLetter"`, "--json"},

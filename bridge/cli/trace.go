@@ -16,7 +16,7 @@ type traceCommand struct {
 	Follow bool     `short:"f" help:"Keep watching: for new messages with the id, or until the record is consumed."`
 	Index  []string `placeholder:"NAME" help:"Look in these indices or patterns in place of the bridge's."`
 	Limit  int      `default:"1000" placeholder:"N" help:"Take the newest N documents (${default})."`
-	JSON   bool     `help:"Print JSON Lines: each message, or the record's fate."`
+	JSON   bool     `help:"Print JSON Lines: each message, or what became of the record."`
 }
 
 const (
@@ -51,7 +51,7 @@ func (c traceCommand) Run(in *invocation) error {
 
 // findingOf makes it a finding when nothing is known of the id, or something is wrong with the record.
 func findingOf(timeline inspect.Timeline) error {
-	if fate := timeline.Fate; len(timeline.Steps) == 0 || fate != nil && fate.Troubling() {
+	if status := timeline.Record; len(timeline.Steps) == 0 || status != nil && status.Troubling() {
 		return errFinding
 	}
 	return nil
@@ -60,7 +60,7 @@ func findingOf(timeline inspect.Timeline) error {
 // follow outlasts an outage, and says each trouble once.
 func (c traceCommand) follow(in *invocation, bridge *inspect.Bridge, p *timelinePrinter, last inspect.Timeline) error {
 	var trouble string
-	for last.Fate == nil || last.Fate.Pending() {
+	for last.Record == nil || last.Record.Pending() {
 		if !in.pause(followInterval) {
 			return nil
 		}
@@ -72,9 +72,9 @@ func (c traceCommand) follow(in *invocation, bridge *inspect.Bridge, p *timeline
 			}
 			continue
 		}
-		if timeline.Fate == nil {
+		if timeline.Record == nil {
 			err = p.printNewSteps(timeline.Steps)
-		} else if timeline.Fate.Outcome != last.Fate.Outcome {
+		} else if timeline.Record.Outcome != last.Record.Outcome {
 			err = p.print(c.ID, timeline)
 		}
 		if err != nil {
@@ -103,15 +103,15 @@ type timelinePrinter struct {
 func (p *timelinePrinter) print(id string, timeline inspect.Timeline) error {
 	p.rows, p.printed, p.previous = newGrid(p.in.stdout, "TIME", ">GAP", "POSITION", "KEY", "STORED IN", "MESSAGE"), map[string]inspect.Outcome{}, time.Time{}
 	p.rows.cutTail = true
-	fate, steps := timeline.Fate, timeline.Steps
+	status, steps := timeline.Record, timeline.Steps
 	switch {
-	case fate != nil && p.json:
+	case status != nil && p.json:
 		return p.in.printJSON(struct {
-			*inspect.Fate
+			*inspect.RecordStatus
 			Steps []inspect.Step `json:"steps"`
-		}{fate, steps})
-	case fate != nil:
-		fmt.Fprintln(p.in.stdout, terminal.Line(inspect.Joined(fmt.Sprintf("%s: %s", fate.Position, fate.Outcome), fate.Why)))
+		}{status, steps})
+	case status != nil:
+		fmt.Fprintln(p.in.stdout, terminal.Line(inspect.Joined(fmt.Sprintf("%s: %s", status.Position, status.Outcome), status.Why)))
 	case len(steps) == 0:
 		fmt.Fprintf(p.in.stderr, "No message %shas the id %s.\n", p.scope, terminal.Line(id))
 	case !p.json:

@@ -45,8 +45,8 @@ func (a *App) Backfill(ctx context.Context, period Period, stderr io.Writer) (_ 
 	a.logNotices()
 	fromKafka := *a
 	fromKafka.opts.Source = nil
-	err = fromKafka.withKit(stderr, func(kit *recovery.Kit) (err error) {
-		counts, err = kit.Backfill(ctx, partitions, ranges)
+	err = fromKafka.withRecovery(stderr, func(bridge *recovery.Bridge) (err error) {
+		counts, err = bridge.Backfill(ctx, partitions, ranges)
 		return err
 	})
 	if err != nil {

@@ -48,13 +48,13 @@ func (a *App) Inspect() (*inspect.Bridge, func(), error) {
 			return route.New(opts)
 		}),
 	}
-	bridge.Kit = func() (*recovery.Kit, error) {
+	bridge.Recovery = func() (*recovery.Bridge, error) {
 		reader, err := bridge.Kafka()
 		if err != nil {
 			return nil, err
 		}
 		router, err := bridge.Router()
-		return a.newKit(reader, client, flow.Options{Transformer: router, Logger: a.opts.Logger}, io.Discard), err
+		return a.newRecovery(reader, client, flow.Options{Transformer: router, Logger: a.opts.Logger}, io.Discard), err
 	}
 	if slices.ContainsFunc(a.indices, func(index transform.Index) bool { return topicHole.MatchString(index.Name) }) && len(file.Source.Topics) > 0 {
 		bridge.Narrow = func(ctx context.Context) ([]string, error) {

@@ -17,11 +17,11 @@ func (a *App) Replay(ctx context.Context, opts replay.Options, more []string, pr
 		Deletes:   file.Sink.Tombstones == "delete" || file.Sink.DeleteIf != nil || file.Transform.Filters.Len() > 0 || a.opts.Indexer != nil,
 		Pipelines: len(a.config.pipelines()) > 0,
 	}
-	err = a.withKit(progress, func(kit *recovery.Kit) (err error) {
-		if parts.Kit = kit; opts.Rescued {
-			parts.Backlog = setaside.RescuedIn(kit.Store, append(a.searchPatterns(), more...), a.config.group(), file.Source.Reads)
+	err = a.withRecovery(progress, func(bridge *recovery.Bridge) (err error) {
+		if parts.Bridge = bridge; opts.Rescued {
+			parts.Place = setaside.RescuedIn(bridge.Store, append(a.searchPatterns(), more...), a.config.group(), file.Source.Reads)
 		} else {
-			parts.Backlog, parts.Rewrites = kit.Letters, file.Sink.DeadLetter.Topic == "" && kit.Pipeline.DeadLetters != nil
+			parts.Place, parts.Rewrites = bridge.Letters, file.Sink.DeadLetter.Topic == "" && bridge.Pipeline.DeadLetters != nil
 		}
 		report, err = replay.Run(ctx, parts, opts)
 		return err

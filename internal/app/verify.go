@@ -10,8 +10,8 @@ import (
 
 // Verify accounts for the records that the group has committed.
 func (a *App) Verify(ctx context.Context, opts verify.Options, progress io.Writer) (report verify.Report, err error) {
-	err = a.withKit(progress, func(kit *recovery.Kit) (err error) {
-		report, err = verify.Run(ctx, kit, opts)
+	err = a.withRecovery(progress, func(bridge *recovery.Bridge) (err error) {
+		report, err = verify.Run(ctx, bridge, opts)
 		return err
 	})
 	return report, err

@@ -113,8 +113,8 @@ func (r Ruling) Given(answer Answer) Ruling {
 	return r
 }
 
-// Judge rules on a write. With a claim, the ruling depends on what later records did to the id.
-func Judge(e Evidence) (Ruling, *Claim) {
+// Rule gives the ruling on a write. With a claim, the ruling depends on what later records did to the id.
+func Rule(e Evidence) (Ruling, *Claim) {
 	it, found := e.Item, e.Found
 	if e.Lettered {
 		return Ruling{Verdict: DeadLettered}, nil

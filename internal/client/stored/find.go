@@ -100,7 +100,7 @@ func (s *Store) Find(ctx context.Context, items []*flow.Item, detail Detail) ([]
 				for _, id := range ids[n] {
 					found = append(found, docs[id]...)
 				}
-				findings[i] = judge(items[i], found, t, key.compare)
+				findings[i] = bestFinding(items[i], found, t, key.compare)
 				findings[i].detach(detail&KeepContent != 0)
 			}
 			members = members[len(ids):]
@@ -182,8 +182,8 @@ func (s *Store) search(ctx context.Context, key lookup, ids [][]string) (map[str
 	return docs, err
 }
 
-// judge goes by the document that speaks best for the write.
-func judge(it *flow.Item, docs []query.Hit, t traits, compare bool) Finding {
+// bestFinding goes by the document that speaks best for the write.
+func bestFinding(it *flow.Item, docs []query.Hit, t traits, compare bool) Finding {
 	best := Finding{State: Absent}
 	if it.Action == transform.ActionDelete {
 		best.State = InPlace

@@ -23,8 +23,8 @@ type Bridge struct {
 	// Kafka and Router are called only for the questions that need them.
 	Kafka  func() (*kafkaread.Reader, error)
 	Router func() (flow.Transformer, error)
-	// Kit returns a new one each time, with which nothing can be sent.
-	Kit func() (*recovery.Kit, error)
+	// Recovery returns a new one each time, with which nothing can be sent.
+	Recovery func() (*recovery.Bridge, error)
 	// Reads reports whether the bridge subscribes to a topic.
 	Reads func(topic string) bool
 

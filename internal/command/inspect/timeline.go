@@ -17,8 +17,8 @@ import (
 // Timeline is the messages that have an id, oldest first, or the one record at a position.
 type Timeline struct {
 	Steps []Step `json:"steps"`
-	// Fate is set for a position.
-	Fate *Fate `json:"fate,omitempty"`
+	// Record is set for a position.
+	Record *RecordStatus `json:"fate,omitempty"`
 	Caveats
 }
 

@@ -30,7 +30,7 @@ const (
 )
 
 type backfill struct {
-	kit      *Kit
+	bridge   *Bridge
 	watch    *Watch
 	schedule *audit.Schedule
 	indices  map[string]occupancy
@@ -44,42 +44,42 @@ type backfill struct {
 
 // Backfill writes the records of one range for each partition, and undoes no later write to an id of
 // the user's own. The partitions are as they were before the ranges were chosen.
-func (k *Kit) Backfill(ctx context.Context, partitions []kafkaread.Partition, ranges []kafkaread.Range) (Backfilled, error) {
-	k.Letters = readable{k.Letters}
-	b := &backfill{
-		kit: k, watch: k.NewWatch(true), schedule: audit.NewSchedule(k.Pipeline.Logger),
+func (b *Bridge) Backfill(ctx context.Context, partitions []kafkaread.Partition, ranges []kafkaread.Range) (Backfilled, error) {
+	b.Letters = readable{b.Letters}
+	run := &backfill{
+		bridge: b, watch: b.NewWatch(true), schedule: audit.NewSchedule(b.Pipeline.Logger),
 		indices: make(map[string]occupancy), period: make(map[kafkaread.ID]kafkaread.Range),
 	}
-	defer b.watch.Close()
-	defer b.schedule.Close()
-	b.watch.exhaustive, b.watch.Noted = true, ranges
+	defer run.watch.Close()
+	defer run.schedule.Close()
+	run.watch.exhaustive, run.watch.Noted = true, ranges
 	for _, r := range ranges {
-		b.period[r.ID] = r
+		run.period[r.ID] = r
 	}
-	if err := b.plan(ctx, ranges); err != nil {
+	if err := run.plan(ctx, ranges); err != nil {
 		return Backfilled{}, err
 	}
-	err := b.watch.Rewrite(ctx, b.schedule, Delivery{AsRun: true, OnSettled: b.count, OnFailure: func(*flow.Item) bool { return true }})
+	err := run.watch.Rewrite(ctx, run.schedule, Delivery{AsRun: true, OnSettled: run.count, OnFailure: func(*flow.Item) bool { return true }})
 	if err != nil {
-		return b.counts, err
+		return run.counts, err
 	}
-	b.counts.Superseded = b.records
-	for _, count := range b.counts.Counts {
-		b.counts.Superseded = max(b.counts.Superseded-count, 0)
+	run.counts.Superseded = run.records
+	for _, count := range run.counts.Counts {
+		run.counts.Superseded = max(run.counts.Superseded-count, 0)
 	}
-	return b.counts, b.yieldToBridge(ctx, partitions)
+	return run.counts, run.yieldToBridge(ctx, partitions)
 }
 
 func (b *backfill) plan(ctx context.Context, ranges []kafkaread.Range) error {
-	bar, end := b.kit.Begin("planning", kafkaread.Total(ranges))
+	bar, end := b.bridge.Begin("planning", kafkaread.Total(ranges))
 	defer end()
 	var (
 		batch [][]flow.Item
 		bytes int
 	)
-	err := b.kit.Read(ctx, ranges, func(record flow.Record) error {
+	err := b.bridge.Read(ctx, ranges, func(record flow.Record) error {
 		bar.Add(1)
-		items, err := b.kit.Route(ctx, &record)
+		items, err := b.bridge.Route(ctx, &record)
 		if b.records++; err != nil {
 			return err
 		} else if len(items) == 0 {
@@ -143,7 +143,7 @@ func (b *backfill) occupancyOf(ctx context.Context, index string) (occupancy, er
 	if known {
 		return state, nil
 	}
-	vacant, exists, err := b.kit.Store.Vacant(ctx, index)
+	vacant, exists, err := b.bridge.Store.Vacant(ctx, index)
 	if vacant && exists {
 		state = empty
 	} else if vacant {
@@ -166,11 +166,11 @@ func (b *backfill) yieldToBridge(ctx context.Context, before []kafkaread.Partiti
 	if b.fresh.Empty() {
 		return nil
 	}
-	members, err := b.kit.Reader.Members(ctx)
+	members, err := b.bridge.Reader.Members(ctx)
 	if err != nil {
 		return err
 	}
-	after, err := b.kit.Reader.Partitions(ctx)
+	after, err := b.bridge.Reader.Partitions(ctx)
 	if err != nil {
 		return err
 	}
@@ -187,7 +187,7 @@ func (b *backfill) yieldToBridge(ctx context.Context, before []kafkaread.Partiti
 	if !running {
 		return nil
 	}
-	return b.kit.catchUp(ctx, from, &b.fresh)
+	return b.bridge.catchUp(ctx, from, &b.fresh)
 }
 
 // readable finds no letters where the login may not read them, which a run does not need.

@@ -27,13 +27,13 @@ type Account struct {
 	Tag int64
 }
 
-// Examination gathers the evidence on records, and has it judged.
+// Examination gathers the evidence on records, and accounts for each.
 type Examination struct {
 	Watch *Watch
 	// OnEvidence, which is optional, sees the evidence on each write.
 	OnEvidence func(audit.Evidence)
 
-	kit *Kit
+	bridge *Bridge
 	// read holds the offsets that the bridge has read of each partition, since it took over the group.
 	read     map[kafkaread.ID]kafkaread.Range
 	conclude func(Account)
@@ -53,10 +53,10 @@ type routed struct {
 }
 
 // Examine returns an Examination, which the caller closes. It calls conclude once for each record. Those with a flaw come in order.
-func (k *Kit) Examine(partitions []kafkaread.Partition, forRepair bool, conclude func(Account)) *Examination {
+func (b *Bridge) Examine(partitions []kafkaread.Partition, forRepair bool, conclude func(Account)) *Examination {
 	e := &Examination{
-		Watch: k.NewWatch(forRepair), kit: k, conclude: conclude,
-		read: make(map[kafkaread.ID]kafkaread.Range), pending: spool.New(k.Pipeline.Logger),
+		Watch: b.NewWatch(forRepair), bridge: b, conclude: conclude,
+		read: make(map[kafkaread.ID]kafkaread.Range), pending: spool.New(b.Pipeline.Logger),
 	}
 	for _, p := range partitions {
 		read := kafkaread.Range{ID: p.ID, From: p.End, To: p.Committed}
@@ -66,7 +66,7 @@ func (k *Kit) Examine(partitions []kafkaread.Partition, forRepair bool, conclude
 		e.read[p.ID] = read
 	}
 	if forRepair {
-		e.schedule = audit.NewSchedule(k.Pipeline.Logger)
+		e.schedule = audit.NewSchedule(b.Pipeline.Logger)
 	}
 	return e
 }
@@ -82,7 +82,7 @@ func (e *Examination) Close() {
 
 // Add takes a record.
 func (e *Examination) Add(ctx context.Context, record *flow.Record, tag int64) error {
-	items, err := e.kit.Route(ctx, record)
+	items, err := e.bridge.Route(ctx, record)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (e *Examination) lookUp(ctx context.Context) error {
 			items = append(items, &r.items[i])
 		}
 	}
-	findings, err := e.kit.Store.Find(ctx, items, stored.CompareOwnIDs|stored.KeepContent)
+	findings, err := e.bridge.Store.Find(ctx, items, stored.CompareOwnIDs|stored.KeepContent)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (e *Examination) lookUp(ctx context.Context) error {
 			unplaced = append(unplaced, it.Record)
 		}
 	}
-	letters, err := e.kit.Letters.At(ctx, slices.Compact(unplaced))
+	letters, err := e.bridge.Letters.At(ctx, slices.Compact(unplaced))
 	if err != nil {
 		return err
 	}
@@ -129,10 +129,10 @@ func (e *Examination) lookUp(ctx context.Context) error {
 			})
 			evidence[i] = audit.Evidence{
 				Item: it, Found: found, Lettered: found.State != stored.InPlace && letters.Covers(it, r.items),
-				Read: e.read[kafkaread.IDAt(it.Record.Position)], Indexer: e.kit.Indexer != "",
+				Read: e.read[kafkaread.IDAt(it.Record.Position)], Indexer: e.bridge.Indexer != "",
 			}
 		}
-		e.judge(evidence, r.tag)
+		e.account(evidence, r.tag)
 		findings = findings[len(r.items):]
 	}
 	clear(e.batch)
@@ -140,8 +140,8 @@ func (e *Examination) lookUp(ctx context.Context) error {
 	return nil
 }
 
-// judge takes the evidence on one record.
-func (e *Examination) judge(evidence []audit.Evidence, tag int64) {
+// account takes the evidence on one record.
+func (e *Examination) account(evidence []audit.Evidence, tag int64) {
 	var (
 		decided []Account
 		worst   Account
@@ -151,7 +151,7 @@ func (e *Examination) judge(evidence []audit.Evidence, tag int64) {
 			e.OnEvidence(ev)
 		}
 		e.Watch.Note(ev.Item, ev.Lettered)
-		ruling, claim := audit.Judge(ev)
+		ruling, claim := audit.Rule(ev)
 		if claim != nil {
 			e.Watch.Ask(ev.Item, claim, ruling, tag)
 			continue
@@ -239,7 +239,7 @@ func (e *Examination) RemoveCopies(ctx context.Context) (refusals map[string]err
 	flush := func() error {
 		for index, docs := range copies {
 			if refusals[index] == nil {
-				refusals[index] = e.kit.Store.Remove(ctx, docs)
+				refusals[index] = e.bridge.Store.Remove(ctx, docs)
 			}
 		}
 		clear(copies)

@@ -29,7 +29,7 @@ type Watch struct {
 	// Noted lists the offsets whose writes the caller has noted, and that need no second read.
 	Noted []kafkaread.Range
 
-	kit *Kit
+	bridge *Bridge
 	// exhaustive is set if the later writes matter even once every claim has fallen.
 	exhaustive bool
 	// from holds the first offset of each partition that may be later than a question's record.
@@ -39,9 +39,9 @@ type Watch struct {
 }
 
 // NewWatch returns a Watch, which the caller closes. Only one that resends can plan a Rewrite.
-func (k *Kit) NewWatch(resends bool) *Watch {
+func (b *Bridge) NewWatch(resends bool) *Watch {
 	return &Watch{
-		Ledger: audit.NewLedger(k.Pipeline.Logger, resends), kit: k,
+		Ledger: audit.NewLedger(b.Pipeline.Logger, resends), bridge: b,
 		from: make(map[kafkaread.ID]int64), ends: make(map[kafkaread.ID]int64), seen: make(map[kafkaread.ID]int64),
 	}
 }
@@ -66,7 +66,7 @@ func (w *Watch) LookAhead(ctx context.Context) error {
 	if len(w.from) == 0 {
 		return nil
 	}
-	partitions, err := w.kit.partitions(ctx, w.from)
+	partitions, err := w.bridge.partitions(ctx, w.from)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (w *Watch) LookAhead(ctx context.Context) error {
 	if err := w.read(ctx, kafkaread.Without(own, w.Noted), !w.exhaustive); err != nil {
 		return err
 	}
-	starts, err := w.kit.Reader.OffsetsAt(ctx, partitions, w.Since)
+	starts, err := w.bridge.Reader.OffsetsAt(ctx, partitions, w.Since)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (w *Watch) CatchUp(ctx context.Context) error {
 	if len(w.from) == 0 {
 		return nil
 	}
-	partitions, err := w.kit.partitions(ctx, w.seen)
+	partitions, err := w.bridge.partitions(ctx, w.seen)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (w *Watch) CatchUp(ctx context.Context) error {
 	if w.reach(partitions); kafkaread.Total(news) == 0 {
 		return nil
 	}
-	w.kit.Store.Forget()
+	w.bridge.Store.Forget()
 	return w.read(ctx, news, false)
 }
 
@@ -129,8 +129,8 @@ func orStart(partitions []kafkaread.Partition, known map[kafkaread.ID]int64) map
 }
 
 // partitions lists the bridge's partitions, and those of any topic in needed that it no longer reads.
-func (k *Kit) partitions(ctx context.Context, needed map[kafkaread.ID]int64) ([]kafkaread.Partition, error) {
-	partitions, err := k.Reader.Partitions(ctx)
+func (b *Bridge) partitions(ctx context.Context, needed map[kafkaread.ID]int64) ([]kafkaread.Partition, error) {
+	partitions, err := b.Reader.Partitions(ctx)
 	var former []string
 	for id := range needed {
 		if !slices.ContainsFunc(partitions, func(p kafkaread.Partition) bool { return p.Topic == id.Topic }) {
@@ -140,7 +140,7 @@ func (k *Kit) partitions(ctx context.Context, needed map[kafkaread.ID]int64) ([]
 	if err != nil || former == nil {
 		return partitions, err
 	}
-	more, err := k.Reader.Partitions(ctx, former...)
+	more, err := b.Reader.Partitions(ctx, former...)
 	return append(partitions, more...), err
 }
 
@@ -152,7 +152,7 @@ func lower(offsets map[kafkaread.ID]int64, id kafkaread.ID, offset int64) {
 
 // read notes the writes that concern the watch. With untilAnswered, it stops once no claim stands.
 func (w *Watch) read(ctx context.Context, ranges []kafkaread.Range, untilAnswered bool) error {
-	bar, end := w.kit.Begin("looking for later writes", kafkaread.Total(ranges))
+	bar, end := w.bridge.Begin("looking for later writes", kafkaread.Total(ranges))
 	defer end()
 	var (
 		batch            [][]flow.Item
@@ -175,8 +175,8 @@ func (w *Watch) read(ctx context.Context, ranges []kafkaread.Range, untilAnswere
 	}
 	err := flush()
 	if due = 0; err == nil {
-		err = w.kit.Read(ctx, ranges, func(record flow.Record) error {
-			items, err := w.kit.Route(ctx, &record)
+		err = w.bridge.Read(ctx, ranges, func(record flow.Record) error {
+			items, err := w.bridge.Route(ctx, &record)
 			if slices.ContainsFunc(items, func(it flow.Item) bool { return w.Concerns(&it) }) {
 				batch, bytes = append(batch, items), bytes+Weight(&record, items)
 			}
@@ -201,7 +201,7 @@ func (w *Watch) noteBatch(ctx context.Context, batch [][]flow.Item) error {
 	for i, items := range batch {
 		records[i] = items[0].Record
 	}
-	letters, err := w.kit.Letters.At(ctx, records)
+	letters, err := w.bridge.Letters.At(ctx, records)
 	if err != nil {
 		return err
 	}

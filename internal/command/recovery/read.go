@@ -10,7 +10,7 @@ import (
 
 // Read is Reader.Read for a command that reads many times. Each read has threads of its own, and
 // glibc would keep what they fetched, in up to eight pools for each core.
-func (k *Kit) Read(ctx context.Context, ranges []kafkaread.Range, visit func(flow.Record) error) error {
+func (b *Bridge) Read(ctx context.Context, ranges []kafkaread.Range, visit func(flow.Record) error) error {
 	defer malloc.ReleaseFreed()
-	return k.Reader.Read(ctx, ranges, visit)
+	return b.Reader.Read(ctx, ranges, visit)
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
-// Kit holds the parts of a bridge. It is for use by one goroutine.
-type Kit struct {
+// Bridge holds the parts of a bridge that reads from outside its group. It is for use by one goroutine.
+type Bridge struct {
 	Reader *kafkaread.Reader
 	Store  *stored.Store
 	// Letters says which records are dead letters.
@@ -36,23 +36,23 @@ type Kit struct {
 }
 
 // Begin shows the progress of a step, in place of the one that it is part of, until end is called.
-func (k *Kit) Begin(label string, total int64) (bar *terminal.Bar, end func()) {
-	outer := k.bar
+func (b *Bridge) Begin(label string, total int64) (bar *terminal.Bar, end func()) {
+	outer := b.bar
 	if outer != nil {
 		outer.Hide(true)
 	}
-	k.bar = terminal.StartBar(k.Progress, label, total)
-	return k.bar, func() {
-		k.bar.Finish()
-		if k.bar = outer; outer != nil {
+	b.bar = terminal.StartBar(b.Progress, label, total)
+	return b.bar, func() {
+		b.bar.Finish()
+		if b.bar = outer; outer != nil {
 			outer.Hide(false)
 		}
 	}
 }
 
 // Route returns a record's items under today's config. A failure that says nothing about the record is an error.
-func (k *Kit) Route(ctx context.Context, record *flow.Record) ([]flow.Item, error) {
-	items := k.Pipeline.Transformer.AppendItems(ctx, nil, record)
+func (b *Bridge) Route(ctx context.Context, record *flow.Record) ([]flow.Item, error) {
+	items := b.Pipeline.Transformer.AppendItems(ctx, nil, record)
 	if len(items) > 0 && items[0].Result.Verdict == pipeline.Blocked {
 		return nil, fmt.Errorf("cannot read %s: %w", record.Position, items[0].Result.Cause)
 	}
@@ -73,18 +73,18 @@ func Weight(record *flow.Record, items []flow.Item) int {
 
 // CheckIndexer fails if the group's commits were made with another indexer than this program's.
 // With tolerant, it only warns.
-func (k *Kit) CheckIndexer(partitions []kafkaread.Partition, tolerant bool) error {
-	i := slices.IndexFunc(partitions, func(p kafkaread.Partition) bool { return p.Note != nil && p.Note.Indexer != k.Indexer })
+func (b *Bridge) CheckIndexer(partitions []kafkaread.Partition, tolerant bool) error {
+	i := slices.IndexFunc(partitions, func(p kafkaread.Partition) bool { return p.Note != nil && p.Note.Indexer != b.Indexer })
 	if i < 0 {
 		return nil
 	}
 	const remedy = "run this command from the bridge's own binary"
 	p := partitions[i]
-	problem := fmt.Sprintf("the group reads %s with %s, and this program has %s", p.ID, describe(p.Note.Indexer), describe(k.Indexer))
+	problem := fmt.Sprintf("the group reads %s with %s, and this program has %s", p.ID, describe(p.Note.Indexer), describe(b.Indexer))
 	if !tolerant {
 		return fmt.Errorf("%s; %s, or pass --force to write this program's documents", problem, remedy)
 	}
-	k.Pipeline.Logger.Warn(problem+", so its documents may differ", "remedy", remedy)
+	b.Pipeline.Logger.Warn(problem+", so its documents may differ", "remedy", remedy)
 	return nil
 }
 

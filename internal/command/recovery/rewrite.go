@@ -23,13 +23,13 @@ const (
 // Rewrite sends a schedule, and then applies again whatever a running bridge may have written to
 // those ids since the watch first looked. It sets the delivery's Source and Transformer.
 func (w *Watch) Rewrite(ctx context.Context, schedule *audit.Schedule, d Delivery) error {
-	k, onFailure := w.kit, d.OnFailure
-	defer k.Store.Forget()
-	bar, end := k.Begin("writing", int64(schedule.Len()))
+	b, onFailure := w.bridge, d.OnFailure
+	defer b.Store.Forget()
+	bar, end := b.Begin("writing", int64(schedule.Len()))
 	defer end()
 	err := schedule.Batches(batchTasks, func(tasks []audit.Task) error {
 		defer malloc.ReleaseFreed()
-		source := &kafkaread.Source{Reader: k.Reader, OnSettled: d.OnSettled, OnProgress: bar.Add, Repeats: d.AsRun}
+		source := &kafkaread.Source{Reader: b.Reader, OnSettled: d.OnSettled, OnProgress: bar.Add, Repeats: d.AsRun}
 		for _, t := range tasks {
 			if at, last := kafkaread.RangeAt(t.Position), len(source.Ranges)-1; last >= 0 && source.Ranges[last].ID == at.ID && source.Ranges[last].To >= at.From {
 				source.Ranges[last].To = at.To
@@ -37,17 +37,17 @@ func (w *Watch) Rewrite(ctx context.Context, schedule *audit.Schedule, d Deliver
 				source.Ranges = append(source.Ranges, at)
 			}
 		}
-		d.Source, d.Transformer = source, k.only(func(it *flow.Item) bool { return taskFor(tasks, it) != nil })
+		d.Source, d.Transformer = source, b.only(func(it *flow.Item) bool { return taskFor(tasks, it) != nil })
 		d.OnFailure = func(it *flow.Item) bool {
 			t := taskFor(tasks, it)
 			return (t == nil || !t.Follows) && onFailure(it)
 		}
-		return k.Send(ctx, d)
+		return b.Send(ctx, d)
 	})
 	if err != nil {
 		return err
 	}
-	return k.catchUp(ctx, w.ends, &schedule.Touched)
+	return b.catchUp(ctx, w.ends, &schedule.Touched)
 }
 
 // taskFor returns nil if no task names the item.
@@ -65,17 +65,17 @@ func taskFor(tasks []audit.Task, it *flow.Item) *audit.Task {
 }
 
 // catchUp applies again the writes to some ids from the offsets on, and then those that came meanwhile, until none did.
-func (k *Kit) catchUp(ctx context.Context, from map[kafkaread.ID]int64, ids *audit.IDs) error {
+func (b *Bridge) catchUp(ctx context.Context, from map[kafkaread.ID]int64, ids *audit.IDs) error {
 	for round := 0; !ids.Empty(); round++ {
 		if round == maxCatchUps {
-			k.Pipeline.Logger.Warn("some of these ids are written all the time, so one may be a write behind until its next", "remedy", "run kebridge verify")
+			b.Pipeline.Logger.Warn("some of these ids are written all the time, so one may be a write behind until its next", "remedy", "run kebridge verify")
 			break
 		}
-		partitions, err := k.partitions(ctx, from)
+		partitions, err := b.partitions(ctx, from)
 		if err != nil {
 			return err
 		}
-		source := &kafkaread.Source{Reader: k.Reader, Ranges: onward(partitions, orStart(partitions, from))}
+		source := &kafkaread.Source{Reader: b.Reader, Ranges: onward(partitions, orStart(partitions, from))}
 		from = make(map[kafkaread.ID]int64)
 		for _, p := range partitions {
 			from[p.ID] = p.End
@@ -85,7 +85,7 @@ func (k *Kit) catchUp(ctx context.Context, from map[kafkaread.ID]int64, ids *aud
 			before = ids
 		)
 		ids = new(audit.IDs)
-		later := k.only(func(it *flow.Item) bool {
+		later := b.only(func(it *flow.Item) bool {
 			follows := audit.Shares(it) && it.Script == nil && before.MayHave(it.Index, it.ID) // a script must run once
 			if follows {
 				mu.Lock()
@@ -95,7 +95,7 @@ func (k *Kit) catchUp(ctx context.Context, from map[kafkaread.ID]int64, ids *aud
 			return follows
 		})
 		// A write that fails here has its dead letter, or gets it when the bridge comes to it.
-		if err := k.Send(ctx, Delivery{Source: source, Transformer: later, OnFailure: func(*flow.Item) bool { return false }}); err != nil {
+		if err := b.Send(ctx, Delivery{Source: source, Transformer: later, OnFailure: func(*flow.Item) bool { return false }}); err != nil {
 			return fmt.Errorf("cannot apply the later writes again: %w", err)
 		}
 		malloc.ReleaseFreed()

@@ -25,9 +25,9 @@ type Delivery struct {
 
 // Send runs the pipeline until the source ends. It waits out refusals as a run does, but gives up on no record.
 // Searches see its writes only after Store.Forget.
-func (k *Kit) Send(ctx context.Context, d Delivery) error {
-	opts := k.Pipeline
-	if !k.opened {
+func (b *Bridge) Send(ctx context.Context, d Delivery) error {
+	opts := b.Pipeline
+	if !b.opened {
 		for _, sink := range []flow.Sink{opts.Sink, opts.DeadLetters} {
 			if sink == nil {
 				continue
@@ -36,21 +36,21 @@ func (k *Kit) Send(ctx context.Context, d Delivery) error {
 				return err
 			}
 		}
-		k.opened, k.failures = true, logfold.New(opts.Logger)
+		b.opened, b.failures = true, logfold.New(opts.Logger)
 	}
 	opts.Source, opts.Transformer, opts.Skip, opts.Sink = d.Source, d.Transformer, nil, openSink{opts.Sink}
 	if !d.AsRun {
 		opts.StuckAfter = 0
 	}
 	if !d.AsRun || opts.DeadLetters != nil {
-		opts.DeadLetters, opts.FailuresLogged = failureSink{openSink{opts.DeadLetters}, d.OnFailure, k.failures}, true
+		opts.DeadLetters, opts.FailuresLogged = failureSink{openSink{opts.DeadLetters}, d.OnFailure, b.failures}, true
 	}
 	return cmp.Or(flow.New(opts).Run(ctx), ctx.Err())
 }
 
 // only returns today's router, less the items for which keep is false.
-func (k *Kit) only(keep func(*flow.Item) bool) flow.Transformer {
-	return selection{k.Pipeline.Transformer, keep}
+func (b *Bridge) only(keep func(*flow.Item) bool) flow.Transformer {
+	return selection{b.Pipeline.Transformer, keep}
 }
 
 type selection struct {

@@ -16,8 +16,8 @@ func (r *replay) work(ctx context.Context, entries []*setaside.Entry, from feed)
 	if len(entries) == 0 {
 		return nil
 	}
-	defer r.Kit.Store.Forget()
-	later := outlook{watch: r.Kit.NewWatch(!r.opts.DryRun), byStep: make(map[writeKey]*write)}
+	defer r.Bridge.Store.Forget()
+	later := laterWrites{watch: r.Bridge.NewWatch(!r.opts.DryRun), byStep: make(map[writeKey]*write)}
 	defer later.watch.Close()
 	var putOff []*setaside.Entry
 	err := r.inBatches(ctx, entries, from, &later, func(jobs []*job, last bool) error {
@@ -42,7 +42,7 @@ func (r *replay) work(ctx context.Context, entries []*setaside.Entry, from feed)
 }
 
 // inBatches calls use with jobs that are planned.
-func (r *replay) inBatches(ctx context.Context, entries []*setaside.Entry, from feed, later *outlook, use func(jobs []*job, last bool) error) error {
+func (r *replay) inBatches(ctx context.Context, entries []*setaside.Entry, from feed, later *laterWrites, use func(jobs []*job, last bool) error) error {
 	var (
 		batch []*job
 		bytes int
@@ -71,7 +71,7 @@ func (r *replay) inBatches(ctx context.Context, entries []*setaside.Entry, from 
 }
 
 // finish delivers and counts jobs that are planned.
-func (r *replay) finish(ctx context.Context, jobs []*job, later *outlook) error {
+func (r *replay) finish(ctx context.Context, jobs []*job, later *laterWrites) error {
 	if err := later.update(ctx); err != nil {
 		return err
 	}

@@ -56,10 +56,10 @@ func (r *replay) clear(ctx context.Context, done []remains) error {
 	for _, left := range done {
 		stale, entries = append(stale, left.stale...), append(entries, left.cleared...)
 	}
-	if err := r.Kit.Store.Remove(ctx, stale); err != nil {
+	if err := r.Bridge.Store.Remove(ctx, stale); err != nil {
 		return err
 	}
-	if err := r.Backlog.Clear(ctx, entries); err != nil {
+	if err := r.Place.Clear(ctx, entries); err != nil {
 		return err
 	}
 	for _, left := range done {
@@ -97,8 +97,8 @@ func (r *replay) confirm(ctx context.Context, jobs []*job) error {
 	if len(items) == 0 {
 		return nil
 	}
-	r.Kit.Store.Forget()
-	findings, err := r.Kit.Store.Find(ctx, items, stored.IDsOnly)
+	r.Bridge.Store.Forget()
+	findings, err := r.Bridge.Store.Find(ctx, items, stored.IDsOnly)
 	for i, found := range findings {
 		s := steps[i]
 		written := slices.DeleteFunc(found.Docs, func(doc query.Hit) bool {

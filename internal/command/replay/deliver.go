@@ -107,7 +107,7 @@ func (s *shipment) unload() {
 func (r *replay) rewrites(j *job) bool { return r.Rewrites && !j.gone }
 
 // deliver sends the jobs, and clears those that await no restore: after an interruption too.
-func (r *replay) deliver(ctx context.Context, jobs []*job, later *outlook) error {
+func (r *replay) deliver(ctx context.Context, jobs []*job, later *laterWrites) error {
 	load := &shipment{rewrites: r.rewrites, byRecord: make(map[*flow.Record]*job, len(jobs))}
 	ordered := false
 	for _, j := range jobs {
@@ -122,12 +122,12 @@ func (r *replay) deliver(ctx context.Context, jobs []*job, later *outlook) error
 	}
 	var err error
 	if len(load.jobs) > 0 {
-		err = r.Kit.Send(ctx, recovery.Delivery{Source: load, Transformer: load, OnFailure: load.onFailure})
+		err = r.Bridge.Send(ctx, recovery.Delivery{Source: load, Transformer: load, OnFailure: load.onFailure})
 		load.unload()
 	}
 	// Only under an id of the user's own does it matter to the next batch what this one has written.
 	if ordered {
-		r.Kit.Store.Forget()
+		r.Bridge.Store.Forget()
 	}
 	jobs = slices.DeleteFunc(jobs, func(j *job) bool { return err != nil && !j.settled })
 	clearing, stop := outlast(ctx)
@@ -148,8 +148,8 @@ func (r *replay) deliver(ctx context.Context, jobs []*job, later *outlook) error
 }
 
 // restore applies again what came after the writes that were sent, and then clears their entries.
-func (r *replay) restore(ctx context.Context, later *outlook) error {
-	schedule := audit.NewSchedule(r.Kit.Pipeline.Logger)
+func (r *replay) restore(ctx context.Context, later *laterWrites) error {
+	schedule := audit.NewSchedule(r.Bridge.Pipeline.Logger)
 	defer schedule.Close()
 	err := later.watch.Plan(schedule, func(q *audit.Question, _ audit.Answer) audit.Choice {
 		return audit.Choice{Follow: later.writes[q.Ticket].sent}

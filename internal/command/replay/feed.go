@@ -23,7 +23,7 @@ func (r *replay) fromKafka(ctx context.Context, entries []*setaside.Entry, take 
 		return nil, err
 	}
 	waiting := byPosition(entries)
-	err = r.Kit.Read(ctx, ranges, func(record flow.Record) error {
+	err = r.Bridge.Read(ctx, ranges, func(record flow.Record) error {
 		j := &job{record: record}
 		if j.entries, waiting[record.Position] = split(waiting[record.Position], &j.record); len(j.entries) == 0 {
 			return nil
@@ -58,7 +58,7 @@ func (r *replay) locate(ctx context.Context, entries []*setaside.Entry) ([]kafka
 	for _, e := range entries {
 		topics[e.Topic] = true
 	}
-	partitions, err := r.Kit.Reader.Partitions(ctx, slices.Collect(maps.Keys(topics))...)
+	partitions, err := r.Bridge.Reader.Partitions(ctx, slices.Collect(maps.Keys(topics))...)
 	held := make(map[kafkaread.ID]kafkaread.Range)
 	for _, p := range partitions {
 		held[p.ID] = p.All()
@@ -91,7 +91,7 @@ func comparePositions(a, b transform.Position) int {
 func (r *replay) takeCopies(ctx context.Context, entries []*setaside.Entry, take func(*job) error) error {
 	for len(entries) > 0 {
 		first := entries[0]
-		copied, whole, err := r.Backlog.Copy(ctx, first)
+		copied, whole, err := r.Place.Copy(ctx, first)
 		if err != nil {
 			return err
 		}

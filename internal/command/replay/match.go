@@ -63,7 +63,7 @@ func (r *replay) matchMoved(ctx context.Context, j *job, e *setaside.Entry) erro
 		return nil
 	}
 	if narrow(func(s *step) bool { return !s.named }); len(once) > 1 && e.Rescued {
-		copied, _, err := r.Backlog.Copy(ctx, e)
+		copied, _, err := r.Place.Copy(ctx, e)
 		if err != nil {
 			return err
 		}

@@ -63,7 +63,7 @@ func (r *replay) route(ctx context.Context, j *job) (err error) {
 	if j.gone && r.opts.Rescued {
 		r.asRescued(j)
 	} else {
-		j.items, err = r.Kit.Route(ctx, &j.record)
+		j.items, err = r.Bridge.Route(ctx, &j.record)
 	}
 	// A truncate is never applied, so its letter goes when somebody asks for it by its reason.
 	if len(j.items) == 1 && route.IsTruncate(&j.items[0]) && strings.Contains(strings.ToLower(r.opts.Reason), "truncate") {
@@ -77,7 +77,7 @@ func (r *replay) route(ctx context.Context, j *job) (err error) {
 }
 
 // plan decides what to send, as far as the engine tells.
-func (r *replay) plan(ctx context.Context, jobs []*job, later *outlook) error {
+func (r *replay) plan(ctx context.Context, jobs []*job, later *laterWrites) error {
 	if err := r.find(ctx, jobs, stored.CompareOwnIDs, func(*job, *step) bool { return true }); err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (r *replay) find(ctx context.Context, jobs []*job, detail stored.Detail, wa
 			}
 		}
 	}
-	findings, err := r.Kit.Store.Find(ctx, items, detail)
+	findings, err := r.Bridge.Store.Find(ctx, items, detail)
 	for i, found := range findings {
 		steps[i].found = found
 	}

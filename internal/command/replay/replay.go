@@ -32,8 +32,8 @@ type Options struct {
 
 // Parts are what a replay works with.
 type Parts struct {
-	Kit     *recovery.Kit
-	Backlog setaside.Backlog
+	Bridge *recovery.Bridge
+	Place  setaside.Place
 	// Rewrites is set if a new dead letter can take the place of an old one.
 	Rewrites bool
 	// Deletes and Pipelines are set if the config may delete documents, and may name an ingest pipeline.
@@ -56,17 +56,17 @@ type replay struct {
 // Run returns what it has done, even with an error.
 func Run(ctx context.Context, parts Parts, opts Options) (Report, error) {
 	r := &replay{Parts: parts, opts: opts, report: Report{DryRun: opts.DryRun, Remaining: []Remainder{}}}
-	partitions, err := r.Kit.Reader.Partitions(ctx)
+	partitions, err := r.Bridge.Reader.Partitions(ctx)
 	if err == nil {
-		err = r.Kit.CheckIndexer(partitions, opts.Force || opts.DryRun)
+		err = r.Bridge.CheckIndexer(partitions, opts.Force || opts.DryRun)
 	}
 	if err != nil {
 		return r.report, err
 	}
 	var end func()
-	r.bar, end = r.Kit.Begin("replaying", 0)
+	r.bar, end = r.Bridge.Begin("replaying", 0)
 	defer end()
-	err = r.Backlog.Pages(ctx, func(page []*setaside.Entry) error { return r.page(ctx, page) })
+	err = r.Place.Pages(ctx, func(page []*setaside.Entry) error { return r.page(ctx, page) })
 	r.report.sort()
 	return r.report, err
 }

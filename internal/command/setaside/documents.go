@@ -19,7 +19,7 @@ import (
 // engineIDLength is that of an id that the engine makes up.
 const engineIDLength = 20
 
-// Documents is a backlog in the engine.
+// Documents is a Place in the engine.
 type Documents struct {
 	store   *stored.Store
 	indices []string
@@ -134,7 +134,7 @@ func (d *Documents) entryOf(hit query.Hit) *Entry {
 	return entry
 }
 
-// Copy implements Backlog.
+// Copy implements Place.
 func (d *Documents) Copy(ctx context.Context, entry *Entry) (Copy, bool, error) {
 	var field gjson.Result
 	request := query.Request{Indices: []string{entry.Doc.Index}, Query: query.IDs(entry.Doc.ID), Limit: 100}
@@ -170,7 +170,7 @@ func (d *Documents) Copy(ctx context.Context, entry *Entry) (Copy, bool, error) 
 	return c, err == nil, err
 }
 
-// Clear implements Backlog.
+// Clear implements Place.
 func (d *Documents) Clear(ctx context.Context, entries []*Entry) error {
 	docs := make([]query.Hit, len(entries))
 	for i, entry := range entries {

@@ -80,8 +80,8 @@ type Copy struct {
 	Trace []string
 }
 
-// Backlog is one place where entries are kept.
-type Backlog interface {
+// Place is where entries are kept.
+type Place interface {
 	// Pages calls visit with the entries that are not cleared, a page at a time.
 	Pages(ctx context.Context, visit func([]*Entry) error) error
 	// Copy returns false if the entry does not hold the whole record.
@@ -90,9 +90,9 @@ type Backlog interface {
 	Clear(ctx context.Context, entries []*Entry) error
 }
 
-// Letters is a Backlog of dead letters.
+// Letters is a Place of dead letters.
 type Letters interface {
-	Backlog
+	Place
 	// At returns the letters at the records' positions. Until Forget, it may miss what others change.
 	At(ctx context.Context, records []*flow.Record) (Found, error)
 	Forget()

@@ -126,7 +126,7 @@ func (t *Topic) At(ctx context.Context, records []*flow.Record) (Found, error) {
 // Forget implements Letters.
 func (t *Topic) Forget() { t.known = nil }
 
-// Copy implements Backlog.
+// Copy implements Place.
 func (*Topic) Copy(_ context.Context, entry *Entry) (Copy, bool, error) {
 	if entry.record == nil {
 		return Copy{}, false, nil

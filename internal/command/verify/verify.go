@@ -32,22 +32,22 @@ type Options struct {
 var ErrNotRead = errors.New("does not exist, or is not among sourceConfig.topics")
 
 // Run verifies. A repair is followed by a second verification, which is the one that it reports.
-func Run(ctx context.Context, kit *recovery.Kit, opts Options) (Report, error) {
-	partitions, err := kit.Reader.Partitions(ctx)
+func Run(ctx context.Context, bridge *recovery.Bridge, opts Options) (Report, error) {
+	partitions, err := bridge.Reader.Partitions(ctx)
 	if err != nil {
 		return Report{}, err
 	}
 	if partitions, err = opts.narrow(partitions); err != nil {
 		return Report{}, err
 	}
-	if err := kit.CheckIndexer(partitions, !opts.Repair || opts.Force); err != nil {
+	if err := bridge.CheckIndexer(partitions, !opts.Repair || opts.Force); err != nil {
 		return Report{}, err
 	}
-	plan, err := opts.plan(ctx, kit, partitions)
+	plan, err := opts.plan(ctx, bridge, partitions)
 	if err != nil {
 		return Report{}, err
 	}
-	v := &verification{kit: kit, opts: opts, plan: plan, partitions: partitions}
+	v := &verification{bridge: bridge, opts: opts, plan: plan, partitions: partitions}
 	report, err := v.pass(ctx, opts.Repair, opts.Repair)
 	if err != nil || !opts.Repair || report.Flaws() == 0 {
 		return report, err
@@ -88,11 +88,11 @@ type plan struct {
 }
 
 // plan does not cut at Until, since one record that is stamped too late would hide all after it.
-func (o Options) plan(ctx context.Context, kit *recovery.Kit, partitions []kafkaread.Partition) (plan, error) {
+func (o Options) plan(ctx context.Context, bridge *recovery.Bridge, partitions []kafkaread.Partition) (plan, error) {
 	var firsts map[kafkaread.ID]int64
 	if !o.Since.IsZero() {
 		var err error
-		if firsts, err = kit.Reader.OffsetsAt(ctx, partitions, o.Since); err != nil {
+		if firsts, err = bridge.Reader.OffsetsAt(ctx, partitions, o.Since); err != nil {
 			return plan{}, err
 		}
 	}
@@ -123,7 +123,7 @@ func (o Options) plan(ctx context.Context, kit *recovery.Kit, partitions []kafka
 
 // verification makes passes over a plan.
 type verification struct {
-	kit        *recovery.Kit
+	bridge     *recovery.Bridge
 	opts       Options
 	plan       plan
 	partitions []kafkaread.Partition
@@ -134,10 +134,10 @@ type verification struct {
 
 // pass reports what it finds, and then writes what is missing and deletes the copies, if asked to.
 func (v *verification) pass(ctx context.Context, resend, remove bool) (Report, error) {
-	v.kit.Store.Forget()
-	v.kit.Letters.Forget()
+	v.bridge.Store.Forget()
+	v.bridge.Letters.Forget()
 	report := Report{Doubts: make(map[audit.Doubt]int64), MissingRanges: []Span{}, CopiedRanges: []Span{}, Uncommitted: v.plan.uncommitted, Expired: v.plan.expired}
-	exam := v.kit.Examine(v.partitions, resend, func(account recovery.Account) {
+	exam := v.bridge.Examine(v.partitions, resend, func(account recovery.Account) {
 		if report.count(account); v.repaired && account.Verdict.IsFlaw() {
 			report.explain(v.obstacle(account), account.Position)
 		}
@@ -172,11 +172,11 @@ func (v *verification) obstacle(account recovery.Account) string {
 }
 
 func (v *verification) read(ctx context.Context, exam *recovery.Examination) error {
-	bar, end := v.kit.Begin("verifying", kafkaread.Total(v.plan.ranges))
+	bar, end := v.bridge.Begin("verifying", kafkaread.Total(v.plan.ranges))
 	defer end()
 	// leftOut runs from the first to the last record of each partition that is outside the period.
 	next, leftOut := make(map[kafkaread.ID]int64), make(map[kafkaread.ID]kafkaread.Range)
-	err := v.kit.Read(ctx, v.plan.ranges, func(record flow.Record) error {
+	err := v.bridge.Read(ctx, v.plan.ranges, func(record flow.Record) error {
 		id := kafkaread.IDAt(record.Position)
 		from := next[id]
 		if from != record.Offset {

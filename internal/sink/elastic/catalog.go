@@ -67,7 +67,7 @@ type index struct {
 	checking sync.Mutex
 	checked  time.Time
 
-	habits habits
+	recent recentRefusals
 	keys   keyHistory
 }
 

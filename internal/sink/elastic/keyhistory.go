@@ -22,9 +22,9 @@ type keyHistory struct {
 
 const shared = 0
 
-// judge sets the hints of the documents that must leave new fields out: any with very many keys of its
+// limitNewFields sets the hints of the documents that must leave new fields out: any with very many keys of its
 // own, and in an index of the bridge's, any whose own keys would reach into the last quarter of the limit.
-func (h *keyHistory) judge(documents []reviewed, v view) {
+func (h *keyHistory) limitNewFields(documents []reviewed, v view) {
 	if len(documents) == 0 {
 		return
 	}

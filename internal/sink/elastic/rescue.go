@@ -39,9 +39,9 @@ func (s *Sink) rescues(it *flow.Item) bool {
 // It leaves in t the items to send.
 func (s *Sink) rescueAhead(ctx context.Context, t *target) {
 	var suspects []*flow.Item
-	wary, unfit := t.index.habits.wary(), t.unfit()
+	checksFirst, unfit := t.index.recent.checksFirst(), t.unfit()
 	for _, it := range t.items {
-		if _, found := unfit[it]; it.Shape.Reserved || (wary || found) && s.rescues(it) {
+		if _, found := unfit[it]; it.Shape.Reserved || (checksFirst || found) && s.rescues(it) {
 			suspects = append(suspects, it)
 		}
 	}
@@ -52,7 +52,7 @@ func (s *Sink) rescueAhead(ctx context.Context, t *target) {
 	held := make(map[*flow.Item]bool)
 	var cut []*flow.Item
 	v, blocked := s.catalog.prepare(ctx, t.index, true)
-	refuses := t.index.habits.recall(v.mappingText)
+	refuses := t.index.recent.recall(v.mappingText)
 	for _, it := range suspects {
 		m, sentBefore := it.Memo.(*memo)
 		if sentBefore && m.rescue.rounds > 0 {
@@ -89,7 +89,7 @@ func (s *Sink) rescueRefused(ctx context.Context, t *target, items []*flow.Item)
 	}
 	var cut []*flow.Item
 	for _, it := range items {
-		if m := memoOf(it); m.rescue.next(it.Body, m.refusal, v, &t.index.habits) {
+		if m := memoOf(it); m.rescue.next(it.Body, m.refusal, v, &t.index.recent) {
 			it.Result.Verdict = pipeline.Resend
 			if m.rescue.moved != "" {
 				cut = append(cut, it)
@@ -130,7 +130,7 @@ var (
 )
 
 // next takes in a refusal and cuts the body further. It returns false once the whole body as text was refused too.
-func (r *rescue) next(body string, refused refusal, v view, learned *habits) bool {
+func (r *rescue) next(body string, refused refusal, v view, learned *recentRefusals) bool {
 	if r.rounds > maxRounds {
 		return false
 	}

@@ -76,7 +76,7 @@ func (s *Sink) review(t *target) {
 		}
 	}
 	if s.opts.Rescue {
-		t.index.keys.judge(t.reviewed, t.view)
+		t.index.keys.limitNewFields(t.reviewed, t.view)
 	}
 }
 

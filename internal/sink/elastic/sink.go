@@ -164,7 +164,7 @@ func (s *Sink) Write(ctx context.Context, items []*flow.Item) {
 
 // grows reports whether items take much more memory as they are sent than the pipeline has counted.
 func (t *target) grows() bool {
-	return t.index.habits.wary() || slices.ContainsFunc(t.items, readsBody)
+	return t.index.recent.checksFirst() || slices.ContainsFunc(t.items, readsBody)
 }
 
 func readsBody(it *flow.Item) bool {
@@ -182,7 +182,7 @@ func (s *Sink) firstPart(items []*flow.Item) []*flow.Item {
 	for i, it := range items {
 		if i == 0 || it.Index != items[i-1].Index {
 			ix := s.catalog.index(it.Index, it.Definition)
-			if factor, storedBytes = 1, cmp.Or(ix.storedBytes.Load(), guessedBytes); ix.habits.wary() {
+			if factor, storedBytes = 1, cmp.Or(ix.storedBytes.Load(), guessedBytes); ix.recent.checksFirst() {
 				factor = rescueFactor
 			}
 		}
@@ -280,7 +280,7 @@ func (s *Sink) followUp(ctx context.Context, t *target) {
 			unmapped = append(unmapped, it)
 		}
 	}
-	t.index.habits.tally(foreseen+len(unmapped), len(t.items)-repeated)
+	t.index.recent.tally(foreseen+len(unmapped), len(t.items)-repeated)
 	if len(unmapped) > 0 {
 		s.rescueRefused(ctx, t, unmapped)
 	}

@@ -66,7 +66,7 @@ func TestASchemaThatCameFirstIsUsedIfItFits(t *testing.T) {
 }
 
 func TestAFailedRangeIsFrozen(t *testing.T) {
-	trail := NewTrail("t", 0, 0, 0)
+	cutter := NewCutter("t", 0, 0, 0)
 	for _, step := range []struct {
 		progress Progress
 		want     string
@@ -79,7 +79,7 @@ func TestAFailedRangeIsFrozen(t *testing.T) {
 		{Progress{Settled: 15, Failure: "brief", FailedAt: 13}, ""},
 	} {
 		var got []string
-		for _, e := range trail.Cut(step.progress) {
+		for _, e := range cutter.Cut(step.progress) {
 			got = append(got, fmt.Sprint(e.First, "-", e.Last, e.Failure))
 		}
 		if strings.Join(got, " ") != step.want {
@@ -93,14 +93,14 @@ func TestRangesTileAndCountWhateverTheOrder(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		const end = 60
 		held := random.Perm(end)[:40] // the other offsets are markers, or were compacted away
-		trail, next := NewTrail("t", 0, 0, 0), int64(0)
+		cutter, next := NewCutter("t", 0, 0, 0), int64(0)
 		for i, offset := range held {
-			trail.Count(int64(offset))
+			cutter.Count(int64(offset))
 			p := Progress{Settled: int64(slices.Min(append(slices.Clone(held[i+1:]), end))), Read: end}
 			if p.Settled < end && random.IntN(9) == 0 {
 				p.Failure, p.FailedAt, p.Read = "refused", p.Settled, p.Settled+random.Int64N(end-p.Settled)
 			}
-			for _, e := range trail.Cut(p) {
+			for _, e := range cutter.Cut(p) {
 				inRange := slices.DeleteFunc(slices.Clone(held), func(o int) bool { return int64(o) < e.First || int64(o) > e.Last })
 				if e.First != next || e.Failure == "" && (e.Records != int64(len(inRange)) || e.Last >= p.Settled) {
 					t.Fatalf("seed %d: %+v after offset %d, with %d records", seed, e, next, len(inRange))
@@ -110,7 +110,7 @@ func TestRangesTileAndCountWhateverTheOrder(t *testing.T) {
 				}
 			}
 		}
-		if at, _ := trail.Position(); next != end || at != end {
+		if at, _ := cutter.Position(); next != end || at != end {
 			t.Fatalf("seed %d: the ranges end at %d, and the commit at %d", seed, next, at)
 		}
 	}

@@ -193,7 +193,7 @@ func (p *partition) progress(terse bool) commit {
 			Since: stall.Since.UTC().Truncate(time.Second),
 		}
 	}
-	if note.FailedUntil = 0; p.trail != nil && offset >= p.reported {
+	if note.FailedUntil = 0; p.cutter != nil && offset >= p.reported {
 		offset, note.FailedUntil = p.reported, p.failedUntil
 	}
 	if terse {

@@ -31,10 +31,10 @@ type partition struct {
 	cluster string
 	// released is set once nothing more will be settled.
 	released atomic.Bool
-	// committed and trail are the committer's own. trail is nil for a partition without logging events.
+	// committed and cutter are the committer's own. cutter is nil for a partition without logging events.
 	committed commit
-	trail     *events.Trail
-	// reported is how far the trail's events are published, and failedUntil the end of a failed range there.
+	cutter    *events.Cutter
+	// reported is how far its events are published, and failedUntil the end of a failed range there.
 	reported, failedUntil int64
 }
 

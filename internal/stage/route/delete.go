@@ -39,8 +39,8 @@ func (w *routing) mayHold(t *target) bool {
 	return matches || err != nil
 }
 
-// judge sets whether a filtered message is a delete, and reports whether it is still to be written.
-func (w *routing) judge(result *filter.Result) (kept bool, err error) {
+// decideDelete sets whether a filtered message is a delete, and reports whether it is still to be written.
+func (w *routing) decideDelete(result *filter.Result) (kept bool, err error) {
 	w.msg.Delete, w.dropped = result.Delete, result.Dropped
 	if condition := w.opts.Config.DeleteIf; condition != nil && !result.Delete {
 		if w.msg.Delete, err = w.matches(condition); err != nil && !result.Dropped {

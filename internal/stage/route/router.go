@@ -176,7 +176,7 @@ func (w *routing) filter(ctx context.Context, in *filter.Input, watcher filter.W
 		} else if err := w.setRow(result.Body); err != nil {
 			return &pipeline.Cause{Stage: pipeline.StageFilter, Reason: "the filters gave a body that is " + summary(err), Err: err}
 		}
-		kept, err := w.judge(result)
+		kept, err := w.decideDelete(result)
 		if err != nil {
 			return &pipeline.Cause{Stage: pipeline.StageRoute, Reason: err.Error(), Err: err}
 		}

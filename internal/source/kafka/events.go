@@ -49,12 +49,12 @@ func (r *reporter) failure() error {
 	return *r.broken.Load()
 }
 
-// followTrail gives a partition its trail, before its first record.
-func (s *session) followTrail(p *partition) {
+// startEvents gives a partition its cutter, before its first record.
+func (s *session) startEvents(p *partition) {
 	if s.opts.Events.Covers(p.Topic) {
-		p.trail = events.NewTrail(p.Topic, p.Partition, max(p.next, 0), p.note.FailedUntil)
-		p.reported, p.failedUntil = p.trail.Position()
-		p.stream.OnSettled = func(record *flow.Record, _ flow.Outcome) { p.trail.Count(record.Offset) }
+		p.cutter = events.NewCutter(p.Topic, p.Partition, max(p.next, 0), p.note.FailedUntil)
+		p.reported, p.failedUntil = p.cutter.Position()
+		p.stream.OnSettled = func(record *flow.Record, _ flow.Outcome) { p.cutter.Count(record.Offset) }
 	}
 }
 
@@ -64,7 +64,7 @@ func (s *session) report() bool {
 		return true
 	}
 	s.mu.Lock()
-	partitions := slices.DeleteFunc(s.assigned(), func(p *partition) bool { return p.trail == nil })
+	partitions := slices.DeleteFunc(s.assigned(), func(p *partition) bool { return p.cutter == nil })
 	s.mu.Unlock()
 	if !s.publish(partitions) {
 		return false
@@ -72,7 +72,7 @@ func (s *session) report() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range partitions {
-		p.reported, p.failedUntil = p.trail.Position()
+		p.reported, p.failedUntil = p.cutter.Position()
 	}
 	return true
 }
@@ -84,7 +84,7 @@ func (s *session) publish(partitions []*partition) bool {
 	halt, _ := errors.AsType[*pipeline.HaltError](context.Cause(s.ctx))
 	var due []events.Event
 	for _, p := range partitions {
-		due = append(due, p.trail.Cut(s.progressOf(p, halt))...)
+		due = append(due, p.cutter.Cut(s.progressOf(p, halt))...)
 	}
 	if len(due) == 0 {
 		return true

@@ -10,8 +10,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-// outlook is what later records did to the writes of several batches.
-type outlook struct {
+// laterWrites is what later records did to the writes of several batches.
+type laterWrites struct {
 	watch *recovery.Watch
 	// writes is in the order of their tickets.
 	writes []*write
@@ -42,27 +42,27 @@ type writeKey struct {
 }
 
 // writeOf asks about the write of a job's step, unless it has done so already.
-func (o *outlook) writeOf(j *job, step int, deletes bool) *write {
+func (l *laterWrites) writeOf(j *job, step int, deletes bool) *write {
 	evidence := j.steps[step].evidence()
 	it := evidence.Item
 	key := writeKey{j.entries[0], step, strings.Clone(it.Index), strings.Clone(it.ID), strings.Clone(it.Routing), it.Action}
-	if o.byStep[key] == nil {
+	if l.byStep[key] == nil {
 		claim, w := evidence.ClaimAll(), &write{blind: j.gone && evidence.MayBeLater(deletes)}
 		claim.Gone = j.gone
-		o.watch.Ask(it, claim, audit.Ruling{}, int64(len(o.writes)))
-		o.writes, o.byStep[key], o.stale = append(o.writes, w), w, true
+		l.watch.Ask(it, claim, audit.Ruling{}, int64(len(l.writes)))
+		l.writes, l.byStep[key], l.stale = append(l.writes, w), w, true
 	}
-	return o.byStep[key]
+	return l.byStep[key]
 }
 
-func (o *outlook) update(ctx context.Context) error {
-	look := o.watch.CatchUp
-	if o.stale {
-		look, o.stale = o.watch.LookAhead, false
+func (l *laterWrites) update(ctx context.Context) error {
+	look := l.watch.CatchUp
+	if l.stale {
+		look, l.stale = l.watch.LookAhead, false
 	}
-	if err := look(ctx); err != nil || o.answered == o.watch.Len() {
+	if err := look(ctx); err != nil || l.answered == l.watch.Len() {
 		return err
 	}
-	o.answered = o.watch.Len()
-	return o.watch.Answers(func(q *audit.Question, answer audit.Answer) { o.writes[q.Ticket].Answer = answer })
+	l.answered = l.watch.Len()
+	return l.watch.Answers(func(q *audit.Question, answer audit.Answer) { l.writes[q.Ticket].Answer = answer })
 }

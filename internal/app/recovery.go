@@ -12,8 +12,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
-// withKit lends use the parts of a bridge that reads from outside its group.
-func (a *App) withKit(progress io.Writer, use func(*recovery.Kit) error) error {
+// withRecovery lends use the parts of a bridge that reads from outside its group.
+func (a *App) withRecovery(progress io.Writer, use func(*recovery.Bridge) error) error {
 	if a.opts.Source != nil || a.opts.Sink != nil {
 		return errors.New("this command compares Kafka with the engine, so it cannot work with a Source or Sink of your own")
 	}
@@ -32,17 +32,17 @@ func (a *App) withKit(progress io.Writer, use func(*recovery.Kit) error) error {
 		return err
 	}
 	defer reader.Close()
-	return use(a.newKit(reader, client, opts, progress))
+	return use(a.newRecovery(reader, client, opts, progress))
 }
 
-func (a *App) newKit(reader *kafkaread.Reader, client *engine.Client, opts flow.Options, progress io.Writer) *recovery.Kit {
-	kit := &recovery.Kit{
+func (a *App) newRecovery(reader *kafkaread.Reader, client *engine.Client, opts flow.Options, progress io.Writer) *recovery.Bridge {
+	bridge := &recovery.Bridge{
 		Reader: reader, Store: stored.New(client, a.opts.Logger), Pipeline: opts, Indexer: indexerName(a.opts.Indexer), Progress: progress,
 	}
 	if topic := a.config.file.Sink.DeadLetter.Topic; topic != "" {
-		kit.Letters = setaside.InTopic(reader, topic, a.config.group(), a.opts.Logger)
+		bridge.Letters = setaside.InTopic(reader, topic, a.config.group(), a.opts.Logger)
 	} else {
-		kit.Letters = setaside.InIndex(kit.Store, a.config.deadLetterIndex(), a.config.group())
+		bridge.Letters = setaside.InIndex(bridge.Store, a.config.deadLetterIndex(), a.config.group())
 	}
-	return kit
+	return bridge
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-// Fate is what became of one record.
-type Fate struct {
+// RecordStatus is what became of one record.
+type RecordStatus struct {
 	Position
 	Outcome Outcome `json:"outcome"`
 	// Why is empty where the record's places say it all.
@@ -27,10 +27,10 @@ type Fate struct {
 }
 
 // Pending reports whether the record is still to come.
-func (f Fate) Pending() bool { return f.Outcome == NotProduced || f.Outcome == NotConsumed }
+func (f RecordStatus) Pending() bool { return f.Outcome == NotProduced || f.Outcome == NotConsumed }
 
 // Troubling reports whether the record is not known to be as it should be.
-func (f Fate) Troubling() bool {
+func (f RecordStatus) Troubling() bool {
 	return slices.Contains([]Outcome{Missing, Stale, Duplicated, Unknown}, f.Outcome)
 }
 
@@ -46,7 +46,7 @@ type inquiry struct {
 	record *flow.Record
 	items  []flow.Item
 
-	// account is the judge's, and evidence what it went by. They are unset for a record that is gone or not consumed.
+	// account is the audit's, and evidence what it went by. They are unset for a record that is gone or not consumed.
 	account  recovery.Account
 	evidence []audit.Evidence
 	// own are the record's documents.
@@ -54,15 +54,15 @@ type inquiry struct {
 	Caveats
 }
 
-// follow reads a record from Kafka, has it judged as verify does, and looks for its documents.
+// follow reads a record from Kafka, accounts for it as verify does, and looks for its documents.
 func (b *Bridge) follow(ctx context.Context, at transform.Position) (Timeline, error) {
-	q, fate := &inquiry{Bridge: b, at: at}, &Fate{Position: Position(at)}
+	q, status := &inquiry{Bridge: b, at: at}, &RecordStatus{Position: Position(at)}
 	if err := q.read(ctx); err != nil {
 		return Timeline{}, err
 	}
 	if at.Offset >= q.partition.End {
-		fate.Outcome, fate.Why = NotProduced, fmt.Sprintf("the partition's next offset is %d", q.partition.End)
-		return Timeline{Steps: []Step{}, Fate: fate}, nil
+		status.Outcome, status.Why = NotProduced, fmt.Sprintf("the partition's next offset is %d", q.partition.End)
+		return Timeline{Steps: []Step{}, Record: status}, nil
 	}
 	if q.record != nil && q.consumed() && q.unreadable() == nil {
 		if err := q.absorb(q.examine(ctx)); kafkaread.IsDenied(err) {
@@ -75,24 +75,24 @@ func (b *Bridge) follow(ctx context.Context, at transform.Position) (Timeline, e
 		return Timeline{}, err
 	}
 	steps := stepsOf(q.own)
-	fate.Outcome, fate.Why = q.tell(steps)
+	status.Outcome, status.Why = q.tell(steps)
 	if q.record != nil {
 		if len(steps) == 0 {
-			steps = append(steps, Step{Message: q.message(), Outcome: fate.Outcome})
+			steps = append(steps, Step{Message: q.message(), Outcome: status.Outcome})
 		}
 		if !b.ValuesHidden && steps[0].Key == "" {
 			steps[0].Key = q.message().Key
 		}
 	}
-	return Timeline{Steps: steps, Fate: fate, Caveats: q.Caveats}, nil
+	return Timeline{Steps: steps, Record: status, Caveats: q.Caveats}, nil
 }
 
 func (q *inquiry) examine(ctx context.Context) error {
-	kit, err := q.Kit()
+	bridge, err := q.Recovery()
 	if err != nil {
 		return err
 	}
-	exam := kit.Examine([]kafkaread.Partition{q.partition}, false, func(account recovery.Account) { q.account = account })
+	exam := bridge.Examine([]kafkaread.Partition{q.partition}, false, func(account recovery.Account) { q.account = account })
 	defer exam.Close()
 	exam.OnEvidence = func(e audit.Evidence) { q.evidence = append(q.evidence, e) }
 	exam.Watch.Since = time.UnixMilli(0) // the write that won may be an older one of another partition
