@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/verify"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 )
@@ -29,7 +29,7 @@ type verifyCommand struct {
 func (c verifyCommand) Run(in *invocation) error {
 	opts := verify.Options{Topics: c.Topic, Since: c.Since.Time, Until: c.Until.Time, Repair: c.Repair, Force: c.Force}
 	for _, text := range c.Range {
-		r, err := kafkaread.ParseRange(text)
+		r, err := offsets.ParseRange(text)
 		if err != nil {
 			return usageError{fmt.Errorf("--range: %w", err)}
 		}

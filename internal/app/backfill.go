@@ -12,6 +12,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
@@ -20,7 +21,7 @@ type Period struct{ From, Until time.Time }
 
 // Backfill indexes a period of the bridge's topics, and leaves the group's offsets alone. It returns
 // its counts, which are nil if it could not begin, and what a stop has left undone.
-func (a *App) Backfill(ctx context.Context, period Period, stderr io.Writer) (_ *recovery.Backfilled, left []kafkaread.Range, err error) {
+func (a *App) Backfill(ctx context.Context, period Period, stderr io.Writer) (_ *recovery.Backfilled, left []offsets.Range, err error) {
 	reader, err := a.newReader()
 	if err != nil {
 		return nil, nil, err
@@ -36,7 +37,7 @@ func (a *App) Backfill(ctx context.Context, period Period, stderr io.Writer) (_ 
 	}
 	var counts recovery.Backfilled
 	if !a.hasOwnIDs() || a.opts.Sink != nil {
-		bar := terminal.StartBar(stderr, "offsets read", kafkaread.Total(ranges))
+		bar := terminal.StartBar(stderr, "offsets read", offsets.Total(ranges))
 		defer bar.Finish()
 		source := &kafkaread.Source{Reader: reader, Ranges: ranges, OnProgress: bar.Add, Repeats: true}
 		counts.Counts, err = a.runOnce(ctx, source, func(opts *flow.Options) { opts.Skip = nil }) // those may since have been replayed
@@ -50,7 +51,7 @@ func (a *App) Backfill(ctx context.Context, period Period, stderr io.Writer) (_ 
 		return err
 	})
 	if err != nil {
-		left = kafkaread.Merge(ranges)
+		left = offsets.Merge(ranges)
 	}
 	if ctx.Err() != nil {
 		err = nil // a stop is told by what is left
@@ -58,7 +59,7 @@ func (a *App) Backfill(ctx context.Context, period Period, stderr io.Writer) (_ 
 	return &counts, left, err
 }
 
-func (a *App) rangesOf(ctx context.Context, reader *kafkaread.Reader, partitions []kafkaread.Partition, period Period) (_ []kafkaread.Range, err error) {
+func (a *App) rangesOf(ctx context.Context, reader *kafkaread.Reader, partitions []kafkaread.Partition, period Period) (_ []offsets.Range, err error) {
 	for _, topic := range a.config.file.Source.Topics {
 		if !broker.IsPattern(topic) && !slices.ContainsFunc(partitions, func(p kafkaread.Partition) bool { return p.Topic == topic }) {
 			return nil, fmt.Errorf("topic %s does not exist, or this login may not see it; correct sourceConfig.topics", topic)
@@ -78,9 +79,9 @@ func (a *App) rangesOf(ctx context.Context, reader *kafkaread.Reader, partitions
 			return nil, err
 		}
 	}
-	ranges := make([]kafkaread.Range, len(partitions))
+	ranges := make([]offsets.Range, len(partitions))
 	for i, p := range partitions {
-		ranges[i] = kafkaread.Range{ID: p.ID, From: max(p.Start, starts[p.ID]), To: p.End}
+		ranges[i] = offsets.Range{ID: p.ID, From: max(p.Start, starts[p.ID]), To: p.End}
 		if ends != nil {
 			ranges[i].To = ends[p.ID]
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/kafka"
 )
@@ -62,7 +63,7 @@ func (a *App) checkGroup(ctx context.Context, admin *broker.Producer) error {
 	partitions, err := reader.Partitions(ctx)
 	for _, p := range partitions {
 		if p.Committed < 0 {
-			return p.ErrNoCommit()
+			return kafkaread.ErrNoCommit(p.ID)
 		}
 	}
 	return err

@@ -10,14 +10,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/tidwall/gjson"
 )
 
 // write reads "partition@offset@time action body" and options, as a write to one id of the user's own.
@@ -115,7 +114,7 @@ func TestVerdicts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			it, ledger := write(c.write), newLedger(t, false)
-			got, claim := Rule(Evidence{Item: it, Found: c.found, Lettered: strings.HasSuffix(c.write, "lettered"), Read: kafkaread.Range{From: 1, To: 9}})
+			got, claim := Rule(Evidence{Item: it, Found: c.found, Lettered: strings.HasSuffix(c.write, "lettered"), Read: offsets.Range{From: 1, To: 9}})
 			if claim != nil {
 				ledger.Ask(it, claim, got, 0)
 			}
@@ -186,7 +185,7 @@ func TestAPlanUndoesNothing(t *testing.T) {
 func TestAScriptFollowsOnlyIfItIsKnownToBeLost(t *testing.T) {
 	ledger, schedule := newLedger(t, true), NewSchedule(slog.New(slog.DiscardHandler))
 	first := write(`0@1 script {}`)
-	ruling, claim := Rule(Evidence{Item: first, Found: stored.Finding{State: stored.Absent}, Read: kafkaread.Range{To: 3}})
+	ruling, claim := Rule(Evidence{Item: first, Found: stored.Finding{State: stored.Absent}, Read: offsets.Range{To: 3}})
 	ledger.Ask(first, claim, ruling, 0)
 	for offset := range 4 {
 		ledger.Note(write(fmt.Sprintf("0@%d script {}", offset)), false)

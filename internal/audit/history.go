@@ -5,12 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/tidwall/gjson"
 )
 
 // Claim is what is left of a write to an id of the user's own, unless later writes have superseded it.
@@ -100,7 +99,7 @@ func appendSets(effects []effect, at string, object gjson.Result) []effect {
 
 // lane is the writes to an id that have an order among them.
 type lane struct {
-	kafkaread.ID
+	offsets.ID
 	routing   string
 	versioned bool
 }

@@ -6,10 +6,10 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit/spool"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -99,7 +99,7 @@ func (q *Question) code(c *spool.Codec) {
 	c.Flag(&q.lane.versioned)
 	spool.Number(c, &q.at.version)
 	spool.Number(c, &q.at.millis)
-	if q.lane.ID, q.at.offset, q.at.ordinal = kafkaread.IDAt(q.Position), q.Offset, q.Ordinal; q.role == note {
+	if q.lane.ID, q.at.offset, q.at.ordinal = offsets.IDAt(q.Position), q.Offset, q.Ordinal; q.role == note {
 		spool.Number(c, &q.leaves)
 		spool.List(c, &q.effects, func(c *spool.Codec, e *effect) {
 			spool.Number(c, &e.kind)

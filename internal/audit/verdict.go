@@ -6,14 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/tidwall/gjson"
 )
 
 // Verdict is what became of a write. A record's is the highest of its writes'.
@@ -89,7 +88,7 @@ type Evidence struct {
 	// Lettered is set if the write has an open dead letter, and the engine does not show it.
 	Lettered bool
 	// Read is the offsets of the record's partition that the bridge has read and committed.
-	Read kafkaread.Range
+	Read offsets.Range
 	// Indexer is set if a custom indexer made the item.
 	Indexer bool
 }

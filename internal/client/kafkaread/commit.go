@@ -22,7 +22,7 @@ func (r *Reader) Commits(ctx context.Context, group string, partitions []Partiti
 	}
 	request := ck.ConsumerGroupTopicPartitions{Group: group}
 	for _, p := range partitions {
-		request.Partitions = append(request.Partitions, p.at(0))
+		request.Partitions = append(request.Partitions, topicPartition(p.ID, 0))
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -53,7 +53,7 @@ func (r *Reader) SetCommits(ctx context.Context, group string, commits map[ID]Co
 	}
 	request := ck.ConsumerGroupTopicPartitions{Group: group}
 	for id, commit := range commits {
-		at := id.at(commit.Offset)
+		at := topicPartition(id, commit.Offset)
 		at.Metadata = &commit.Metadata
 		request.Partitions = append(request.Partitions, at)
 	}

@@ -1,15 +1,14 @@
 package kafkaread
 
-// cursor holds what is left of a partition's ranges: in order, apart and not empty.
-type cursor struct{ left []Range }
+import "github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 
-func cursorsOf(ranges []Range) map[ID]*cursor {
+// cursor holds what is left of a partition's ranges: in order, apart and not empty.
+type cursor struct{ left []offsets.Range }
+
+func cursorsOf(ranges []offsets.Range) map[ID]*cursor {
 	cursors := make(map[ID]*cursor)
-	for _, r := range Merge(ranges) {
-		if cursors[r.ID] == nil {
-			cursors[r.ID] = new(cursor)
-		}
-		cursors[r.ID].left = append(cursors[r.ID].left, r)
+	for id, left := range offsets.ByPartition(ranges) {
+		cursors[id] = &cursor{left}
 	}
 	return cursors
 }

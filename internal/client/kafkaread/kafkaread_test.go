@@ -11,14 +11,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 func must(t *testing.T, err error) {
@@ -40,19 +40,19 @@ func newReader(t *testing.T, address, topic string) *Reader {
 	return reader
 }
 
-func offsetsIn(t *testing.T, reader *Reader, ranges ...Range) (offsets []int64) {
+func offsetsIn(t *testing.T, reader *Reader, ranges ...offsets.Range) (found []int64) {
 	t.Helper()
 	must(t, reader.Read(t.Context(), ranges, func(record flow.Record) error {
-		offsets = append(offsets, record.Offset)
+		found = append(found, record.Offset)
 		return nil
 	}))
-	return offsets
+	return found
 }
 
 func TestRangesAndOffsets(t *testing.T) {
 	t.Parallel()
 	topic := stacktest.NewTopic(t, stacktest.Kafka(t), 2)
-	reader, id, epoch := newReader(t, topic.Broker, topic.Name), ID{topic.Name, 0}, time.Now().Truncate(time.Second)
+	reader, id, epoch := newReader(t, topic.Broker, topic.Name), ID{Topic: topic.Name, Partition: 0}, time.Now().Truncate(time.Second)
 	records := make([]*kgo.Record, 3*seekGap)
 	for i := range records {
 		records[i] = &kgo.Record{Value: fmt.Append(nil, i), Timestamp: epoch.Add(time.Duration(i) * time.Millisecond)}
@@ -67,13 +67,13 @@ func TestRangesAndOffsets(t *testing.T) {
 
 	partitions, err := reader.Partitions(t.Context())
 	must(t, err)
-	if p := partitions[0]; len(partitions) != 2 || p.All() != (Range{id, 5, 6000}) || p.Lag() != 5960 || p.Note.From != 7 || p.TopicID == "" || partitions[1].Committed != -1 {
+	if p := partitions[0]; len(partitions) != 2 || p.All() != (offsets.Range{ID: id, From: 5, To: 6000}) || p.Lag() != 5960 || p.Note.From != 7 || p.TopicID == "" || partitions[1].Committed != -1 {
 		t.Errorf("partitions: %+v", partitions)
 	}
 	if at, err := reader.OffsetsAt(t.Context(), partitions, epoch.Add(time.Second)); err != nil || at[id] != 1000 || at[partitions[1].ID] != 0 {
 		t.Errorf("offsets at a time: %v, %v", at, err)
 	}
-	got := offsetsIn(t, reader, Range{id, 5998, 7000}, Range{id, 0, 7}, Range{id, 6, 8}, Range{id, 20, 21}, Range{partitions[1].ID, 0, 9})
+	got := offsetsIn(t, reader, offsets.Range{ID: id, From: 5998, To: 7000}, offsets.Range{ID: id, From: 0, To: 7}, offsets.Range{ID: id, From: 6, To: 8}, offsets.Range{ID: id, From: 20, To: 21}, offsets.Range{ID: partitions[1].ID, From: 0, To: 9})
 	if want := []int64{5, 6, 7, 20, 5998, 5999}; !slices.Equal(got, want) {
 		t.Errorf("read %v, want %v", got, want)
 	}
@@ -99,7 +99,7 @@ func TestReadEndsAtTransactionMarkers(t *testing.T) {
 	}
 	reader := newReader(t, topic.Broker, topic.Name)
 	stacktest.Eventually(t, func() error {
-		if got := offsetsIn(t, reader, Range{ID{topic.Name, 0}, 0, 4}); !slices.Equal(got, []int64{0}) {
+		if got := offsetsIn(t, reader, offsets.Range{ID: ID{Topic: topic.Name, Partition: 0}, From: 0, To: 4}); !slices.Equal(got, []int64{0}) {
 			return fmt.Errorf("read %v, want the one committed record", got)
 		}
 		return nil

@@ -25,7 +25,7 @@ func ListOffsets(ctx context.Context, admin *ck.AdminClient, wanted map[ID]ck.Of
 	}
 	request := make(map[ck.TopicPartition]ck.OffsetSpec, len(wanted))
 	for id, spec := range wanted {
-		request[id.at(0)] = spec
+		request[topicPartition(id, 0)] = spec
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -43,16 +43,16 @@ func ListOffsets(ctx context.Context, admin *ck.AdminClient, wanted map[ID]ck.Of
 
 // OffsetsAt returns for each partition the first offset whose record is not older than t, or its End.
 func (r *Reader) OffsetsAt(ctx context.Context, partitions []Partition, t time.Time) (map[ID]int64, error) {
-	offsets, err := r.offsets(ctx, partitions, ck.NewOffsetSpecForTimestamp(max(t.UnixMilli(), 0)))
+	found, err := r.offsets(ctx, partitions, ck.NewOffsetSpecForTimestamp(max(t.UnixMilli(), 0)))
 	if err != nil {
 		return nil, err
 	}
 	for _, p := range partitions {
-		if offset := offsets[p.ID]; offset < 0 || offset > p.End {
-			offsets[p.ID] = p.End
+		if offset := found[p.ID]; offset < 0 || offset > p.End {
+			found[p.ID] = p.End
 		}
 	}
-	return offsets, nil
+	return found, nil
 }
 
 // offsets fails unless every partition answers.
@@ -65,12 +65,12 @@ func (r *Reader) offsets(ctx context.Context, partitions []Partition, spec ck.Of
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the partitions' offsets: %w", err)
 	}
-	offsets := make(map[ID]int64, len(answers))
+	found := make(map[ID]int64, len(answers))
 	for id, answer := range answers {
 		if answer.Err != nil {
 			return nil, fmt.Errorf("cannot read the offsets of %s: %w", id, answer.Err)
 		}
-		offsets[id] = answer.Offset
+		found[id] = answer.Offset
 	}
-	return offsets, nil
+	return found, nil
 }

@@ -1,44 +1,28 @@
 package kafkaread
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // ID names a partition.
-type ID struct {
-	Topic     string `json:"topic"`
-	Partition int32  `json:"partition"`
-}
-
-// IDAt returns the partition of a position.
-func IDAt(p transform.Position) ID { return ID{p.Topic, p.Partition} }
-
-func (id ID) String() string { return fmt.Sprintf("%s/%d", id.Topic, id.Partition) }
-
-// Compare orders by topic, then by number.
-func (id ID) Compare(other ID) int {
-	return cmp.Or(strings.Compare(id.Topic, other.Topic), cmp.Compare(id.Partition, other.Partition))
-}
+type ID = offsets.ID
 
 // ErrNoCommit is the error for a partition that must not be read without a commit.
-func (id ID) ErrNoCommit() error {
+func ErrNoCommit(id ID) error {
 	return fmt.Errorf(`%s has no committed offset, and sourceConfig.auto.offset.reset is "error"; commit one, or remove the setting`, id)
 }
 
-func (id ID) at(offset int64) ck.TopicPartition {
+func topicPartition(id ID, offset int64) ck.TopicPartition {
 	return ck.TopicPartition{Topic: &id.Topic, Partition: id.Partition, Offset: ck.Offset(offset)}
 }
 
-func idOf(at ck.TopicPartition) ID { return ID{*at.Topic, at.Partition} }
+func idOf(at ck.TopicPartition) ID { return ID{Topic: *at.Topic, Partition: at.Partition} }
 
 // Partition is what a partition holds, and how far the group has got in it.
 type Partition struct {
@@ -55,7 +39,7 @@ type Partition struct {
 }
 
 // All returns the range of everything that the partition holds.
-func (p Partition) All() Range { return Range{p.ID, p.Start, p.End} }
+func (p Partition) All() offsets.Range { return offsets.Range{ID: p.ID, From: p.Start, To: p.End} }
 
 // Lag counts the offsets that the group has yet to pass.
 func (p Partition) Lag() int64 { return max(p.End-max(p.Committed, p.Start), 0) }
@@ -89,7 +73,7 @@ func (r *Reader) Partitions(ctx context.Context, topics ...string) ([]Partition,
 		if slices.Contains(topics, name) || len(topics) == 0 && r.opts.Reads(name) {
 			found = append(found, name)
 			for _, partition := range topic.Partitions {
-				partitions = append(partitions, Partition{ID: ID{name, partition.ID}, Committed: -1})
+				partitions = append(partitions, Partition{ID: ID{Topic: name, Partition: partition.ID}, Committed: -1})
 			}
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -27,7 +27,7 @@ const (
 // Read calls visit, on the caller's goroutine, for each record in the ranges: once, and in order
 // within a partition. The record may be kept. Read passes over offsets without a record, does not
 // wait for those yet to be written, and ends with the first error of visit or of ctx.
-func (r *Reader) Read(ctx context.Context, ranges []Range, visit func(flow.Record) error) error {
+func (r *Reader) Read(ctx context.Context, ranges []offsets.Range, visit func(flow.Record) error) error {
 	return r.scan(ctx, ranges, &scan{visit: visit, passed: func(int64) {}, idle: func() {}})
 }
 
@@ -46,9 +46,9 @@ func (r *Reader) Record(ctx context.Context, position transform.Position) (recor
 	if err != nil {
 		return record, err
 	}
-	wanted := RangeAt(position)
+	wanted := offsets.RangeAt(position)
 	if slices.ContainsFunc(partitions, func(p Partition) bool { return p.ID == wanted.ID && p.Start <= wanted.From && wanted.To <= p.End }) {
-		err = r.Read(ctx, []Range{wanted}, func(found flow.Record) error {
+		err = r.Read(ctx, []offsets.Range{wanted}, func(found flow.Record) error {
 			record = found
 			return nil
 		})
@@ -63,7 +63,7 @@ func (r *Reader) Record(ctx context.Context, position transform.Position) (recor
 type scan struct {
 	visit func(flow.Record) error
 	// passed is told how many more offsets of the ranges are behind.
-	passed func(offsets int64)
+	passed func(count int64)
 	// idle is called before each wait.
 	idle func()
 
@@ -71,7 +71,7 @@ type scan struct {
 	cursors  map[ID]*cursor
 }
 
-func (r *Reader) scan(ctx context.Context, ranges []Range, s *scan) (err error) {
+func (r *Reader) scan(ctx context.Context, ranges []offsets.Range, s *scan) (err error) {
 	if s.cursors = cursorsOf(ranges); len(s.cursors) == 0 {
 		return nil
 	}
@@ -88,7 +88,7 @@ func (r *Reader) scan(ctx context.Context, ranges []Range, s *scan) (err error) 
 	defer s.consumer.Close()
 	var starts []ck.TopicPartition
 	for id, c := range s.cursors {
-		starts = append(starts, id.at(c.left[0].From))
+		starts = append(starts, topicPartition(id, c.left[0].From))
 	}
 	if err := s.consumer.IncrementalAssign(starts); err != nil {
 		return fmt.Errorf("cannot read from Kafka: %w", err)
@@ -145,7 +145,7 @@ func (s *scan) handle(event ck.Event) error {
 		return s.take(e)
 	case ck.PartitionEOF:
 		if id := idOf(ck.TopicPartition(e)); s.cursors[id] != nil {
-			s.passed(Total(s.cursors[id].left))
+			s.passed(offsets.Total(s.cursors[id].left))
 			return s.finish(id)
 		}
 	case ck.Error:
@@ -177,7 +177,7 @@ func (s *scan) take(message *ck.Message) error {
 		return s.finish(id)
 	}
 	if next := c.left[0].From; next-offset > seekGap {
-		if _, err := s.consumer.SeekPartitions([]ck.TopicPartition{id.at(next)}); err != nil {
+		if _, err := s.consumer.SeekPartitions([]ck.TopicPartition{topicPartition(id, next)}); err != nil {
 			return fmt.Errorf("cannot move to %s@%d: %w", id, next, err)
 		}
 	}
@@ -186,5 +186,5 @@ func (s *scan) take(message *ck.Message) error {
 
 func (s *scan) finish(id ID) error {
 	delete(s.cursors, id)
-	return s.consumer.IncrementalUnassign([]ck.TopicPartition{id.at(0)})
+	return s.consumer.IncrementalUnassign([]ck.TopicPartition{topicPartition(id, 0)})
 }

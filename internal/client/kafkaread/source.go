@@ -7,17 +7,18 @@ import (
 	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // Source is a flow.Source that reads ranges and then ends. It can be run once.
 type Source struct {
 	Reader *Reader
-	Ranges []Range
+	Ranges []offsets.Range
 	// OnSettled, which is optional, is as for a flow.Stream.
 	OnSettled func(*flow.Record, flow.Outcome)
 	// OnProgress, which is optional, is told how many more offsets were read. They add up to the
 	// Total of ranges that do not overlap.
-	OnProgress func(offsets int64)
+	OnProgress func(count int64)
 	// Repeats says that the records may be stored already, and must then not be stored again after a rollover.
 	Repeats bool
 
@@ -32,7 +33,7 @@ func (s *Source) Run(ctx context.Context, intake *flow.Intake) error {
 		if !intake.AwaitRoom(ctx) {
 			return ctx.Err()
 		}
-		id := IDAt(record.Position)
+		id := offsets.IDAt(record.Position)
 		stream := s.streams[id]
 		if stream == nil {
 			stream = intake.Open()
@@ -60,8 +61,8 @@ func (s *Source) Run(ctx context.Context, intake *flow.Intake) error {
 }
 
 // Remaining returns, once the pipeline has stopped, the parts of the ranges that are not settled.
-func (s *Source) Remaining() []Range {
-	var remaining []Range
+func (s *Source) Remaining() []offsets.Range {
+	var remaining []offsets.Range
 	cursors := cursorsOf(s.Ranges)
 	for _, id := range slices.SortedFunc(maps.Keys(cursors), ID.Compare) {
 		if stream := s.streams[id]; stream != nil {

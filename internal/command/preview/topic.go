@@ -7,6 +7,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // MaxLast bounds how many records Last holds.
@@ -26,14 +27,14 @@ func Last(ctx context.Context, reader *kafkaread.Reader, count int, topics ...st
 	}
 	// Transaction markers and compaction leave offsets without a record, so a range may have to grow.
 	for span := int64(count); ; span *= 8 {
-		var ranges []kafkaread.Range
+		var ranges []offsets.Range
 		for _, p := range partitions {
-			ranges = append(ranges, kafkaread.Range{ID: p.ID, From: max(p.Start, p.End-span), To: p.End})
+			ranges = append(ranges, offsets.Range{ID: p.ID, From: max(p.Start, p.End-span), To: p.End})
 		}
 		var latest []flow.Record
 		found := make(map[kafkaread.ID]int)
 		err := reader.Read(ctx, ranges, func(record flow.Record) error {
-			found[kafkaread.IDAt(record.Position)]++
+			found[offsets.IDAt(record.Position)]++
 			latest = keepLatest(latest, record, count)
 			return nil
 		})

@@ -9,6 +9,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // Backfilled counts the records of a backfill.
@@ -36,7 +37,7 @@ type backfill struct {
 	indices  map[string]occupancy
 	// fresh has the ids written to indices that were not occupied.
 	fresh  audit.IDs
-	period map[kafkaread.ID]kafkaread.Range
+	period map[offsets.ID]offsets.Range
 
 	counts  Backfilled
 	records int64
@@ -44,11 +45,11 @@ type backfill struct {
 
 // Backfill writes the records of one range for each partition, and undoes no later write to an id of
 // the user's own. The partitions are as they were before the ranges were chosen.
-func (b *Bridge) Backfill(ctx context.Context, partitions []kafkaread.Partition, ranges []kafkaread.Range) (Backfilled, error) {
+func (b *Bridge) Backfill(ctx context.Context, partitions []kafkaread.Partition, ranges []offsets.Range) (Backfilled, error) {
 	b.Letters = readable{b.Letters}
 	run := &backfill{
 		bridge: b, watch: b.NewWatch(true), schedule: audit.NewSchedule(b.Pipeline.Logger),
-		indices: make(map[string]occupancy), period: make(map[kafkaread.ID]kafkaread.Range),
+		indices: make(map[string]occupancy), period: make(map[offsets.ID]offsets.Range),
 	}
 	defer run.watch.Close()
 	defer run.schedule.Close()
@@ -70,8 +71,8 @@ func (b *Bridge) Backfill(ctx context.Context, partitions []kafkaread.Partition,
 	return run.counts, run.yieldToBridge(ctx, partitions)
 }
 
-func (b *backfill) plan(ctx context.Context, ranges []kafkaread.Range) error {
-	bar, end := b.bridge.Begin("planning", kafkaread.Total(ranges))
+func (b *backfill) plan(ctx context.Context, ranges []offsets.Range) error {
+	bar, end := b.bridge.Begin("planning", offsets.Total(ranges))
 	defer end()
 	var (
 		batch [][]flow.Item
@@ -110,7 +111,7 @@ func (b *backfill) plan(ctx context.Context, ranges []kafkaread.Range) error {
 		return err
 	}
 	return b.watch.Plan(b.schedule, func(q *audit.Question, answer audit.Answer) audit.Choice {
-		end := b.period[kafkaread.IDAt(q.Position)].To
+		end := b.period[offsets.IDAt(q.Position)].To
 		switch {
 		case occupancy(q.Ticket) == empty:
 			return audit.Choice{Send: !answer.Deleted}
@@ -155,7 +156,7 @@ func (b *backfill) occupancyOf(ctx context.Context, index string) (occupancy, er
 
 // count leaves out the later records that are applied too.
 func (b *backfill) count(record *flow.Record, outcome flow.Outcome) {
-	if b.period[kafkaread.IDAt(record.Position)].Has(record.Position) {
+	if b.period[offsets.IDAt(record.Position)].Has(record.Position) {
 		b.counts.Counts[outcome]++
 	}
 }
@@ -174,7 +175,7 @@ func (b *backfill) yieldToBridge(ctx context.Context, before []kafkaread.Partiti
 	if err != nil {
 		return err
 	}
-	running, from := len(members) > 0, make(map[kafkaread.ID]int64)
+	running, from := len(members) > 0, make(map[offsets.ID]int64)
 	for _, p := range before {
 		from[p.ID] = p.Committed
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // These bound the records that are looked up together.
@@ -35,7 +36,7 @@ type Examination struct {
 
 	bridge *Bridge
 	// read holds the offsets that the bridge has read of each partition, since it took over the group.
-	read     map[kafkaread.ID]kafkaread.Range
+	read     map[offsets.ID]offsets.Range
 	conclude func(Account)
 
 	batch        []routed
@@ -56,10 +57,10 @@ type routed struct {
 func (b *Bridge) Examine(partitions []kafkaread.Partition, forRepair bool, conclude func(Account)) *Examination {
 	e := &Examination{
 		Watch: b.NewWatch(forRepair), bridge: b, conclude: conclude,
-		read: make(map[kafkaread.ID]kafkaread.Range), pending: spool.New(b.Pipeline.Logger),
+		read: make(map[offsets.ID]offsets.Range), pending: spool.New(b.Pipeline.Logger),
 	}
 	for _, p := range partitions {
-		read := kafkaread.Range{ID: p.ID, From: p.End, To: p.Committed}
+		read := offsets.Range{ID: p.ID, From: p.End, To: p.Committed}
 		if p.Note != nil {
 			read.From = p.Note.From
 		}
@@ -129,7 +130,7 @@ func (e *Examination) lookUp(ctx context.Context) error {
 			})
 			evidence[i] = audit.Evidence{
 				Item: it, Found: found, Lettered: found.State != stored.InPlace && letters.Covers(it, r.items),
-				Read: e.read[kafkaread.IDAt(it.Record.Position)], Indexer: e.bridge.Indexer != "",
+				Read: e.read[offsets.IDAt(it.Record.Position)], Indexer: e.bridge.Indexer != "",
 			}
 		}
 		e.account(evidence, r.tag)

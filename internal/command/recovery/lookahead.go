@@ -10,6 +10,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // A batch is the records whose dead letters are looked up together.
@@ -27,30 +28,30 @@ type Watch struct {
 	// Since, if earlier than every question's record and not zero, is from when the other partitions are read.
 	Since time.Time
 	// Noted lists the offsets whose writes the caller has noted, and that need no second read.
-	Noted []kafkaread.Range
+	Noted []offsets.Range
 
 	bridge *Bridge
 	// exhaustive is set if the later writes matter even once every claim has fallen.
 	exhaustive bool
 	// from holds the first offset of each partition that may be later than a question's record.
-	from map[kafkaread.ID]int64
+	from map[offsets.ID]int64
 	// ends holds where each partition ended at the first look, and seen at the latest.
-	ends, seen map[kafkaread.ID]int64
+	ends, seen map[offsets.ID]int64
 }
 
 // NewWatch returns a Watch, which the caller closes. Only one that resends can plan a Rewrite.
 func (b *Bridge) NewWatch(resends bool) *Watch {
 	return &Watch{
 		Ledger: audit.NewLedger(b.Pipeline.Logger, resends), bridge: b,
-		from: make(map[kafkaread.ID]int64), ends: make(map[kafkaread.ID]int64), seen: make(map[kafkaread.ID]int64),
+		from: make(map[offsets.ID]int64), ends: make(map[offsets.ID]int64), seen: make(map[offsets.ID]int64),
 	}
 }
 
 // Ask is as for a Ledger.
 func (w *Watch) Ask(it *flow.Item, claim *audit.Claim, ruling audit.Ruling, ticket int64) {
 	w.Ledger.Ask(it, claim, ruling, ticket)
-	if lower(w.from, kafkaread.IDAt(it.Record.Position), it.Record.Offset); claim.Gone {
-		lower(w.from, kafkaread.IDAt(it.Record.Position), 0)
+	if lower(w.from, offsets.IDAt(it.Record.Position), it.Record.Offset); claim.Gone {
+		lower(w.from, offsets.IDAt(it.Record.Position), 0)
 	}
 	w.include(it.Record.Timestamp)
 }
@@ -72,7 +73,7 @@ func (w *Watch) LookAhead(ctx context.Context) error {
 	}
 	w.reach(partitions)
 	own := onward(partitions, w.from)
-	if err := w.read(ctx, kafkaread.Without(own, w.Noted), !w.exhaustive); err != nil {
+	if err := w.read(ctx, offsets.Without(own, w.Noted), !w.exhaustive); err != nil {
 		return err
 	}
 	starts, err := w.bridge.Reader.OffsetsAt(ctx, partitions, w.Since)
@@ -82,7 +83,7 @@ func (w *Watch) LookAhead(ctx context.Context) error {
 	if len(w.from) == 1 {
 		maps.Copy(starts, w.from)
 	}
-	return w.read(ctx, kafkaread.Without(onward(partitions, starts), slices.Concat(own, w.Noted)), !w.exhaustive)
+	return w.read(ctx, offsets.Without(onward(partitions, starts), slices.Concat(own, w.Noted)), !w.exhaustive)
 }
 
 // CatchUp notes what has been produced since the watch last looked.
@@ -95,7 +96,7 @@ func (w *Watch) CatchUp(ctx context.Context) error {
 		return err
 	}
 	news := onward(partitions, orStart(partitions, w.seen))
-	if w.reach(partitions); kafkaread.Total(news) == 0 {
+	if w.reach(partitions); offsets.Total(news) == 0 {
 		return nil
 	}
 	w.bridge.Store.Forget()
@@ -110,26 +111,26 @@ func (w *Watch) reach(partitions []kafkaread.Partition) {
 }
 
 // onward returns what the partitions have from the offsets on. One without an offset is left out.
-func onward(partitions []kafkaread.Partition, from map[kafkaread.ID]int64) (ranges []kafkaread.Range) {
+func onward(partitions []kafkaread.Partition, from map[offsets.ID]int64) (ranges []offsets.Range) {
 	for _, p := range partitions {
 		if first, wanted := from[p.ID]; wanted {
-			ranges = append(ranges, kafkaread.Range{ID: p.ID, From: max(first, p.Start), To: p.End})
+			ranges = append(ranges, offsets.Range{ID: p.ID, From: max(first, p.Start), To: p.End})
 		}
 	}
 	return ranges
 }
 
 // orStart has an offset for each partition, since one may have been added.
-func orStart(partitions []kafkaread.Partition, known map[kafkaread.ID]int64) map[kafkaread.ID]int64 {
-	offsets := make(map[kafkaread.ID]int64)
+func orStart(partitions []kafkaread.Partition, known map[offsets.ID]int64) map[offsets.ID]int64 {
+	found := make(map[offsets.ID]int64)
 	for _, p := range partitions {
-		offsets[p.ID] = known[p.ID]
+		found[p.ID] = known[p.ID]
 	}
-	return offsets
+	return found
 }
 
 // partitions lists the bridge's partitions, and those of any topic in needed that it no longer reads.
-func (b *Bridge) partitions(ctx context.Context, needed map[kafkaread.ID]int64) ([]kafkaread.Partition, error) {
+func (b *Bridge) partitions(ctx context.Context, needed map[offsets.ID]int64) ([]kafkaread.Partition, error) {
 	partitions, err := b.Reader.Partitions(ctx)
 	var former []string
 	for id := range needed {
@@ -144,15 +145,15 @@ func (b *Bridge) partitions(ctx context.Context, needed map[kafkaread.ID]int64) 
 	return append(partitions, more...), err
 }
 
-func lower(offsets map[kafkaread.ID]int64, id kafkaread.ID, offset int64) {
-	if known, ok := offsets[id]; !ok || offset < known {
-		offsets[id] = offset
+func lower(found map[offsets.ID]int64, id offsets.ID, offset int64) {
+	if known, ok := found[id]; !ok || offset < known {
+		found[id] = offset
 	}
 }
 
 // read notes the writes that concern the watch. With untilAnswered, it stops once no claim stands.
-func (w *Watch) read(ctx context.Context, ranges []kafkaread.Range, untilAnswered bool) error {
-	bar, end := w.bridge.Begin("looking for later writes", kafkaread.Total(ranges))
+func (w *Watch) read(ctx context.Context, ranges []offsets.Range, untilAnswered bool) error {
+	bar, end := w.bridge.Begin("looking for later writes", offsets.Total(ranges))
 	defer end()
 	var (
 		batch            [][]flow.Item
@@ -170,7 +171,7 @@ func (w *Watch) read(ctx context.Context, ranges []kafkaread.Range, untilAnswere
 		}
 		return errEnough
 	}
-	if kafkaread.Total(ranges) == 0 {
+	if offsets.Total(ranges) == 0 {
 		return nil
 	}
 	err := flush()

@@ -11,6 +11,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/malloc"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 const (
@@ -31,7 +32,7 @@ func (w *Watch) Rewrite(ctx context.Context, schedule *audit.Schedule, d Deliver
 		defer malloc.ReleaseFreed()
 		source := &kafkaread.Source{Reader: b.Reader, OnSettled: d.OnSettled, OnProgress: bar.Add, Repeats: d.AsRun}
 		for _, t := range tasks {
-			if at, last := kafkaread.RangeAt(t.Position), len(source.Ranges)-1; last >= 0 && source.Ranges[last].ID == at.ID && source.Ranges[last].To >= at.From {
+			if at, last := offsets.RangeAt(t.Position), len(source.Ranges)-1; last >= 0 && source.Ranges[last].ID == at.ID && source.Ranges[last].To >= at.From {
 				source.Ranges[last].To = at.To
 			} else {
 				source.Ranges = append(source.Ranges, at)
@@ -54,7 +55,7 @@ func (w *Watch) Rewrite(ctx context.Context, schedule *audit.Schedule, d Deliver
 func taskFor(tasks []audit.Task, it *flow.Item) *audit.Task {
 	ref := audit.RefOf(it)
 	i, _ := slices.BinarySearchFunc(tasks, ref, func(t audit.Task, ref audit.Ref) int {
-		return cmp.Or(kafkaread.IDAt(t.Position).Compare(kafkaread.IDAt(ref.Position)), cmp.Compare(t.Offset, ref.Offset))
+		return cmp.Or(offsets.IDAt(t.Position).Compare(offsets.IDAt(ref.Position)), cmp.Compare(t.Offset, ref.Offset))
 	})
 	for ; i < len(tasks) && tasks[i].Position == ref.Position; i++ {
 		if tasks[i].Ref == ref {
@@ -65,7 +66,7 @@ func taskFor(tasks []audit.Task, it *flow.Item) *audit.Task {
 }
 
 // catchUp applies again the writes to some ids from the offsets on, and then those that came meanwhile, until none did.
-func (b *Bridge) catchUp(ctx context.Context, from map[kafkaread.ID]int64, ids *audit.IDs) error {
+func (b *Bridge) catchUp(ctx context.Context, from map[offsets.ID]int64, ids *audit.IDs) error {
 	for round := 0; !ids.Empty(); round++ {
 		if round == maxCatchUps {
 			b.Pipeline.Logger.Warn("some of these ids are written all the time, so one may be a write behind until its next", "remedy", "run kebridge verify")
@@ -76,7 +77,7 @@ func (b *Bridge) catchUp(ctx context.Context, from map[kafkaread.ID]int64, ids *
 			return err
 		}
 		source := &kafkaread.Source{Reader: b.Reader, Ranges: onward(partitions, orStart(partitions, from))}
-		from = make(map[kafkaread.ID]int64)
+		from = make(map[offsets.ID]int64)
 		for _, p := range partitions {
 			from[p.ID] = p.End
 		}

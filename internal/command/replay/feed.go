@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/importer"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -53,19 +53,19 @@ func split(entries []*setaside.Entry, record *flow.Record) (own, others []*setas
 }
 
 // locate returns the ranges of the entries' positions that Kafka still covers.
-func (r *replay) locate(ctx context.Context, entries []*setaside.Entry) ([]kafkaread.Range, error) {
+func (r *replay) locate(ctx context.Context, entries []*setaside.Entry) ([]offsets.Range, error) {
 	topics := make(map[string]bool)
 	for _, e := range entries {
 		topics[e.Topic] = true
 	}
 	partitions, err := r.Bridge.Reader.Partitions(ctx, slices.Collect(maps.Keys(topics))...)
-	held := make(map[kafkaread.ID]kafkaread.Range)
+	held := make(map[offsets.ID]offsets.Range)
 	for _, p := range partitions {
 		held[p.ID] = p.All()
 	}
-	var ranges []kafkaread.Range
+	var ranges []offsets.Range
 	for _, e := range entries {
-		if at := kafkaread.RangeAt(e.Position); held[at.ID].From <= at.From && at.To <= held[at.ID].To {
+		if at := offsets.RangeAt(e.Position); held[at.ID].From <= at.From && at.To <= held[at.ID].To {
 			ranges = append(ranges, at)
 		}
 	}
@@ -84,7 +84,7 @@ func (r *replay) fromCopies(ctx context.Context, entries []*setaside.Entry, take
 }
 
 func comparePositions(a, b transform.Position) int {
-	return cmp.Or(kafkaread.IDAt(a).Compare(kafkaread.IDAt(b)), cmp.Compare(a.Offset, b.Offset))
+	return cmp.Or(offsets.IDAt(a).Compare(offsets.IDAt(b)), cmp.Compare(a.Offset, b.Offset))
 }
 
 // takeCopies is given the entries at one position.

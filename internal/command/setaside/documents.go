@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/tidwall/gjson"
 )
 
 // engineIDLength is that of an id that the engine makes up.
@@ -74,13 +73,13 @@ func from(p transform.Position) query.Clause {
 
 // At implements Letters.
 func (d *Documents) At(ctx context.Context, records []*flow.Record) (Found, error) {
-	offsets := make(map[kafkaread.ID][]int64)
+	found := make(map[offsets.ID][]int64)
 	for _, record := range records {
-		id := kafkaread.IDAt(record.Position)
-		offsets[id] = append(offsets[id], record.Offset)
+		id := offsets.IDAt(record.Position)
+		found[id] = append(found[id], record.Offset)
 	}
 	letters := make(Found)
-	for id, list := range offsets {
+	for id, list := range found {
 		at := query.All(query.Term(ownfield.Topic, id.Topic), query.Term(ownfield.Partition, id.Partition), query.Terms(ownfield.Offset, list))
 		err := d.scan(ctx, at, false, func(entry *Entry) bool {
 			letters[entry.Position] = append(letters[entry.Position], entry)

@@ -1,13 +1,12 @@
 package setaside
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/binary"
-	"slices"
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // This file defines the commit that says which letters of a partition are cleared, which is a stored
@@ -20,17 +19,15 @@ const (
 	maxRunBytes = 2900
 )
 
-// run is the offsets from its first element up to its second.
-type run [2]int64
-
 // mark holds the cleared offsets of a partition.
 type mark struct {
+	id      offsets.ID
 	topicID string
-	runs    []run
+	cleared []offsets.Range
 }
 
 func parseMark(commit kafkaread.Commit, p kafkaread.Partition) *mark {
-	m := &mark{topicID: p.TopicID}
+	m := &mark{id: p.ID, topicID: p.TopicID}
 	m.clear(0, p.Start)
 	encoded, ours := strings.CutPrefix(commit.Metadata, markPrefix+p.TopicID+" ")
 	if !ours && commit.Metadata != "" {
@@ -52,47 +49,24 @@ func parseMark(commit kafkaread.Commit, p kafkaread.Partition) *mark {
 }
 
 func (m *mark) clear(from, to int64) {
-	if from < to {
-		m.runs = append(m.runs, run{from, to})
-	}
+	m.cleared = append(m.cleared, offsets.Range{ID: m.id, From: from, To: to})
 }
 
-func (m *mark) merge() {
-	slices.SortFunc(m.runs, func(a, b run) int { return cmp.Compare(a[0], b[0]) })
-	merged := m.runs[:0]
-	for _, r := range m.runs {
-		if last := len(merged) - 1; last >= 0 && r[0] <= merged[last][1] {
-			merged[last][1] = max(merged[last][1], r[1])
-		} else {
-			merged = append(merged, r)
-		}
-	}
-	m.runs = merged
-}
-
-// open returns the ranges that are not cleared. Some may be empty.
-func (m *mark) open(p kafkaread.Partition) []kafkaread.Range {
-	m.merge()
-	var (
-		ranges []kafkaread.Range
-		from   int64
-	)
-	for _, r := range m.runs {
-		ranges, from = append(ranges, kafkaread.Range{ID: p.ID, From: from, To: min(r[0], p.End)}), r[1]
-	}
-	return append(ranges, kafkaread.Range{ID: p.ID, From: from, To: p.End})
+// open returns the ranges that are not cleared.
+func (m *mark) open(p kafkaread.Partition) []offsets.Range {
+	return offsets.Without([]offsets.Range{{ID: p.ID, To: p.End}}, m.cleared)
 }
 
 // commit returns false if the last runs did not fit.
 func (m *mark) commit() (commit kafkaread.Commit, whole bool) {
-	m.merge()
-	runs := m.runs
-	if len(runs) > 0 && runs[0][0] == 0 {
-		commit.Offset, runs = runs[0][1], runs[1:]
+	m.cleared = offsets.Merge(m.cleared)
+	runs := m.cleared
+	if len(runs) > 0 && runs[0].From == 0 {
+		commit.Offset, runs = runs[0].To, runs[1:]
 	}
 	var lengths []byte
-	for at := commit.Offset; len(runs) > 0 && len(lengths) < maxRunBytes; at, runs = runs[0][1], runs[1:] {
-		lengths = binary.AppendVarint(binary.AppendVarint(lengths, runs[0][0]-at), runs[0][1]-runs[0][0])
+	for at := commit.Offset; len(runs) > 0 && len(lengths) < maxRunBytes; at, runs = runs[0].To, runs[1:] {
+		lengths = binary.AppendVarint(binary.AppendVarint(lengths, runs[0].From-at), runs[0].Len())
 	}
 	commit.Metadata = markPrefix + m.topicID + " " + base64.RawStdEncoding.EncodeToString(lengths)
 	return commit, len(runs) == 0

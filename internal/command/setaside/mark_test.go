@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // A mark may forget what was cleared, if it says so, but never clears more.
@@ -37,7 +38,7 @@ func TestMarkSurvivesItsCommit(t *testing.T) {
 			}
 		}
 		p.TopicID = "recreated"
-		if open := kafkaread.Total(parseMark(commit, p).open(p)); open != letters {
+		if open := offsets.Total(parseMark(commit, p).open(p)); open != letters {
 			t.Errorf("%d of a recreated topic's %d letters are open", open, letters)
 		}
 	}
@@ -47,7 +48,7 @@ func TestMarkSurvivesItsCommit(t *testing.T) {
 }
 
 func TestMarkFormat(t *testing.T) {
-	m := &mark{topicID: "id", runs: []run{{7, 9}, {0, 5}}}
+	m := &mark{topicID: "id", cleared: []offsets.Range{{From: 7, To: 9}, {To: 5}}}
 	if got, _ := m.commit(); got != (kafkaread.Commit{Offset: 5, Metadata: "kebridge-cleared-1 id BAQ"}) {
 		t.Errorf("got %+v", got)
 	}

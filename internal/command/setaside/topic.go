@@ -10,6 +10,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -22,7 +23,7 @@ type Topic struct {
 	reader       *kafkaread.Reader
 	topic, group string
 	log          *slog.Logger
-	marks        map[kafkaread.ID]*mark
+	marks        map[offsets.ID]*mark
 	// known is filled by the first call of At, and loses what Clear removes.
 	known map[transform.Position][]brief
 }
@@ -53,8 +54,8 @@ func (t *Topic) Pages(ctx context.Context, visit func([]*Entry) error) error {
 	if err != nil {
 		return err
 	}
-	t.marks = make(map[kafkaread.ID]*mark)
-	var ranges []kafkaread.Range
+	t.marks = make(map[offsets.ID]*mark)
+	var ranges []offsets.Range
 	for _, p := range partitions {
 		t.marks[p.ID] = parseMark(commits[p.ID], p)
 		ranges = append(ranges, t.marks[p.ID].open(p)...)
@@ -63,9 +64,9 @@ func (t *Topic) Pages(ctx context.Context, visit func([]*Entry) error) error {
 		page  []*Entry
 		bytes int
 	)
-	next := make(map[kafkaread.ID]int64)
+	next := make(map[offsets.ID]int64)
 	err = t.reader.Read(ctx, ranges, func(record flow.Record) error {
-		id := kafkaread.IDAt(record.Position)
+		id := offsets.IDAt(record.Position)
 		letter, ok := letter.ParseTopic(record)
 		// Offsets without a letter of this group's count as cleared, which keeps the mark short.
 		if ok = ok && letter.Group == t.group; ok {
@@ -136,9 +137,9 @@ func (*Topic) Copy(_ context.Context, entry *Entry) (Copy, bool, error) {
 
 // Clear commits the marks of the entries' partitions.
 func (t *Topic) Clear(ctx context.Context, entries []*Entry) error {
-	commits := make(map[kafkaread.ID]kafkaread.Commit)
+	commits := make(map[offsets.ID]kafkaread.Commit)
 	for _, entry := range entries {
-		id := kafkaread.IDAt(entry.at)
+		id := offsets.IDAt(entry.at)
 		t.marks[id].clear(entry.at.Offset, entry.at.Offset+1)
 		commits[id] = kafkaread.Commit{}
 		if letters, ok := t.known[entry.Position]; ok {

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -44,15 +44,15 @@ type Report struct {
 
 // Span is a run of records with no other record among them.
 type Span struct {
-	kafkaread.ID
+	offsets.ID
 	First   int64 `json:"first"`
 	Last    int64 `json:"last"`
 	Records int64 `json:"records"`
 }
 
 // Range returns the span's offsets.
-func (s Span) Range() kafkaread.Range {
-	return kafkaread.Range{ID: s.ID, From: s.First, To: s.Last + 1}
+func (s Span) Range() offsets.Range {
+	return offsets.Range{ID: s.ID, From: s.First, To: s.Last + 1}
 }
 
 // Unrepaired counts the records that a repair has not mended, for one reason.
@@ -89,7 +89,7 @@ func (r *Report) count(a recovery.Account) {
 
 // list adds a record to the last span if it follows at once, or else as a new one if there is room.
 func list(spans *[]Span, a recovery.Account) bool {
-	id := kafkaread.IDAt(a.Position)
+	id := offsets.IDAt(a.Position)
 	if n := len(*spans); n > 0 && (*spans)[n-1].ID == id && (*spans)[n-1].Last+1 == a.Tag {
 		(*spans)[n-1].Last = a.Offset
 		(*spans)[n-1].Records++

@@ -15,13 +15,14 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // Options say what to verify. The zero value is everything that Kafka still has.
 type Options struct {
 	// Topics and Ranges, where given, each narrow it down.
 	Topics []string
-	Ranges []kafkaread.Range
+	Ranges []offsets.Range
 	// Since and Until bound the records' timestamps. Until itself is left out.
 	Since, Until time.Time
 	// Repair indexes what is missing, and deletes duplicates and stale copies. Force allows that with another indexer than the group's.
@@ -77,19 +78,19 @@ func (o Options) narrow(partitions []kafkaread.Partition) ([]kafkaread.Partition
 	}
 	return slices.DeleteFunc(partitions, func(p kafkaread.Partition) bool {
 		return len(o.Topics) > 0 && !slices.Contains(o.Topics, p.Topic) ||
-			len(o.Ranges) > 0 && !slices.ContainsFunc(o.Ranges, func(r kafkaread.Range) bool { return r.ID == p.ID })
+			len(o.Ranges) > 0 && !slices.ContainsFunc(o.Ranges, func(r offsets.Range) bool { return r.ID == p.ID })
 	}), nil
 }
 
 // plan is the offsets to read, and how many of those asked for cannot be verified.
 type plan struct {
-	ranges               []kafkaread.Range
+	ranges               []offsets.Range
 	uncommitted, expired int64
 }
 
 // plan does not cut at Until, since one record that is stamped too late would hide all after it.
 func (o Options) plan(ctx context.Context, bridge *recovery.Bridge, partitions []kafkaread.Partition) (plan, error) {
-	var firsts map[kafkaread.ID]int64
+	var firsts map[offsets.ID]int64
 	if !o.Since.IsZero() {
 		var err error
 		if firsts, err = bridge.Reader.OffsetsAt(ctx, partitions, o.Since); err != nil {
@@ -104,14 +105,14 @@ func (o Options) plan(ctx context.Context, bridge *recovery.Bridge, partitions [
 		}
 		asked := o.Ranges
 		if len(asked) == 0 {
-			asked = []kafkaread.Range{{ID: p.ID, From: first, To: p.End}}
+			asked = []offsets.Range{{ID: p.ID, From: first, To: p.End}}
 		}
-		for _, r := range kafkaread.Merge(asked) {
+		for _, r := range offsets.Merge(asked) {
 			if r.ID != p.ID {
 				continue
 			}
-			within := func(from, to int64) kafkaread.Range {
-				return kafkaread.Range{ID: p.ID, From: max(r.From, from, firsts[p.ID]), To: min(r.To, to, p.End)}
+			within := func(from, to int64) offsets.Range {
+				return offsets.Range{ID: p.ID, From: max(r.From, from, firsts[p.ID]), To: min(r.To, to, p.End)}
 			}
 			result.expired += within(0, p.Start).Len()
 			result.uncommitted += within(max(p.Start, p.Committed), p.End).Len()
@@ -172,25 +173,25 @@ func (v *verification) obstacle(account recovery.Account) string {
 }
 
 func (v *verification) read(ctx context.Context, exam *recovery.Examination) error {
-	bar, end := v.bridge.Begin("verifying", kafkaread.Total(v.plan.ranges))
+	bar, end := v.bridge.Begin("verifying", offsets.Total(v.plan.ranges))
 	defer end()
 	// leftOut runs from the first to the last record of each partition that is outside the period.
-	next, leftOut := make(map[kafkaread.ID]int64), make(map[kafkaread.ID]kafkaread.Range)
+	next, leftOut := make(map[offsets.ID]int64), make(map[offsets.ID]offsets.Range)
 	err := v.bridge.Read(ctx, v.plan.ranges, func(record flow.Record) error {
-		id := kafkaread.IDAt(record.Position)
+		id := offsets.IDAt(record.Position)
 		from := next[id]
 		if from != record.Offset {
-			i := slices.IndexFunc(v.plan.ranges, func(r kafkaread.Range) bool { return r.Has(record.Position) })
+			i := slices.IndexFunc(v.plan.ranges, func(r offsets.Range) bool { return r.Has(record.Position) })
 			from = max(from, v.plan.ranges[i].From)
 		}
 		next[id] = record.Offset + 1
 		bar.Add(next[id] - from)
 		if at := record.Timestamp; at.Before(v.opts.Since) || !v.opts.Until.IsZero() && !at.Before(v.opts.Until) {
-			leftOut[id] = kafkaread.Range{ID: id, From: cmp.Or(leftOut[id], kafkaread.RangeAt(record.Position)).From, To: next[id]}
+			leftOut[id] = offsets.Range{ID: id, From: cmp.Or(leftOut[id], offsets.RangeAt(record.Position)).From, To: next[id]}
 			return nil
 		}
 		return exam.Add(ctx, &record, from)
 	})
-	exam.Watch.Noted = kafkaread.Without(v.plan.ranges, slices.Collect(maps.Values(leftOut)))
+	exam.Watch.Noted = offsets.Without(v.plan.ranges, slices.Collect(maps.Values(leftOut)))
 	return err
 }

@@ -1,6 +1,10 @@
 package events
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
+)
 
 // Cutter cuts one assignment of a partition into ranges with no gap between them. Count may be called
 // from any goroutine, and the other methods from one.
@@ -14,11 +18,8 @@ type Cutter struct {
 
 	mu sync.Mutex
 	// counted holds the offsets of the settled records that are in no range yet.
-	counted []run
+	counted []offsets.Range
 }
-
-// run is the offsets from first up to, and not including, end.
-type run struct{ first, end int64 }
 
 // NewCutter begins at offset from. If the last owner left a failed range there, frozen is its end.
 func NewCutter(topic string, partition int32, from, frozen int64) *Cutter {
@@ -28,11 +29,7 @@ func NewCutter(topic string, partition int32, from, frozen int64) *Cutter {
 // Count notes a settled record. Records may settle in any order.
 func (c *Cutter) Count(offset int64) {
 	c.mu.Lock()
-	if last := len(c.counted) - 1; last >= 0 && c.counted[last].end == offset {
-		c.counted[last].end++
-	} else {
-		c.counted = append(c.counted, run{offset, offset + 1})
-	}
+	c.counted = offsets.Append(c.counted, offsets.Range{From: offset, To: offset + 1})
 	c.mu.Unlock()
 }
 
@@ -85,7 +82,7 @@ func (c *Cutter) lowestCounted(most int64) int64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, r := range c.counted {
-		most = min(most, r.first)
+		most = min(most, r.From)
 	}
 	return most
 }
@@ -102,8 +99,8 @@ func (c *Cutter) stored(end int64) Event {
 	defer c.mu.Unlock()
 	later := c.counted[:0]
 	for _, r := range c.counted {
-		if event.Records += max(min(r.end, end)-r.first, 0); r.end > end {
-			later = append(later, run{max(r.first, end), r.end})
+		if event.Records += max(min(r.To, end)-r.From, 0); r.To > end {
+			later = append(later, offsets.Range{From: max(r.From, end), To: r.To})
 		}
 	}
 	c.counted = later

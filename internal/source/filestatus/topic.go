@@ -11,11 +11,11 @@ import (
 	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/outbox"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 const noteHeader = "kebridge"
@@ -45,7 +45,7 @@ func Read(ctx context.Context, opts Options) (map[string]Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	var ranges []kafkaread.Range
+	var ranges []offsets.Range
 	for _, p := range partitions {
 		ranges = append(ranges, p.All())
 	}

@@ -132,7 +132,7 @@ func (s *session) start(at ck.TopicPartition, cluster, topicID string) (*partiti
 	case s.backlogs[p.ID]:
 		p.next = int64(ck.OffsetEnd)
 	case s.opts.Config.offsetReset() == "error":
-		return nil, p.ErrNoCommit()
+		return nil, kafkaread.ErrNoCommit(p.ID)
 	default:
 		p.next = int64(ck.OffsetBeginning)
 	}

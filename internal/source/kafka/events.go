@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
 )
 
@@ -122,7 +122,7 @@ func (s *session) progressOf(p *partition, halt *pipeline.HaltError) events.Prog
 		progress.Failure, progress.FailedAt = stall.Reason, stall.Position.Offset
 	}
 	// Records before the one that halted may still be in hand, and belong to the range before it.
-	if halt != nil && p.ID == kafkaread.IDAt(halt.Position) &&
+	if halt != nil && p.ID == offsets.IDAt(halt.Position) &&
 		(p.released.Load() || progress.Settled == halt.Position.Offset) {
 		progress.Failure, progress.FailedAt = halt.Cause.Reason, halt.Position.Offset
 	}

@@ -61,17 +61,17 @@ func (s *session) watchLag() {
 	}
 }
 
-type offsets = map[kafkaread.ID]kafkaread.Answer
+type answers = map[kafkaread.ID]kafkaread.Answer
 
 // askBounds fails only if Kafka does not answer at all.
-func (s *session) askBounds(partitions []*partition) (starts, ends offsets, err error) {
+func (s *session) askBounds(partitions []*partition) (starts, ends answers, err error) {
 	ctx, cancel := context.WithTimeout(s.ctx, requestTimeout)
 	defer cancel()
 	if len(partitions) == 0 {
 		_, err = s.admin.DescribeCluster(ctx)
 		return nil, nil, err
 	}
-	ask := func(spec ck.OffsetSpec) (offsets, error) {
+	ask := func(spec ck.OffsetSpec) (answers, error) {
 		wanted := make(map[kafkaread.ID]ck.OffsetSpec, len(partitions))
 		for _, p := range partitions {
 			wanted[p.ID] = spec
@@ -85,7 +85,7 @@ func (s *session) askBounds(partitions []*partition) (starts, ends offsets, err 
 }
 
 // reportLag keeps the last known bounds of a partition that has no new ones.
-func (s *session) reportLag(starts, ends offsets, trouble *vitals.Trouble) {
+func (s *session) reportLag(starts, ends answers, trouble *vitals.Trouble) {
 	earlier := make(map[kafkaread.ID]vitals.Partition)
 	for _, p := range s.board.Read().Partitions {
 		earlier[kafkaread.ID{Topic: p.Topic, Partition: p.Number}] = p

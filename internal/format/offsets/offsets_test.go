@@ -1,4 +1,4 @@
-package kafkaread
+package offsets
 
 import (
 	"math"

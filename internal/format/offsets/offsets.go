@@ -1,4 +1,5 @@
-package kafkaread
+// Package offsets is ranges of a partition's offsets: how they are written, and sets of them.
+package offsets
 
 import (
 	"cmp"
@@ -7,9 +8,26 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
+
+// ID names a partition.
+type ID struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+}
+
+// IDAt returns the partition of a position.
+func IDAt(p transform.Position) ID { return ID{p.Topic, p.Partition} }
+
+func (id ID) String() string { return fmt.Sprintf("%s/%d", id.Topic, id.Partition) }
+
+// Compare orders by topic, then by number.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(strings.Compare(id.Topic, other.Topic), cmp.Compare(id.Partition, other.Partition))
+}
 
 // Range is the offsets of a partition from From up to, and not including, To.
 type Range struct {
@@ -40,15 +58,24 @@ func (r Range) Has(p transform.Position) bool {
 
 // Without returns the offsets of ranges that are in none of others.
 func Without(ranges, others []Range) (left []Range) {
-	cuts := cursorsOf(others)
+	cuts := ByPartition(others)
 	for _, r := range Merge(ranges) {
-		for _, cut := range cmp.Or(cuts[r.ID], new(cursor)).left {
+		for _, cut := range cuts[r.ID] {
 			left = append(left, Range{r.ID, r.From, min(r.To, cut.From)})
 			r.From = max(r.From, cut.To)
 		}
 		left = append(left, r)
 	}
 	return Merge(left)
+}
+
+// Append adds a range, as part of the last one if it follows at once.
+func Append(ranges []Range, r Range) []Range {
+	if last := len(ranges) - 1; last >= 0 && ranges[last].To == r.From && ranges[last].ID == r.ID {
+		ranges[last].To = r.To
+		return ranges
+	}
+	return append(ranges, r)
 }
 
 // Total adds up the lengths of ranges.
@@ -73,6 +100,15 @@ func Merge(ranges []Range) []Range {
 		}
 	}
 	return merged
+}
+
+// ByPartition merges ranges, and sorts them by partition.
+func ByPartition(ranges []Range) map[ID][]Range {
+	sorted := make(map[ID][]Range)
+	for _, r := range Merge(ranges) {
+		sorted[r.ID] = append(sorted[r.ID], r)
+	}
+	return sorted
 }
 
 var rangeText = regexp.MustCompile(`^(.+[@/]\d+)(-(\d{0,18}))?\s*$`)
