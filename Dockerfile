@@ -16,7 +16,7 @@ RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache
     CC=$(echo "$TARGETARCH" | sed 's/amd64/x86_64/; s/arm64/aarch64/')-linux-gnu-gcc; \
     [ "$TARGETARCH" != "$(go env GOHOSTARCH)" ] || CC=gcc; \
     CC=$CC CGO_ENABLED=1 GOARCH=$TARGETARCH go build -trimpath -o /out/kebridge \
-    -ldflags "-s -w -X github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/buildinfo.version=$VERSION" "$MAIN"
+    -ldflags "-s -w -X github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/monitor.version=$VERSION" "$MAIN"
 
 # The platform is named, or buildah 1.28 keeps that of the stage before. Time zones are in the binary.
 FROM --platform=$TARGETPLATFORM ${RUNTIME_IMAGE}

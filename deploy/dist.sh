@@ -25,7 +25,7 @@ for arch; do
   name=kebridge-$version-$os-$arch
   tree=$stage/$name
   GOARCH=$arch CC=$cc go build -trimpath -o "$tree/kebridge" \
-    -ldflags "-s -w -X $(go list -m)/internal/observe/buildinfo.version=$version" ./cmd/kebridge
+    -ldflags "-s -w -X $(go list -m)/internal/observe/monitor.version=$version" ./cmd/kebridge
 
   shopt -s nullglob nocaseglob
   cp -R README* CHANGELOG.md LICENSE config.json.example config.schema.json docs examples "$tree"

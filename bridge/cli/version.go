@@ -3,7 +3,7 @@ package cli
 import (
 	"fmt"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/buildinfo"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/monitor"
 )
 
 type versionCommand struct {
@@ -11,7 +11,7 @@ type versionCommand struct {
 }
 
 func (c versionCommand) Run(in *invocation) error {
-	info := buildinfo.Read()
+	info := monitor.ReadBuild()
 	if c.JSON {
 		return in.printJSON(info)
 	}

@@ -10,18 +10,17 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/buildinfo"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/monitor"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // App is a valid config, with an embedder's options.
 type App struct {
-	config  Config
-	opts    Options
-	indices []transform.Index
-	// monitor is nil if nobody can ask for metrics or health.
-	monitor *monitor.Monitor
+	config   Config
+	opts     Options
+	indices  []transform.Index
+	observer *observe.Observer
 }
 
 // New checks a config and connects to nothing. Its error is a conf.Problems with every mistake.
@@ -31,7 +30,7 @@ func New(config Config, options ...Option) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &App{config: config, opts: opts, indices: indices}, nil
+	return &App{config: config, opts: opts, indices: indices, observer: observe.New(opts.Logger)}, nil
 }
 
 // Indices returns the master list of indices, with the default first.
@@ -47,7 +46,7 @@ func (a *App) Monitor() (http.Handler, error) {
 	return m.Handler(), nil
 }
 
-func (a *App) reportTo(m *monitor.Monitor) { a.monitor, a.opts.Logger = m, m.Logger(a.opts.Logger) }
+func (a *App) reportTo(m *monitor.Monitor) { a.observer = m.Pipeline("", a.opts.Logger) }
 
 // Run waits for both servers and moves messages until ctx is done. It then drains, commits and
 // returns nil. With onReject "halt", the first failure comes back as a *pipeline.HaltError.
@@ -76,21 +75,19 @@ func (a *App) run(ctx context.Context, started func()) error {
 }
 
 func (a *App) runPipeline(ctx context.Context, opts flow.Options) (flow.Stats, error) {
-	if a.monitor == nil {
-		p := flow.New(opts)
-		err := p.Run(ctx)
-		return p.Stats(), err
-	}
-	limits := monitor.Limits{Transform: time.Duration(a.opts.IndexerAttempts) * (a.opts.IndexerTimeout + backoff.Max)}
+	limits := observe.Limits{Transform: time.Duration(a.opts.IndexerAttempts) * (a.opts.IndexerTimeout + backoff.Max)}
 	if a.opts.Source == nil {
 		limits.Poll = opts.DrainTimeout + time.Minute // a rebalance drains, and then asks the cluster a few things
 	}
-	return a.monitor.Run(ctx, opts, limits)
+	a.observer.SetLimits(limits)
+	p := flow.New(opts)
+	err := p.Run(ctx)
+	return p.Stats(), err
 }
 
 func (a *App) logStart() {
 	a.logNotices()
-	facts := []any{"version", buildinfo.Read().Version}
+	facts := []any{"version", monitor.ReadBuild().Version}
 	if source := &a.config.file.Source; a.opts.Source == nil {
 		facts = append(facts, "topics", strings.Join(source.Topics, ","), "brokers", source.Properties.Brokers(), "group", a.config.group())
 	}

@@ -54,7 +54,7 @@ func (a *App) Inspect() (*inspect.Bridge, func(), error) {
 			return nil, err
 		}
 		router, err := bridge.Router()
-		return a.newRecovery(reader, client, flow.Options{Transformer: router, Logger: a.opts.Logger}, io.Discard), err
+		return a.newRecovery(reader, client, flow.Options{Transformer: router, Observer: a.observer}, io.Discard), err
 	}
 	if slices.ContainsFunc(a.indices, func(index transform.Index) bool { return topicHole.MatchString(index.Name) }) && len(file.Source.Topics) > 0 {
 		bridge.Narrow = func(ctx context.Context) ([]string, error) {

@@ -24,7 +24,7 @@ func (a *App) assemble(source flow.Source) (flow.Options, func(), error) {
 		return flow.Options{}, nil, err
 	}
 	opts := flow.Options{
-		Source: source, Transformer: router, Sink: a.opts.Sink, DeadLetters: a.opts.Sink, Logger: a.opts.Logger,
+		Source: source, Transformer: router, Sink: a.opts.Sink, DeadLetters: a.opts.Sink, Observer: a.observer,
 		BufferBytes: config.Bulk.BufferBytes, RequestBytes: config.Bulk.MaxBytes, Concurrency: config.Bulk.Concurrency,
 		DrainTimeout: time.Duration(config.Bulk.DrainTimeout), StuckAfter: time.Duration(config.DeadLetter.StuckAfter),
 	}
@@ -44,7 +44,7 @@ func (a *App) assemble(source flow.Source) (flow.Options, func(), error) {
 	if config.OnReject == onRejectHalt {
 		opts.DeadLetters = nil
 	} else if config.DeadLetter.Topic != "" {
-		topic := kafka.NewDeadLetterTopic(a.config.file.Source.kafkaConfig, config.DeadLetter.Topic, a.opts.Logger)
+		topic := kafka.NewDeadLetterTopic(a.config.file.Source.kafkaConfig, config.DeadLetter.Topic, a.observer)
 		opts.DeadLetters, closers = topic, append(closers, topic.Close)
 	}
 	return opts, func() {
@@ -60,7 +60,7 @@ func (a *App) newSink() (*elastic.Sink, error) {
 	return elastic.NewSink(elastic.Options{
 		Indexer: a.opts.Indexer != nil, Keyed: writes.Keyed, Merges: writes.Merges,
 		Config: file.Sink.elasticConfig, Indices: a.indices, Rescue: file.Sink.OnReject == onRejectRescue,
-		ValuesHidden: file.Transform.Filters.Hides(), Traced: file.Sink.Traced(), Group: a.config.group(), Logger: a.opts.Logger,
+		ValuesHidden: file.Transform.Filters.Hides(), Traced: file.Sink.Traced(), Group: a.config.group(), Observer: a.observer,
 	})
 }
 

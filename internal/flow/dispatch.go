@@ -37,7 +37,7 @@ type chain struct {
 func newDispatcher(p *Pipeline, sink Sink) *dispatcher {
 	return &dispatcher{
 		pipeline:     p,
-		sink:         sink,
+		sink:         observedSink{sink, p.opts.Observer},
 		window:       newWindow(p.opts.RequestBytes, p.opts.Concurrency),
 		chains:       make(map[documentKey]*chain),
 		blockedSince: make(map[string]period),
@@ -230,10 +230,6 @@ func (p *Pipeline) reject(it *Item) {
 		s.barrier = min(s.barrier, position.Offset)
 		s.finishItem(it, outcomeAbandoned)
 		return
-	}
-	if !p.opts.FailuresLogged {
-		p.log.Warn("setting a message aside as a dead letter", cause.Reason,
-			"position", position.String(), "index", it.Index, "stage", cause.Stage, "reason", cause.Error())
 	}
 	if s.stalled == it {
 		s.stalled = nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -54,7 +55,7 @@ func (printer) Write(_ context.Context, items []*flow.Item) {
 
 func newPipeline(source flow.Source, sink flow.Sink) *flow.Pipeline {
 	return flow.New(flow.Options{
-		Source: source, Transformer: wrapper{}, Sink: sink, Logger: slog.New(slog.DiscardHandler),
+		Source: source, Transformer: wrapper{}, Sink: sink, Observer: observe.New(slog.New(slog.DiscardHandler)),
 		BufferBytes: 1 << 20, RequestBytes: 1 << 20, Concurrency: 1, DrainTimeout: time.Second,
 	})
 }

@@ -59,6 +59,8 @@ type Result struct {
 	Cause   *pipeline.Cause
 	// Inexact, which is optional, has the fields of a stored item that have a flaw.
 	Inexact []Inexact
+	// Discarded is set on a dead letter that counts as stored, although its Sink had no use for it.
+	Discarded bool
 }
 
 // actionLineBytes stands for an action line, apart from its index and id.

@@ -6,12 +6,11 @@ package flow
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -46,9 +45,7 @@ type Options struct {
 	// DeadLetters stores the items that failed, each with its Failure. If it is nil, the first
 	// failure stops the pipeline.
 	DeadLetters Sink
-	// FailuresLogged, which is optional, says that DeadLetters logs each failure itself.
-	FailuresLogged bool
-	Logger         *slog.Logger
+	Observer    *observe.Observer
 
 	// BufferBytes is the budget for records that are read and not yet settled.
 	BufferBytes int
@@ -70,7 +67,6 @@ const lastWrites = 15 * time.Second
 // Pipeline moves records from a Source to a Sink.
 type Pipeline struct {
 	opts    Options
-	log     *logfold.Logger
 	workers sync.WaitGroup
 	// draining outlives the context of Run by the drain timeout, and no write starts after it.
 	// work is the context of writes, which lasts longer for a source that awaits them.
@@ -92,11 +88,13 @@ type Pipeline struct {
 	derived, counted int
 	stats            Stats
 	halted           error
+	// deferred is what afterUnlock was given.
+	deferred []func()
 }
 
 // New returns a Pipeline that can be run once.
 func New(opts Options) *Pipeline {
-	p := &Pipeline{opts: opts, log: logfold.New(opts.Logger), streams: make(map[*Stream]struct{}), working: make(map[*Stream]struct{})}
+	p := &Pipeline{opts: opts, streams: make(map[*Stream]struct{}), working: make(map[*Stream]struct{})}
 	p.documents = newDispatcher(p, opts.Sink)
 	p.deadLetters = newDispatcher(p, opts.DeadLetters)
 	return p
@@ -105,6 +103,7 @@ func New(opts Options) *Pipeline {
 // Run returns when the source ends or ctx is done, after the records in hand are settled or the
 // drain timeout has passed. A stop by ctx is not an error.
 func (p *Pipeline) Run(ctx context.Context) error {
+	defer p.watch(ctx)()
 	for _, sink := range []Sink{p.opts.Sink, p.opts.DeadLetters} {
 		if sink == nil {
 			continue
@@ -203,5 +202,13 @@ func (p *Pipeline) unlock() {
 		close(p.changed)
 		p.changed = nil
 	}
+	deferred := p.deferred
+	p.deferred = nil
 	p.mu.Unlock()
+	for _, do := range deferred {
+		do()
+	}
 }
+
+// afterUnlock has unlock call do. It is for logging, which may block, and so is never done under the lock.
+func (p *Pipeline) afterUnlock(do func()) { p.deferred = append(p.deferred, do) }

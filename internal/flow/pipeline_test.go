@@ -16,6 +16,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -60,7 +61,7 @@ func record(offset int64, value string) flow.Record {
 
 func options(source sourceFunc, sink sinkFunc) flow.Options {
 	return flow.Options{
-		Source: source, Transformer: words{}, Sink: sink, DeadLetters: storeAll(), Logger: slog.New(slog.DiscardHandler),
+		Source: source, Transformer: words{}, Sink: sink, DeadLetters: storeAll(), Observer: observe.New(slog.New(slog.DiscardHandler)),
 		BufferBytes: 16 << 10, RequestBytes: 400, Concurrency: 4, DrainTimeout: time.Second,
 	}
 }
@@ -202,17 +203,20 @@ func TestAnOutageKeepsToTheBudgetAndAStopIsBounded(t *testing.T) {
 		defer stop()
 		added, start := 0, time.Now()
 		var stream *flow.Stream
-		p := flow.New(options(func(ctx context.Context, in *flow.Intake) error {
+		opts := options(func(ctx context.Context, in *flow.Intake) error {
 			for stream = in.Open(); in.AwaitRoom(ctx); added++ {
 				in.Add(stream, record(int64(added), strings.Repeat("x", 512)))
 				in.Flush()
 			}
 			return ctx.Err()
-		}, func(context.Context, []*flow.Item) {}))
+		}, func(context.Context, []*flow.Item) {})
+		observer := opts.Observer
+		observer.Monitored = true
+		p := flow.New(opts)
 		if err := p.Run(ctx); err != nil || added != 16 || time.Since(start) != time.Minute+time.Second {
 			t.Errorf("added %d records and took %s: %v", added, time.Since(start), err)
 		}
-		if stats := p.Stats(); stream.Settled() != 0 || len(stats.Stalls) != 1 || stats.Stalls[0].Position.Offset != 0 || stats.Retries.Pressure > 100 {
+		if stats := p.Stats(); stream.Settled() != 0 || len(stats.Stalls) != 1 || stats.Stalls[0].Position.Offset != 0 || observer.Snapshot().Writes.Retries[observe.Unavailable] > 100 {
 			t.Errorf("settled at %d, with %+v", stream.Settled(), stats)
 		}
 	})

@@ -7,26 +7,14 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
 
 // quietPressure is how long an item is retried under pressure before the log says so.
 const quietPressure = time.Second
 
-// Stall describes the earliest record of a stream that is waiting for a retry.
-type Stall struct {
-	Position transform.Position
-	// Index is empty if the record waits before it has one.
-	Index string
-	// Blocked is set when the wait needs an operator.
-	Blocked bool
-	Reason  string
-	Remedy  string
-	Since   time.Time
-}
-
 // Stall returns what the stream is waiting for, if anything.
-func (s *Stream) Stall() (Stall, bool) {
+func (s *Stream) Stall() (observe.Stall, bool) {
 	s.pipeline.mu.Lock()
 	defer s.pipeline.mu.Unlock()
 	return s.stall, s.stalled != nil
@@ -56,12 +44,11 @@ func (d *dispatcher) noteWait(it *Item, now time.Time) {
 		it.wait = &wait{since: now}
 	}
 	it.wait.failures++
-	stall := Stall{Position: it.Record.Position, Index: it.Index, Reason: cause.Reason, Remedy: cause.Remedy, Since: it.wait.since}
+	stall := observe.Stall{Position: it.Record.Position, Index: it.Index, Reason: cause.Reason, Remedy: cause.Remedy, Since: it.wait.since}
 	if it.Failure != nil {
 		stall.Reason = "its dead letter cannot be written: " + stall.Reason
 	}
 	if stall.Blocked = it.Result.Verdict == pipeline.Blocked; stall.Blocked {
-		p.stats.Retries.Blocked++
 		if limit := p.opts.StuckAfter; limit > 0 && it.Failure == nil && now.Sub(d.blockedFrom(it, now)) >= limit {
 			stuck := *cause
 			stuck.Reason = fmt.Sprintf("stuck for more than %s: %s", limit, cause.Reason)
@@ -69,17 +56,18 @@ func (d *dispatcher) noteWait(it *Item, now time.Time) {
 			return
 		}
 	} else {
-		p.stats.Retries.Pressure++
 		it.wait.blockedSince = time.Time{}
 	}
 	if s.stalled == nil || s.stalled == it || stall.Position.Offset < s.stall.Position.Offset {
 		s.stalled, s.stall = it, stall
 	}
 	// Any refusal may report the earliest, whose own turn can be minutes away behind a backlog.
-	if stall = s.stall; (stall.Blocked || now.Sub(stall.Since) >= quietPressure) && !now.Equal(s.reported) {
+	if stall := s.stall; (stall.Blocked || now.Sub(stall.Since) >= quietPressure) && !now.Equal(s.reported) {
 		s.reported = now
-		p.log.Warn("waiting to write", stall.Index+stall.Reason, "position", stall.Position.String(), "index", stall.Index,
-			"reason", stall.Reason, "since", stall.Since.Format(time.RFC3339), "remedy", stall.Remedy)
+		p.afterUnlock(func() {
+			p.opts.Observer.Folded.Warn("waiting to write", stall.Index+stall.Reason, "position", stall.Position.String(), "index", stall.Index,
+				"reason", stall.Reason, "since", stall.Since.Format(time.RFC3339), "remedy", stall.Remedy)
+		})
 	}
 }
 
@@ -103,7 +91,10 @@ func (d *dispatcher) noteProgress(it *Item, now time.Time) {
 		delete(d.blockedSince, it.Index)
 	}
 	if s := it.stream(); s.stalled == it && (s.stall.Blocked || now.Sub(s.stall.Since) >= quietPressure) {
-		d.pipeline.log.Info("writing again", it.Index, "position", s.stall.Position.String(), "index", it.Index,
-			"waited", now.Sub(s.stall.Since).Round(time.Millisecond).String())
+		p, stall, index := d.pipeline, s.stall, it.Index
+		p.afterUnlock(func() {
+			p.opts.Observer.Folded.Info("writing again", index, "position", stall.Position.String(), "index", index,
+				"waited", now.Sub(stall.Since).Round(time.Millisecond).String())
+		})
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
 
 // Stream is a run of records that are transformed in order, and whose progress is tracked together.
@@ -30,7 +32,7 @@ type Stream struct {
 	untransformed *batch
 	hasWorker     bool
 	// transforming is the start of the worker's run of records, and transformingAt the offset that it has reached.
-	transforming   Held
+	transforming   observe.Held
 	transformingAt atomic.Int64
 	// end is the offset after the last record, or -1.
 	end int64
@@ -38,7 +40,7 @@ type Stream struct {
 	barrier int64
 	// inFlight counts the items that a sink is writing.
 	inFlight int
-	stall    Stall
+	stall    observe.Stall
 	stalled  *Item
 	inexact  map[InexactIn]int64
 	// reported is the time of the last write whose refusal was logged.
@@ -68,15 +70,15 @@ func (s *Stream) settled() int64 {
 }
 
 // oldest returns the first unfinished record, if any, and when it was read.
-func (s *Stream) oldest() Held {
+func (s *Stream) oldest() observe.Held {
 	for b := s.first; b != nil; b = b.next {
 		for i := range b.records {
 			if b.records[i].unfinished != 0 {
-				return Held{b.records[i].Position, b.read}
+				return observe.Held{Position: b.records[i].Position, Since: b.read}
 			}
 		}
 	}
-	return Held{}
+	return observe.Held{}
 }
 
 // Stop starts no more writes for the stream, and reports whether some are in flight. Those still settle their records.

@@ -7,6 +7,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
 
 // A worker hands over part of a batch when it has taken this long or grown this large, so that
@@ -44,7 +45,7 @@ func (s *Stream) transformBatch(b *batch) {
 			if p.derived >= p.opts.BufferBytes/2 {
 				return false
 			}
-			s.transforming = Held{records[0].Position, time.Now()}
+			s.transforming = observe.Held{Position: records[0].Position, Since: time.Now()}
 			return true
 		})
 		done, bytes := 0, 0
@@ -62,7 +63,7 @@ func (s *Stream) transformBatch(b *batch) {
 		if done > 0 && len(items) == 0 {
 			p.stats.Moved = s.transforming.Since
 		}
-		s.transforming = Held{}
+		s.transforming = observe.Held{}
 		s.handOver(records[:done], items)
 		// Handed-over items are others' now, so later appends must not copy them.
 		items, records = items[len(items):], records[done:]
@@ -110,9 +111,11 @@ func (s *Stream) transformRecord(items []Item, record *Record) ([]Item, bool) {
 		blocked.Result = items[from].Result
 		p.mu.Lock()
 		s.transforming.Since = time.Now()
-		p.stats.Retries.Transform++
 		p.documents.noteWait(blocked, s.transforming.Since)
-		p.mu.Unlock()
+		p.unlock()
+		var retried observe.Writes
+		retried.Retries[observe.Registry]++
+		p.opts.Observer.Count(&retried)
 		if items[from].Result = blocked.Result; blocked.Result.Verdict == pipeline.Rejected {
 			break
 		}

@@ -57,6 +57,14 @@ func (e *Error) Error() string {
 	return text + ": " + e.Reason
 }
 
+// Overloaded reports whether the engine asks for less.
+func (e *Error) Overloaded() bool { return e.Status == http.StatusTooManyRequests }
+
+// Denied reports whether the login is at fault.
+func (e *Error) Denied() bool {
+	return e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden && e.Type != "cluster_block_exception"
+}
+
 // StatusOf returns the status of a refusal, and 0 for any other error or none.
 func StatusOf(err error) int {
 	if refusal, ok := errors.AsType[*Error](err); ok {

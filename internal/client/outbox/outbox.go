@@ -15,7 +15,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
 
 const (
@@ -37,7 +37,7 @@ type Options struct {
 type Outbox struct {
 	topic    ck.TopicSpecification
 	producer *broker.Producer
-	log      *logfold.Logger
+	log      *observe.FoldedLog
 }
 
 // Open creates the topic if it is missing. It fails if Kafka cannot be reached.
@@ -59,7 +59,7 @@ func Open(ctx context.Context, opts Options) (*Outbox, error) {
 
 // New is Open with a producer of the caller's, which the Outbox then owns.
 func New(ctx context.Context, producer *broker.Producer, opts Options) *Outbox {
-	o := &Outbox{topic: ck.TopicSpecification{Topic: opts.Topic, NumPartitions: 1}, producer: producer, log: logfold.New(opts.Logger)}
+	o := &Outbox{topic: ck.TopicSpecification{Topic: opts.Topic, NumPartitions: 1}, producer: producer, log: observe.Fold(opts.Logger)}
 	if opts.Compacted {
 		o.topic.Config = map[string]string{"cleanup.policy": "compact"}
 	}

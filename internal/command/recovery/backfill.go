@@ -48,7 +48,7 @@ type backfill struct {
 func (b *Bridge) Backfill(ctx context.Context, partitions []kafkaread.Partition, ranges []offsets.Range) (Backfilled, error) {
 	b.Letters = readable{b.Letters}
 	run := &backfill{
-		bridge: b, watch: b.NewWatch(true), schedule: audit.NewSchedule(b.Pipeline.Logger),
+		bridge: b, watch: b.NewWatch(true), schedule: audit.NewSchedule(b.Pipeline.Observer.Logger),
 		indices: make(map[string]occupancy), period: make(map[offsets.ID]offsets.Range),
 	}
 	defer run.watch.Close()

@@ -57,7 +57,7 @@ type routed struct {
 func (b *Bridge) Examine(partitions []kafkaread.Partition, forRepair bool, conclude func(Account)) *Examination {
 	e := &Examination{
 		Watch: b.NewWatch(forRepair), bridge: b, conclude: conclude,
-		read: make(map[offsets.ID]offsets.Range), pending: spool.New(b.Pipeline.Logger),
+		read: make(map[offsets.ID]offsets.Range), pending: spool.New(b.Pipeline.Observer.Logger),
 	}
 	for _, p := range partitions {
 		read := offsets.Range{ID: p.ID, From: p.End, To: p.Committed}
@@ -67,7 +67,7 @@ func (b *Bridge) Examine(partitions []kafkaread.Partition, forRepair bool, concl
 		e.read[p.ID] = read
 	}
 	if forRepair {
-		e.schedule = audit.NewSchedule(b.Pipeline.Logger)
+		e.schedule = audit.NewSchedule(b.Pipeline.Observer.Logger)
 	}
 	return e
 }

@@ -42,7 +42,7 @@ type Watch struct {
 // NewWatch returns a Watch, which the caller closes. Only one that resends can plan a Rewrite.
 func (b *Bridge) NewWatch(resends bool) *Watch {
 	return &Watch{
-		Ledger: audit.NewLedger(b.Pipeline.Logger, resends), bridge: b,
+		Ledger: audit.NewLedger(b.Pipeline.Observer.Logger, resends), bridge: b,
 		from: make(map[offsets.ID]int64), ends: make(map[offsets.ID]int64), seen: make(map[offsets.ID]int64),
 	}
 }

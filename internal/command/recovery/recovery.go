@@ -13,7 +13,6 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
@@ -30,9 +29,8 @@ type Bridge struct {
 	// Progress is standard error.
 	Progress io.Writer
 
-	opened   bool
-	failures *logfold.Logger
-	bar      *terminal.Bar
+	opened bool
+	bar    *terminal.Bar
 }
 
 // Begin shows the progress of a step, in place of the one that it is part of, until end is called.
@@ -84,7 +82,7 @@ func (b *Bridge) CheckIndexer(partitions []kafkaread.Partition, tolerant bool) e
 	if !tolerant {
 		return fmt.Errorf("%s; %s, or pass --force to write this program's documents", problem, remedy)
 	}
-	b.Pipeline.Logger.Warn(problem+", so its documents may differ", "remedy", remedy)
+	b.Pipeline.Observer.Warn(problem+", so its documents may differ", "remedy", remedy)
 	return nil
 }
 

@@ -69,7 +69,7 @@ func taskFor(tasks []audit.Task, it *flow.Item) *audit.Task {
 func (b *Bridge) catchUp(ctx context.Context, from map[offsets.ID]int64, ids *audit.IDs) error {
 	for round := 0; !ids.Empty(); round++ {
 		if round == maxCatchUps {
-			b.Pipeline.Logger.Warn("some of these ids are written all the time, so one may be a write behind until its next", "remedy", "run kebridge verify")
+			b.Pipeline.Observer.Warn("some of these ids are written all the time, so one may be a write behind until its next", "remedy", "run kebridge verify")
 			break
 		}
 		partitions, err := b.partitions(ctx, from)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
 )
 
 // Delivery is one run of the pipeline.
@@ -36,14 +35,14 @@ func (b *Bridge) Send(ctx context.Context, d Delivery) error {
 				return err
 			}
 		}
-		b.opened, b.failures = true, logfold.New(opts.Logger)
+		b.opened = true
 	}
 	opts.Source, opts.Transformer, opts.Skip, opts.Sink = d.Source, d.Transformer, nil, openSink{opts.Sink}
 	if !d.AsRun {
 		opts.StuckAfter = 0
 	}
 	if !d.AsRun || opts.DeadLetters != nil {
-		opts.DeadLetters, opts.FailuresLogged = failureSink{openSink{opts.DeadLetters}, d.OnFailure, b.failures}, true
+		opts.DeadLetters = failureSink{openSink{opts.DeadLetters}, d.OnFailure}
 	}
 	return cmp.Or(flow.New(opts).Run(ctx), ctx.Err())
 }

@@ -149,7 +149,7 @@ func (r *replay) deliver(ctx context.Context, jobs []*job, later *laterWrites) e
 
 // restore applies again what came after the writes that were sent, and then clears their entries.
 func (r *replay) restore(ctx context.Context, later *laterWrites) error {
-	schedule := audit.NewSchedule(r.Bridge.Pipeline.Logger)
+	schedule := audit.NewSchedule(r.Bridge.Pipeline.Observer.Logger)
 	defer schedule.Close()
 	err := later.watch.Plan(schedule, func(q *audit.Question, _ audit.Answer) audit.Choice {
 		return audit.Choice{Follow: later.writes[q.Ticket].sent}

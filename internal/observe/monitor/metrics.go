@@ -1,91 +1,100 @@
 package monitor
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/buildinfo"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
 
-// family is a metric, and the way to its samples.
-type family struct {
-	desc *prometheus.Desc
-	kind prometheus.ValueType
-	read func(snapshot, emit)
+func buildMetric() prometheus.Collector {
+	build := ReadBuild()
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "kebridge_build_info", Help: "Always 1; the labels name the build.",
+		ConstLabels: prometheus.Labels{"version": build.Version, "goversion": build.Go, "librdkafka": build.Librdkafka},
+	}, func() float64 { return 1 })
 }
 
-type emit func(value float64, labels ...string)
+// collector makes all the metrics of a pipeline from one snapshot.
+type collector struct{ *Monitor }
 
-func gauge(name, help string, read func(snapshot, emit), labels ...string) family {
-	return family{prometheus.NewDesc(name, help, labels, nil), prometheus.GaugeValue, read}
-}
+// Describe names nothing, since the label "pipeline" comes and goes with the config.
+func (collector) Describe(chan<- *prometheus.Desc) {}
 
-func counter(name, help string, read func(snapshot, emit), labels ...string) family {
-	return family{prometheus.NewDesc(name, help, labels, nil), prometheus.CounterValue, read}
-}
-
-func (m *Monitor) families() []family {
-	build := buildinfo.Read()
-	return []family{
-		counter("kebridge_records_total", "Records that are settled, by what became of them.",
-			func(s snapshot, emit emit) { byOutcome(s.stats.Records, flow.OutcomeSkipped, emit) }, "outcome"),
-		counter("kebridge_documents_total", "Documents that are settled, by what became of them.",
-			func(s snapshot, emit emit) { byOutcome(s.stats.Documents, flow.OutcomeStored, emit) }, "outcome"),
-		counter("kebridge_retries_total", "Times that a document had to be tried again.", m.retries, "cause"),
-		gauge("kebridge_buffered_bytes", "Memory held by records that are read and not settled.",
-			func(s snapshot, emit emit) { emit(float64(s.stats.BufferedBytes)) }),
-		gauge("kebridge_oldest_unsettled_age_seconds", "Time since the oldest record in hand was read, or 0 if there is none.",
-			func(s snapshot, emit emit) { emit(s.oldestAge().Seconds()) }),
-
-		gauge("kebridge_partition_lag_records", "Offsets in an assigned partition that are not settled.",
-			byPartition(vitals.Partition.Lag), "topic", "partition"),
-		gauge("kebridge_partition_headroom_records", "Settled offsets that Kafka still holds. With none left, retention deletes unread records next.",
-			byPartition(vitals.Partition.Headroom), "topic", "partition"),
-		counter("kebridge_expired_records_total", "Offsets that Kafka deleted before they were read.",
-			func(s snapshot, emit emit) { emit(float64(s.consumer.Expired)) }),
-		counter("kebridge_rebalances_total", "Times that the group gave this instance partitions, or took some away.",
-			func(s snapshot, emit emit) { emit(float64(s.consumer.Rebalances)) }),
-		counter("kebridge_commit_failures_total", "Commits of offsets that failed.",
-			func(s snapshot, emit emit) { emit(float64(s.consumer.CommitFailures)) }),
-		gauge("kebridge_commit_wait_seconds", "Time for which commits have failed or had no answer, or 0 if the last one succeeded.",
-			func(s snapshot, emit emit) { emit(s.age(s.consumer.Committing).Seconds()) }),
-		gauge("kebridge_paused", "1 while reading is paused because the buffer is full.",
-			func(s snapshot, emit emit) { emit(oneIf(s.consumer.Paused)) }),
-
-		gauge("kebridge_ready", "1 while /readyz answers ok.",
-			func(s snapshot, emit emit) { emit(oneIf(len(s.obstacles()) == 0)) }),
-		counter("kebridge_config_reloads_total", "Reloads that took effect.",
-			func(s snapshot, emit emit) { emit(float64(s.reloads)) }),
-		gauge("kebridge_config_last_reload_successful", "0 if the last reload failed, so that an older config is in use.",
-			func(s snapshot, emit emit) { emit(oneIf(!s.reloadFailed)) }),
-		gauge("kebridge_build_info", "Always 1; the labels name the build.",
-			func(_ snapshot, emit emit) { emit(1, build.Version, build.Go, build.Librdkafka) }, "version", "goversion", "librdkafka"),
+func (c collector) Collect(metrics chan<- prometheus.Metric) {
+	for name, observer := range c.observers() {
+		scrape{metrics, name}.report(observer.Snapshot())
 	}
 }
 
-func byOutcome(counts flow.Counts, from flow.Outcome, emit emit) {
-	for outcome := from; int(outcome) < len(counts); outcome++ {
-		emit(float64(counts[outcome]), strings.ReplaceAll(outcome.String(), "-", "_"))
-	}
+// scrape sends the metrics of one pipeline.
+type scrape struct {
+	metrics  chan<- prometheus.Metric
+	pipeline string
 }
 
-func byPartition(value func(vitals.Partition) int64) func(snapshot, emit) {
-	return func(s snapshot, emit emit) {
-		for _, p := range s.consumer.Partitions {
-			emit(float64(value(p)), p.Topic, strconv.Itoa(int(p.Number)))
-		}
+func (m scrape) report(s observe.Snapshot) {
+	for outcome, count := range s.Records {
+		m.counter("records_total", "Records that are settled, by what became of them.", count, "outcome", strings.ReplaceAll(outcome, "-", "_"))
 	}
+	for outcome, count := range s.Documents {
+		m.counter("documents_total", "Documents that are settled, by what became of them.", count, "outcome", strings.ReplaceAll(outcome, "-", "_"))
+	}
+	for cause, count := range s.Writes.Retries {
+		m.counter("retries_total", "Times that a document had to be tried again.", count, "cause", observe.RetryCause(cause).String())
+	}
+	for flaw, count := range s.Writes.Inexact {
+		m.counter("inexact_fields_total", "Fields of stored documents that do not hold their record's value exactly.", count, "flaw", flaw)
+	}
+	for sink, took := range map[string]observe.Histogram{"documents": s.Writes.Documents, "dead_letters": s.Writes.DeadLetters} {
+		m.histogram("bulk_duration_seconds", "Time that one attempt to write a batch took.", took, "sink", sink)
+	}
+	m.histogram("end_to_end_latency_seconds", "Time from a record's timestamp until the engine acknowledged its document.", s.Writes.Latency)
+	m.gauge("buffered_bytes", "Memory held by records that are read and not settled.", float64(s.BufferedBytes))
+	m.gauge("oldest_unsettled_age_seconds", "Time since the oldest record in hand was read, or 0 if there is none.", s.Age(s.Oldest.Since).Seconds())
+
+	for _, p := range s.Consumer.Partitions {
+		labels := []string{"topic", p.Topic, "partition", strconv.Itoa(int(p.Number))}
+		m.gauge("partition_lag_records", "Offsets in an assigned partition that are not settled.", float64(p.Lag()), labels...)
+		m.gauge("partition_headroom_records", "Settled offsets that Kafka still holds. With none left, retention deletes unread records next.",
+			float64(p.Headroom()), labels...)
+	}
+	m.counter("expired_records_total", "Offsets that Kafka deleted before they were read.", s.Consumer.Expired)
+	m.counter("rebalances_total", "Times that the group gave this instance partitions, or took some away.", s.Consumer.Rebalances)
+	m.counter("commit_failures_total", "Commits of offsets that failed.", s.Consumer.CommitFailures)
+	m.gauge("commit_wait_seconds", "Time for which commits have failed or had no answer, or 0 if the last one succeeded.", s.Age(s.Consumer.Committing).Seconds())
+	m.gauge("paused", "1 while reading is paused because the buffer is full.", oneIf(s.Consumer.Paused))
+
+	m.gauge("ready", "1 while /readyz finds nothing wrong with the pipeline.", oneIf(len(s.Obstacles()) == 0))
+	m.gauge("halted", "1 if the pipeline has ended by itself.", oneIf(s.Halted != ""))
 }
 
-func (m *Monitor) retries(s snapshot, emit emit) {
-	emit(float64(s.stats.Retries.Transform), string(causeRegistry))
-	for cause, count := range m.writes.retryCounts() {
-		emit(float64(count), string(cause))
+func (m scrape) counter(name, help string, value int64, labels ...string) {
+	m.metrics <- prometheus.MustNewConstMetric(m.describe(name, help, labels), prometheus.CounterValue, float64(value))
+}
+
+func (m scrape) gauge(name, help string, value float64, labels ...string) {
+	m.metrics <- prometheus.MustNewConstMetric(m.describe(name, help, labels), prometheus.GaugeValue, value)
+}
+
+func (m scrape) histogram(name, help string, h observe.Histogram, labels ...string) {
+	buckets, total := h.Buckets()
+	m.metrics <- prometheus.MustNewConstHistogram(m.describe(name, help, labels), total, h.Seconds, buckets)
+}
+
+// describe takes labels as pairs of a name and a value.
+func (m scrape) describe(name, help string, pairs []string) *prometheus.Desc {
+	labels := make(prometheus.Labels)
+	if m.pipeline != "" {
+		labels["pipeline"] = m.pipeline
 	}
+	for pair := range slices.Chunk(pairs, 2) {
+		labels[pair[0]] = pair[1]
+	}
+	return prometheus.NewDesc("kebridge_"+name, help, nil, labels)
 }
 
 func oneIf(condition bool) float64 {
@@ -93,37 +102,4 @@ func oneIf(condition bool) float64 {
 		return 1
 	}
 	return 0
-}
-
-// collector makes all the metrics of a scrape from one snapshot.
-type collector struct {
-	*Monitor
-	families []family
-	delay    *prometheus.Desc
-}
-
-func newCollector(m *Monitor) collector {
-	return collector{m, m.families(), prometheus.NewDesc("kebridge_end_to_end_latency_seconds",
-		"Time from a record's timestamp until the engine acknowledged its document.", nil, nil)}
-}
-
-func (c collector) Describe(descs chan<- *prometheus.Desc) {
-	for _, f := range c.families {
-		descs <- f.desc
-	}
-	descs <- c.delay
-	c.writes.duration.Describe(descs)
-	c.writes.inexact.Describe(descs)
-}
-
-func (c collector) Collect(metrics chan<- prometheus.Metric) {
-	s := c.snapshot()
-	for _, f := range c.families {
-		f.read(s, func(value float64, labels ...string) {
-			metrics <- prometheus.MustNewConstMetric(f.desc, f.kind, value, labels...)
-		})
-	}
-	metrics <- c.writes.delayMetric(c.delay)
-	c.writes.duration.Collect(metrics)
-	c.writes.inexact.Collect(metrics)
 }

@@ -16,16 +16,17 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // rig is a real pipeline whose source, transformer and sink a test steers, on a simulated clock.
 type rig struct {
-	t       *testing.T
-	monitor *Monitor
-	records chan string
-	answer  atomic.Pointer[flow.Result]
+	t        *testing.T
+	monitor  *Monitor
+	observer *observe.Observer
+	records  chan string
+	answer   atomic.Pointer[flow.Result]
 	// release ends the transform of a record "wedge", and the write of a record "hang".
 	release chan struct{}
 	stop    func()
@@ -36,20 +37,21 @@ func newRig(t *testing.T) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &rig{t: t, monitor: m, records: make(chan string), release: make(chan struct{})}
+	r := &rig{t: t, monitor: m, observer: m.Pipeline("", slog.New(slog.DiscardHandler)), records: make(chan string), release: make(chan struct{})}
 	r.answer.Store(&flow.Result{Verdict: pipeline.Stored})
 	return r
 }
 
-func (r *rig) start(limits Limits) {
+func (r *rig) start(limits observe.Limits) {
 	ctx, cancel := context.WithCancel(r.t.Context())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		_, err := r.monitor.Run(ctx, flow.Options{
-			Source: r, Transformer: r, Sink: r, Logger: slog.New(slog.DiscardHandler),
+		r.observer.SetLimits(limits)
+		err := flow.New(flow.Options{
+			Source: r, Transformer: r, Sink: r, Observer: r.observer,
 			BufferBytes: 1 << 20, RequestBytes: 1 << 20, Concurrency: 1, DrainTimeout: time.Second,
-		}, limits)
+		}).Run(ctx)
 		if err != nil {
 			r.t.Error(err)
 		}
@@ -126,6 +128,8 @@ func (r *rig) want(path string, status int, texts ...string) {
 const (
 	green = http.StatusOK
 	red   = http.StatusServiceUnavailable
+
+	patience, unreadPatience, grace = 10 * time.Second, 30 * time.Second, time.Minute
 )
 
 func inBubble(t *testing.T, test func(r *rig)) {
@@ -134,7 +138,7 @@ func inBubble(t *testing.T, test func(r *rig)) {
 
 func TestOutageIsNotReadyButAlive(t *testing.T) {
 	inBubble(t, func(r *rig) {
-		r.start(Limits{})
+		r.start(observe.Limits{})
 		r.refuse(pipeline.Pressure, 429, "busy")
 		time.Sleep(time.Hour)
 		r.want("/readyz", green) // no work waits
@@ -159,20 +163,20 @@ func TestRetriesAreCountedByCause(t *testing.T) {
 		verdict pipeline.Verdict
 		status  int
 		kind    string
-		cause   retryCause
+		cause   string
 		ready   int
 	}{
-		{pipeline.Pressure, 429, "circuit_breaking_exception", causeOverloaded, green},
-		{pipeline.Pressure, 503, "", causeUnavailable, green},
-		{pipeline.Blocked, 401, "security_exception", causeDenied, red},
-		{pipeline.Blocked, 403, "cluster_block_exception", causeBlocked, red},
-		{pipeline.Blocked, 429, "cluster_block_exception", causeBlocked, red},
+		{pipeline.Pressure, 429, "circuit_breaking_exception", "overloaded", green},
+		{pipeline.Pressure, 503, "", "unavailable", green},
+		{pipeline.Blocked, 401, "security_exception", "denied", red},
+		{pipeline.Blocked, 403, "cluster_block_exception", "blocked", red},
+		{pipeline.Blocked, 429, "cluster_block_exception", "blocked", red},
 	} {
 		inBubble(t, func(r *rig) {
-			r.start(Limits{})
+			r.start(observe.Limits{})
 			r.refuse(c.verdict, c.status, c.kind)
 			r.records <- "a b"
-			r.want("/metrics", green, `kebridge_retries_total{cause="`+string(c.cause)+"\"} 2\n")
+			r.want("/metrics", green, `kebridge_retries_total{cause="`+c.cause+"\"} 2\n")
 			r.want("/readyz", c.ready)
 		})
 	}
@@ -180,7 +184,7 @@ func TestRetriesAreCountedByCause(t *testing.T) {
 
 func TestRegistryOutageIsNoWedge(t *testing.T) {
 	inBubble(t, func(r *rig) {
-		r.start(Limits{})
+		r.start(observe.Limits{})
 		r.records <- "schema"
 		r.want("/metrics", green, "kebridge_retries_total{cause=\"registry\"} 1\n")
 		time.Sleep(time.Hour)
@@ -191,7 +195,7 @@ func TestRegistryOutageIsNoWedge(t *testing.T) {
 
 func TestHangingWriteIsNotReady(t *testing.T) {
 	inBubble(t, func(r *rig) {
-		r.start(Limits{})
+		r.start(observe.Limits{})
 		r.records <- "drop hang"
 		r.want("/readyz", green)
 		time.Sleep(time.Hour)
@@ -204,7 +208,7 @@ func TestHangingWriteIsNotReady(t *testing.T) {
 
 func TestWedgedIndexerFailsLiveness(t *testing.T) {
 	inBubble(t, func(r *rig) {
-		r.start(Limits{Transform: time.Minute})
+		r.start(observe.Limits{Transform: time.Minute})
 		r.records <- "a wedge"
 		time.Sleep(time.Minute + grace)
 		r.want("/readyz", red, "orders/3@1 has waited 2m0s: its transform has not returned")
@@ -218,20 +222,20 @@ func TestWedgedIndexerFailsLiveness(t *testing.T) {
 
 func TestConsumerHealth(t *testing.T) {
 	inBubble(t, func(r *rig) {
-		r.start(Limits{Poll: time.Minute})
+		r.start(observe.Limits{Poll: time.Minute})
 		r.want("/readyz", red, "starting")
-		r.monitor.Logger(slog.New(slog.DiscardHandler)).Warn("waiting for Kafka", "reason", "no route")
+		r.observer.Await("Kafka", "", "no route")
 		time.Sleep(time.Hour)
 		r.want("/readyz", red, "waiting for Kafka: no route")
 		r.want("/healthz", green)
 
-		state := vitals.State{Polled: time.Now(), Partitions: []vitals.Partition{{Topic: "orders", Number: 3, Start: 10, Settled: 15, End: 40, Since: time.Now()}}}
-		r.monitor.consumer.Update(func(s *vitals.State) { *s = state })
+		state := observe.Consumer{Polled: time.Now(), Partitions: []observe.Partition{{Topic: "orders", Number: 3, Start: 10, Settled: 15, End: 40, Since: time.Now()}}}
+		r.observer.UpdateConsumer(func(s *observe.Consumer) { *s = state })
 		r.want("/readyz", green)
 		r.want("/metrics", green, `lag_records{partition="3",topic="orders"} 25`, `headroom_records{partition="3",topic="orders"} 5`)
 		time.Sleep(unreadPatience)
 		r.want("/readyz", red, "orders/3@15 has waited 30s: Kafka does not deliver it")
-		r.monitor.consumer.Update(func(s *vitals.State) { s.Trouble = &vitals.Trouble{Reason: "denied", Remedy: "grant it"} })
+		r.observer.UpdateConsumer(func(s *observe.Consumer) { s.Trouble = &observe.Trouble{Reason: "denied", Remedy: "grant it"} })
 		r.want("/readyz", red, "cannot read: denied; grant it")
 		r.want("/healthz", green)
 		time.Sleep(time.Minute + grace)
@@ -242,14 +246,14 @@ func TestConsumerHealth(t *testing.T) {
 func TestCountersOutliveAPipeline(t *testing.T) {
 	inBubble(t, func(r *rig) {
 		for range 2 {
-			r.start(Limits{})
+			r.start(observe.Limits{})
 			r.records <- "a b drop"
 			r.want("/readyz", green)
 			r.stop()
 			r.want("/readyz", red, "not running")
 			r.want("/healthz", green)
 		}
-		r.start(Limits{})
+		r.start(observe.Limits{})
 		r.records <- "a"
 		r.want("/metrics", green, "records_total{outcome=\"stored\"} 5\n", "records_total{outcome=\"dropped\"} 2\n", "documents_total{outcome=\"stored\"} 5\n",
 			`latency_seconds_bucket{le="0.5"} 0`, `latency_seconds_bucket{le="1"} 5`, "latency_seconds_sum 5\n", "bulk_duration_seconds_count{sink=\"documents\"} 3\n")
@@ -266,27 +270,15 @@ func TestRegistryServesOneBridge(t *testing.T) {
 	}
 }
 
-func BenchmarkCountWrite(b *testing.B) {
-	items, now := make([]*flow.Item, 4096), time.Now()
-	for i := range items {
-		items[i] = &flow.Item{Record: &flow.Record{Timestamp: now.Add(-time.Duration(i) * time.Millisecond)}, Result: flow.Result{Verdict: pipeline.Stored}}
-	}
-	metrics := newWriteMetrics()
-	for b.Loop() {
-		metrics.count(items, now.UnixMilli())
-	}
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(items)), "ns/document")
-}
-
 func TestCommitsThatKeepFailingAreNotReady(t *testing.T) {
 	inBubble(t, func(r *rig) {
-		r.start(Limits{})
-		r.monitor.consumer.Update(func(s *vitals.State) { s.Committing = time.Now() })
+		r.start(observe.Limits{})
+		r.observer.UpdateConsumer(func(s *observe.Consumer) { s.Committing = time.Now() })
 		r.want("/readyz", green)
 		time.Sleep(patience)
 		r.want("/readyz", red, "offsets have not been committed for 10s: Kafka does not answer")
-		r.monitor.consumer.Update(func(s *vitals.State) {
-			s.CommitTrouble, s.CommitFailures = &vitals.Trouble{Reason: "denied", Remedy: "grant it"}, 2
+		r.observer.UpdateConsumer(func(s *observe.Consumer) {
+			s.CommitTrouble, s.CommitFailures = &observe.Trouble{Reason: "denied", Remedy: "grant it"}, 2
 		})
 		r.want("/readyz", red, "denied; grant it")
 		r.want("/healthz", green)

@@ -13,7 +13,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -33,7 +33,7 @@ type catalog struct {
 	// needsField is set when ordinary documents carry the kebridge field.
 	needsField bool
 	log        *slog.Logger
-	folded     *logfold.Logger
+	folded     *observe.FoldedLog
 	// harmless has the outlines of documents that an index holds exactly.
 	harmless outlines
 
@@ -99,7 +99,7 @@ func (o *obstacle) apply(items []*flow.Item) { setResults(items, o.result()) }
 func newCatalog(client *engine.Client, opts Options) *catalog {
 	return &catalog{
 		client: client, config: opts.Config, master: opts.Indices, keyed: opts.Keyed, indexer: opts.Indexer, needsField: opts.Config.Provenance || opts.Traced,
-		log: opts.Logger, folded: logfold.New(opts.Logger), indices: make(map[string]*index),
+		log: opts.Observer.Logger, folded: opts.Observer.Folded, indices: make(map[string]*index),
 	}
 }
 

@@ -14,7 +14,7 @@ func (s *Sink) tellLimits(ctx context.Context, ix *index) {
 		return
 	}
 	warn := func(limit, remedy string) {
-		s.opts.Logger.Warn("not guaranteed: "+limit, "index", ix.name, "remedy", remedy)
+		s.opts.Observer.Warn("not guaranteed: "+limit, "index", ix.name, "remedy", remedy)
 	}
 	switch {
 	case !keyed:

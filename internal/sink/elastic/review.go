@@ -168,6 +168,6 @@ func (s *Sink) noteInexact(t *target, it *flow.Item, field string, flaw flow.Fla
 		return
 	}
 	t.logged = append(t.logged, inexact)
-	s.log.Warn("stored documents with a field that is not exact", it.Index+field+string(flaw),
+	s.opts.Observer.Folded.Warn("stored documents with a field that is not exact", it.Index+field+string(flaw),
 		"position", it.Record.Position.String(), "index", it.Index, "field", field, "reason", flaw.Explanation())
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"slices"
 
@@ -15,7 +14,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -37,8 +36,8 @@ type Options struct {
 	// Traced is set when items have trace ids, which are stored with provenance.
 	Traced bool
 	// Group is named in rescued documents, so that a replay leaves other groups' alone.
-	Group  string
-	Logger *slog.Logger
+	Group    string
+	Observer *observe.Observer
 }
 
 // Sink is the pipeline's Sink for an engine.
@@ -47,7 +46,6 @@ type Sink struct {
 	client  *engine.Client
 	bulk    *bulk
 	catalog *catalog
-	log     *logfold.Logger
 }
 
 // NewSink connects to nothing yet. The caller closes the sink.
@@ -59,7 +57,7 @@ func NewSink(opts Options) (*Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sink{opts: opts, client: client, bulk: &bulk{client: client}, catalog: newCatalog(client, opts), log: logfold.New(opts.Logger)}, nil
+	return &Sink{opts: opts, client: client, bulk: &bulk{client: client}, catalog: newCatalog(client, opts)}, nil
 }
 
 // DefaultIndex returns the name of the index that documents go to unless they name another.
@@ -75,7 +73,7 @@ func (s *Sink) Open(ctx context.Context) error {
 		info, err := s.client.Info(ctx)
 		// Writing needs no permission to ask.
 		if refused, ok := errors.AsType[*engine.Error](err); err == nil || ok && (refused.Status == http.StatusForbidden || s.opts.Config.AWS != nil && refused.Status == http.StatusNotFound) {
-			s.opts.Logger.Info("the engine is up", "nodes", s.client.String(), "distribution", info.Distribution, "version", info.Version)
+			s.opts.Observer.Info("the engine is up", "nodes", s.client.String(), "distribution", info.Distribution, "version", info.Version)
 			break
 		}
 		if err := s.pause(ctx, wait("connect", err), failures); err != nil {
@@ -117,7 +115,7 @@ func (s *Sink) atStart(ctx context.Context, step func() *obstacle) error {
 			return fmt.Errorf("sinkConfig: %w", blocked.result().Cause)
 		}
 		if result := blocked.result(); result.Verdict != pipeline.Pressure {
-			s.opts.Logger.Warn("not ready for writing", "reason", result.Cause.Reason, "remedy", result.Cause.Remedy)
+			s.opts.Observer.Warn("not ready for writing", "reason", result.Cause.Reason, "remedy", result.Cause.Remedy)
 			return nil
 		}
 		if err := s.pause(ctx, blocked.result(), failures); err != nil {
@@ -128,7 +126,7 @@ func (s *Sink) atStart(ctx context.Context, step func() *obstacle) error {
 
 func (s *Sink) pause(ctx context.Context, why flow.Result, failures int) error {
 	if ctx.Err() == nil {
-		s.log.Warn("waiting for the engine", why.Cause.Reason, "nodes", s.client.String(), "reason", why.Cause.Error())
+		s.opts.Observer.Await("the engine", why.Cause.Reason, why.Cause.Error(), "nodes", s.client.String())
 	}
 	return backoff.Wait(ctx, failures)
 }
@@ -271,7 +269,7 @@ func (s *Sink) followUp(ctx context.Context, t *target) {
 		case !refusedBefore:
 		case it.Result.Verdict == pipeline.Stored && m.rescue.moved != "":
 			it.Result.Verdict = pipeline.Rescued
-			s.log.Warn("rescued a document", it.Index+m.rescue.reason, "position", it.Record.Position.String(), "index", it.Index, "reason", m.rescue.reason)
+			s.opts.Observer.Folded.Warn("rescued a document", it.Index+m.rescue.reason, "position", it.Record.Position.String(), "index", it.Index, "reason", m.rescue.reason)
 		case it.Result.Verdict == pipeline.Blocked && t.view.pinned && m.refusal.Error != nil && isDenied(m.refusal.Error):
 			s.catalog.noteUnreadable(t.index) // the login may have its rights on the alias alone
 		case it.Result.Verdict == pipeline.Blocked && m.refusal.meaning == vanished:

@@ -100,7 +100,7 @@ func (s *session) take(list []ck.TopicPartition) error {
 			s.partitions[p.ID] = p
 		}
 	}
-	s.opts.Logger.Info("reading partitions", "partitions", describe(slices.Collect(maps.Values(taken))))
+	s.observer.Info("reading partitions", "partitions", describe(slices.Collect(maps.Values(taken))))
 	return nil
 }
 
@@ -117,10 +117,10 @@ func (s *session) start(at ck.TopicPartition, cluster, topicID string) (*partiti
 	}
 	switch kin := earlier.KinTo(p.place(p.next)); {
 	case kin == commitnote.Recreated:
-		s.log.Warn("a topic was recreated, and is read from its beginning", p.Topic, "topic", p.Topic)
+		s.observer.Folded.Warn("a topic was recreated, and is read from its beginning", p.Topic, "topic", p.Topic)
 		p.next, p.note.From = int64(ck.OffsetBeginning), 0
 	case kin == commitnote.Mirrored:
-		s.log.Warn("a topic's offsets were copied from another topic or cluster, and it is read from there", p.Topic, "topic", p.Topic)
+		s.observer.Folded.Warn("a topic's offsets were copied from another topic or cluster, and it is read from there", p.Topic, "topic", p.Topic)
 		p.note.Inexact = earlier.Inexact
 	case p.next >= 0:
 		p.position = positionAt(p.next, epochOf(at.LeaderEpoch))
@@ -174,9 +174,9 @@ func (s *session) revoke(list []ck.TopicPartition, lost bool) {
 		return
 	}
 	if lost {
-		s.opts.Logger.Warn("lost partitions; their next owner reads again what was not committed", "partitions", describe(revoked))
+		s.observer.Warn("lost partitions; their next owner reads again what was not committed", "partitions", describe(revoked))
 	} else {
-		s.opts.Logger.Info("giving up partitions", "partitions", describe(revoked))
+		s.observer.Info("giving up partitions", "partitions", describe(revoked))
 	}
 	s.release(revoked, !lost)
 }
@@ -230,9 +230,9 @@ func (s *session) drain(partitions []*partition) {
 	if len(writing) == 0 {
 		return
 	}
-	s.opts.Logger.Info("waiting for requests in flight", "partitions", describe(writing))
+	s.observer.Info("waiting for requests in flight", "partitions", describe(writing))
 	writing = slices.DeleteFunc(writing, func(p *partition) bool { return s.intake.AwaitWrites(answering, p.stream) })
 	if len(writing) > 0 {
-		s.opts.Logger.Warn("requests have had no answer; the next owner writes their records again", "partitions", describe(writing))
+		s.observer.Warn("requests have had no answer; the next owner writes their records again", "partitions", describe(writing))
 	}
 }

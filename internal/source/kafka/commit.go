@@ -11,7 +11,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/lease"
 )
 
@@ -95,13 +95,13 @@ func (s *session) commitNow() bool {
 			}
 			// The group has moved on by a step, which the client is about to learn.
 			if code := codeOf(err); code != ck.ErrStaleMemberEpoch && code != ck.ErrRebalanceInProgress || attempt == lastAttempts {
-				s.opts.Logger.Warn(unconfirmed)
+				s.observer.Warn(unconfirmed)
 				return true
 			}
 			time.Sleep(commitPatience / lastAttempts / 2)
 			attempt, requests = attempt+1, s.commits
 		case <-timeout:
-			s.opts.Logger.Warn(unconfirmed)
+			s.observer.Warn(unconfirmed)
 			return false
 		}
 	}
@@ -143,7 +143,7 @@ func (s *session) commit() error {
 		s.reportCommit(nil)
 		return nil
 	}
-	s.board.Update(func(state *vitals.State) { state.Committing = cmp.Or(state.Committing, time.Now()) })
+	s.observer.UpdateConsumer(func(state *observe.Consumer) { state.Committing = cmp.Or(state.Committing, time.Now()) })
 	results, err := s.consumer.CommitOffsets(list)
 	for _, at := range results {
 		if made := offers[idOf(at)]; at.Error != nil {
@@ -160,13 +160,13 @@ func (s *session) commit() error {
 // reportCommit tells the log and the monitor how a commit went.
 func (s *session) reportCommit(err error) {
 	if err == nil {
-		s.board.Update(func(state *vitals.State) { state.Committing, state.CommitTrouble = time.Time{}, nil })
+		s.observer.UpdateConsumer(func(state *observe.Consumer) { state.Committing, state.CommitTrouble = time.Time{}, nil })
 		return
 	}
 	if codeOf(err) == ck.ErrTimedOut || codeOf(err) == ck.ErrRequestTimedOut || codeOf(err) == ck.ErrTransport {
 		s.commitTimedOut.Store(true)
 	}
-	trouble := &vitals.Trouble{Reason: err.Error(), Remedy: "check the group's coordinator, and the replicas of __consumer_offsets"}
+	trouble := &observe.Trouble{Reason: err.Error(), Remedy: "check the group's coordinator, and the replicas of __consumer_offsets"}
 	switch codeOf(err) {
 	case ck.ErrOffsetMetadataTooLarge:
 		trouble.Remedy, s.terse = broker.MetadataRemedy, true
@@ -176,8 +176,8 @@ func (s *session) reportCommit(err error) {
 		trouble.Remedy = "if this lasts, find out why the group keeps changing"
 	default:
 	}
-	s.log.Warn("cannot commit offsets; trying again", trouble.Reason, "reason", trouble.Reason, "remedy", trouble.Remedy)
-	s.board.Update(func(state *vitals.State) {
+	s.observer.Folded.Warn("cannot commit offsets; trying again", trouble.Reason, "reason", trouble.Reason, "remedy", trouble.Remedy)
+	s.observer.UpdateConsumer(func(state *observe.Consumer) {
 		state.CommitTrouble = trouble
 		state.CommitFailures++
 	})

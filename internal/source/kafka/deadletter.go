@@ -3,7 +3,6 @@ package kafka
 import (
 	"context"
 	"fmt"
-	"log/slog"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
@@ -12,7 +11,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/outbox"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
 
 // beginningBytes is how much is kept of a value that the topic refuses for its size.
@@ -20,15 +19,15 @@ const beginningBytes = 1 << 10
 
 // DeadLetterTopic is the pipeline's Sink for dead letters in a topic.
 type DeadLetterTopic struct {
-	config Config
-	topic  string
-	log    *slog.Logger
-	outbox *outbox.Outbox
+	config   Config
+	topic    string
+	observer *observe.Observer
+	outbox   *outbox.Outbox
 }
 
 // NewDeadLetterTopic connects to nothing yet. The caller closes it.
-func NewDeadLetterTopic(config Config, topic string, log *slog.Logger) *DeadLetterTopic {
-	return &DeadLetterTopic{config: config, topic: topic, log: log}
+func NewDeadLetterTopic(config Config, topic string, observer *observe.Observer) *DeadLetterTopic {
+	return &DeadLetterTopic{config: config, topic: topic, observer: observer}
 }
 
 // Open waits for Kafka, and creates the topic if it is missing. So does a later write.
@@ -38,15 +37,15 @@ func (d *DeadLetterTopic) Open(ctx context.Context) error {
 		"message.timeout.ms": "30000",
 		"message.max.bytes":  "1000000000", // the topic decides
 		"batch.size":         "16384",      // so that a refusal for size is about one letter
-	}, d.log)
+	}, d.observer.Logger)
 	if err != nil {
 		return err
 	}
-	if _, err := awaitBrokers(ctx, producer, logfold.New(d.log)); err != nil {
+	if _, err := awaitBrokers(ctx, producer, d.observer); err != nil {
 		producer.Close()
 		return err
 	}
-	d.outbox = outbox.New(ctx, producer, outbox.Options{Topic: d.topic, Logger: d.log})
+	d.outbox = outbox.New(ctx, producer, outbox.Options{Topic: d.topic, Logger: d.observer.Logger})
 	return nil
 }
 

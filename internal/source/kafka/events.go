@@ -94,7 +94,7 @@ func (s *session) publish(partitions []*partition) bool {
 		return err == nil
 	}
 	if original := originalFailure(due, halt); original != nil {
-		s.opts.Logger.Error("a failure could not be reported", "error", err.Error())
+		s.observer.Error("a failure could not be reported", "error", err.Error())
 		err = original
 	}
 	s.reporter.broken.Store(&err)

@@ -7,7 +7,7 @@ import (
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
 
 // An unclean election can cut a log back, and other records then take the same offsets. A place in a
@@ -77,7 +77,7 @@ func (s *session) moveTo(p *partition, offset int64, epoch int32) bool {
 		s.end(fmt.Errorf("%w: the log of %s was cut back or replaced", errRejoin, p))
 		return false
 	case offset < p.next:
-		s.opts.Logger.Warn("a partition's log was cut back or replaced, and is read again", "partition", p.String(), "expected", p.next, "from", offset)
+		s.observer.Warn("a partition's log was cut back or replaced, and is read again", "partition", p.String(), "expected", p.next, "from", offset)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -95,8 +95,8 @@ func (s *session) moveTo(p *partition, offset int64, epoch int32) bool {
 // explainGap reports a jump in offsets, unless compaction or a transaction accounts for it.
 func (s *session) explainGap(p *partition, offset int64) {
 	if low, _, err := s.consumer.GetWatermarkOffsets(p.Topic, p.Partition); err == nil && low > p.next {
-		s.board.Update(func(state *vitals.State) { state.Expired += min(low, offset) - p.next })
-		s.opts.Logger.Error("records were deleted from Kafka before they were read",
+		s.observer.UpdateConsumer(func(state *observe.Consumer) { state.Expired += min(low, offset) - p.next })
+		s.observer.Error("records were deleted from Kafka before they were read",
 			"partition", p.String(), "first", p.next, "last", min(low, offset)-1,
 			"remedy", "raise the topic's retention, or keep the bridge running and its lag low")
 	}

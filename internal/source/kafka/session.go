@@ -13,7 +13,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
 
 const (
@@ -46,9 +46,8 @@ type session struct {
 	// rebalanceSteps counts the starts and ends of the callback, so it is odd while that runs.
 	rebalanceSteps atomic.Int64
 	commitTimedOut atomic.Bool
-	// board is nil unless the bridge is monitored. denied is a refusal since the last rebalance.
-	board  *vitals.Board
-	denied atomic.Pointer[vitals.Trouble]
+	// denied is a refusal since the last rebalance.
+	denied atomic.Pointer[observe.Trouble]
 
 	// mu guards changes to partitions and their notes, and reads from other goroutines.
 	mu         sync.Mutex
@@ -62,12 +61,12 @@ type session struct {
 
 func (s *Source) runSession(ctx context.Context, intake *flow.Intake, admin *ck.AdminClient) error {
 	config := s.opts.Config
-	consumer, err := broker.NewConsumer(config.Properties, config.groupDefaults(), config.groupOverrides(s.opts.Exclude), s.opts.Logger)
+	consumer, err := broker.NewConsumer(config.Properties, config.groupDefaults(), config.groupOverrides(s.opts.Exclude), s.observer.Logger)
 	if err != nil {
 		return err
 	}
 	ss := &session{
-		Source: s, consumer: consumer, admin: admin, intake: intake, board: vitals.BoardOf(ctx),
+		Source: s, consumer: consumer, admin: admin, intake: intake,
 		commits: make(chan chan error), renewals: make(chan struct{}, 1), partitions: make(map[kafkaread.ID]*partition),
 	}
 	ss.ctx, ss.end = context.WithCancelCause(ctx)
@@ -78,7 +77,7 @@ func (s *Source) runSession(ctx context.Context, intake *flow.Intake, admin *ck.
 	if config.Properties.UsesConsumerProtocol() {
 		watcher.Go(ss.crossCheck)
 	}
-	if ss.board != nil {
+	if s.observer.Monitored {
 		watcher.Go(ss.watchLag)
 	}
 	committerDone := make(chan struct{})
@@ -98,13 +97,13 @@ func (s *Source) runSession(ctx context.Context, intake *flow.Intake, admin *ck.
 	ss.leaving.Store(true)
 	close(ss.commits)
 	watcher.Wait()
-	ss.board.Update(func(state *vitals.State) { *state = vitals.State{Counts: state.Counts} })
+	s.observer.UpdateConsumer(func(state *observe.Consumer) { *state = observe.Consumer{ConsumerCounts: state.ConsumerCounts} })
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
 		<-committerDone // closing under a commit in flight would free what it uses
 		if err := consumer.Close(); err != nil {
-			s.opts.Logger.Warn("left the group without a reply", "error", err.Error())
+			s.observer.Warn("left the group without a reply", "error", err.Error())
 		}
 	}()
 	if committed {
@@ -125,7 +124,7 @@ func (s *session) poll() {
 		idle := !s.read()
 		if now := time.Now(); now.Sub(s.surveyed) >= surveyInterval && s.ctx.Err() == nil {
 			s.surveyed = now
-			s.board.Update(func(state *vitals.State) { state.Polled, state.Paused = now, s.paused })
+			s.observer.UpdateConsumer(func(state *observe.Consumer) { state.Polled, state.Paused = now, s.paused })
 			s.survey(idle && !s.paused)
 		}
 	}
@@ -191,13 +190,13 @@ func (s *session) handle(event ck.Event) {
 		// The client skips a batch that it cannot read, and a later commit would pass over it.
 		s.end(fmt.Errorf("cannot read a batch of records: %w; to give them up, move the group's offset past them", failure))
 	case code == ck.ErrUnknownTopicOrPart || code == ck.ErrUnknownTopic:
-		s.log.Warn("waiting for a topic", failure.Error(), "reason", failure.Error(), "remedy", "create it, or correct sourceConfig.topics")
+		s.observer.Folded.Warn("waiting for a topic", failure.Error(), "reason", failure.Error(), "remedy", "create it, or correct sourceConfig.topics")
 	case code == ck.ErrTopicAuthorizationFailed || code == ck.ErrGroupAuthorizationFailed:
-		denied := vitals.Trouble{Reason: failure.Error(), Remedy: readRemedy}
+		denied := observe.Trouble{Reason: failure.Error(), Remedy: readRemedy}
 		s.denied.Store(&denied)
-		s.log.Warn("waiting for permission", code.String(), "reason", denied.Reason, "remedy", denied.Remedy)
+		s.observer.Folded.Warn("waiting for permission", code.String(), "reason", denied.Reason, "remedy", denied.Remedy)
 	default:
-		s.log.Warn("Kafka reports an error", code.String(), "reason", failure.Error())
+		s.observer.Folded.Warn("Kafka reports an error", code.String(), "reason", failure.Error())
 	}
 }
 

@@ -5,7 +5,6 @@ package kafka
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -15,7 +14,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
 )
 
@@ -29,14 +28,14 @@ type Options struct {
 	// DrainTimeout bounds the wait for records in hand when their partition is revoked.
 	DrainTimeout time.Duration
 	// Events are off in the zero value.
-	Events events.Options
-	Logger *slog.Logger
+	Events   events.Options
+	Observer *observe.Observer
 }
 
 // Source is the pipeline's Source for a consumer group.
 type Source struct {
-	opts Options
-	log  *logfold.Logger
+	opts     Options
+	observer *observe.Observer
 	// topicIDs holds the id under which each topic was first read, across sessions.
 	topicIDs map[string]string
 	// atStart is the cluster as it was first seen.
@@ -52,7 +51,7 @@ func NewSource(opts Options) *Source {
 	opts.Exclude = slices.DeleteFunc(slices.Concat(opts.Exclude, internalTopics()), func(topic string) bool {
 		return slices.Contains(opts.Config.Topics, topic)
 	})
-	return &Source{opts: opts, log: logfold.New(opts.Logger), topicIDs: make(map[string]string)}
+	return &Source{opts: opts, observer: opts.Observer, topicIDs: make(map[string]string)}
 }
 
 // errRejoin ends a session for a reason that a new one gets past.
@@ -60,12 +59,12 @@ var errRejoin = errors.New("joining the group again")
 
 // Run waits for Kafka, and reads until ctx is done. It then drains, commits and leaves the group.
 func (s *Source) Run(ctx context.Context, intake *flow.Intake) error {
-	admin, err := broker.NewAdmin(s.opts.Config.Properties, s.opts.Logger)
+	admin, err := broker.NewAdmin(s.opts.Config.Properties, s.observer.Logger)
 	if err != nil {
 		return err
 	}
 	defer admin.Close()
-	if s.atStart, err = awaitBrokers(ctx, admin, s.log); err != nil {
+	if s.atStart, err = awaitBrokers(ctx, admin, s.observer); err != nil {
 		return err
 	}
 	if s.opts.Events.Config.SendInformation {
@@ -82,23 +81,23 @@ func (s *Source) Run(ctx context.Context, intake *flow.Intake) error {
 		if !errors.Is(err, errRejoin) {
 			return err
 		}
-		s.opts.Logger.Warn(err.Error())
+		s.observer.Warn(err.Error())
 		if err := backoff.Wait(ctx, sessions); err != nil {
 			return err
 		}
-		if _, err := awaitBrokers(ctx, admin, s.log); err != nil {
+		if _, err := awaitBrokers(ctx, admin, s.observer); err != nil {
 			return err
 		}
 	}
 }
 
-func awaitBrokers(ctx context.Context, admin *broker.Producer, log *logfold.Logger) (*ck.Metadata, error) {
+func awaitBrokers(ctx context.Context, admin *broker.Producer, observer *observe.Observer) (*ck.Metadata, error) {
 	for failures := 1; ; failures++ {
 		cluster, err := admin.Ping(ctx)
 		if err == nil || ctx.Err() != nil {
 			return cluster, ctx.Err()
 		}
-		log.Warn("waiting for Kafka", "", "reason", err.Error())
+		observer.Await("Kafka", "", err.Error())
 		if err := backoff.Wait(ctx, failures); err != nil {
 			return nil, err
 		}

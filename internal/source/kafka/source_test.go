@@ -23,7 +23,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
 )
 
@@ -32,9 +32,8 @@ const topic, group, eventTopic = "orders", "g", "events"
 // rig runs a Source on a cluster in the test's own process, which injects the faults.
 type rig struct {
 	*kfake.Cluster
-	t     *testing.T
-	opts  Options
-	board vitals.Board
+	t    *testing.T
+	opts Options
 	// write, if set, comes before a write is stored.
 	write func(context.Context, []*flow.Item)
 
@@ -51,7 +50,8 @@ func newRig(t *testing.T) *rig {
 	}
 	t.Cleanup(cluster.Close)
 	r := &rig{Cluster: cluster, t: t, mayRepeat: make(map[int64]bool)}
-	r.opts = Options{Config: Config{Topics: []string{topic}, Properties: broker.Properties{}}, DrainTimeout: time.Millisecond, Logger: slog.New(slog.DiscardHandler)}
+	r.opts = Options{Config: Config{Topics: []string{topic}, Properties: broker.Properties{}}, DrainTimeout: time.Millisecond, Observer: observe.New(slog.New(slog.DiscardHandler))}
+	r.opts.Observer.Monitored = true
 	r.set("bootstrap.servers", strings.Join(cluster.ListenAddrs(), ","))
 	r.set("group.id", group)
 	return r
@@ -73,11 +73,11 @@ func (r *rig) produce(count int) {
 }
 
 func (r *rig) start() (stop func()) {
-	ctx, cancel := context.WithCancel(vitals.WithBoard(r.t.Context(), &r.board))
+	ctx, cancel := context.WithCancel(r.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
 		err := flow.New(flow.Options{
-			Source: NewSource(r.opts), Transformer: r, Sink: r, Logger: r.opts.Logger,
+			Source: NewSource(r.opts), Transformer: r, Sink: r, Observer: r.opts.Observer,
 			BufferBytes: 256 << 10, RequestBytes: 1 << 20, Concurrency: 1, DrainTimeout: r.opts.DrainTimeout,
 		}).Run(ctx)
 		if err != nil {
@@ -158,13 +158,13 @@ func TestNoStampIsGivenWhileCommitsFail(t *testing.T) {
 	refusal := r.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Err: kerr.GroupAuthorizationFailed, Count: -1})
 	r.produce(1)
 	stop := r.start()
-	r.await("failures", func() bool { return r.board.Read().CommitFailures >= 3 })
-	if state := r.board.Read(); last.Load() != 0 || state.Committing.IsZero() || state.CommitTrouble.Remedy != readRemedy {
+	r.await("failures", func() bool { return r.opts.Observer.Snapshot().Consumer.CommitFailures >= 3 })
+	if state := r.opts.Observer.Snapshot().Consumer; last.Load() != 0 || state.Committing.IsZero() || state.CommitTrouble.Remedy != readRemedy {
 		t.Errorf("the stamp %d in the state %+v", last.Load(), state)
 	}
 	refusal.Remove()
 	r.awaitCommit(1)
-	r.await("end of the trouble", func() bool { return r.board.Read().Committing.IsZero() })
+	r.await("end of the trouble", func() bool { return r.opts.Observer.Snapshot().Consumer.Committing.IsZero() })
 	stop()
 	if _, note := r.committed(); note.Ceiling == 0 || note.Ceiling != last.Load() {
 		t.Errorf("a stop left the ceiling %d after the stamp %d", note.Ceiling, last.Load())
@@ -173,7 +173,7 @@ func TestNoStampIsGivenWhileCommitsFail(t *testing.T) {
 
 func TestALeaseIsRenewedWhileAnEventWaitsAndTheOffsetIsNot(t *testing.T) {
 	r := newRig(t)
-	r.opts.Events = events.Options{Config: events.Config{SendInformation: true, Topic: eventTopic}, Properties: r.opts.Config.Properties, Logger: r.opts.Logger}
+	r.opts.Events = events.Options{Config: events.Config{SendInformation: true, Topic: eventTopic}, Properties: r.opts.Config.Properties, Logger: r.opts.Observer.Logger}
 	last := r.stampEach()
 	refusal := r.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: eventTopic, Err: kerr.NotEnoughReplicas, Count: -1})
 	r.produce(1)
@@ -236,8 +236,8 @@ func TestANoteThatIsTooLongDoesNotHoldUpCommits(t *testing.T) {
 	}
 	r.produce(2)
 	r.start()
-	r.await("refusal", func() bool { return r.board.Read().CommitFailures > 0 })
-	r.await("commit after it", func() bool { return r.board.Read().CommitTrouble == nil })
+	r.await("refusal", func() bool { return r.opts.Observer.Snapshot().Consumer.CommitFailures > 0 })
+	r.await("commit after it", func() bool { return r.opts.Observer.Snapshot().Consumer.CommitTrouble == nil })
 }
 
 // answerEpochs has the cluster say where an epoch ends, in a version of the request that the client knows.
@@ -316,7 +316,7 @@ func TestAMemberThatHasMissedAnAssignmentJoinsAgain(t *testing.T) {
 	r.produce(1)
 	r.start()
 	r.awaitCommit(1)
-	joined := r.board.Read().Rebalances
+	joined := r.opts.Observer.Snapshot().Consumer.Rebalances
 	r.ControlKey(kmsg.ConsumerGroupDescribe.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		r.KeepControl()
 		reply, described := request.ResponseKind().(*kmsg.ConsumerGroupDescribeResponse), kmsg.NewConsumerGroupDescribeResponseGroup()
@@ -324,5 +324,5 @@ func TestAMemberThatHasMissedAnAssignmentJoinsAgain(t *testing.T) {
 		reply.Groups = append(reply.Groups, described)
 		return reply, nil, true
 	})
-	r.await("new assignment", func() bool { return r.board.Read().Rebalances > joined })
+	r.await("new assignment", func() bool { return r.opts.Observer.Snapshot().Consumer.Rebalances > joined })
 }

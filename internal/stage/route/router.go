@@ -13,7 +13,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/logfold"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/debezium"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
@@ -59,7 +59,7 @@ type Router struct {
 	indexer      *transform.KafkaToElasticTransform
 	hides        bool
 	deleteEvents deleteEvents
-	log          *logfold.Logger
+	log          *observe.FoldedLog
 	// routings spares each record an allocation.
 	routings sync.Pool
 }
@@ -70,7 +70,7 @@ func New(opts Options) (*Router, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Router{opts: opts, targets: targets, hides: opts.Filters.Hides(), log: logfold.New(opts.Logger)}
+	r := &Router{opts: opts, targets: targets, hides: opts.Filters.Hides(), log: observe.Fold(opts.Logger)}
 	if opts.Indexer != nil {
 		r.indexer = transform.NewKafkaToElasticTransform("", opts.Indexer)
 	}

@@ -1,5 +1,4 @@
-// Package logfold keeps a recurring event from flooding the log.
-package logfold
+package observe
 
 import (
 	"context"
@@ -13,9 +12,9 @@ const (
 	maxKinds = 64
 )
 
-// Logger writes each kind of event at once. Every 15 seconds from then on it writes the latest
-// repeat, if there was one, with their count. It is safe for concurrent use.
-type Logger struct {
+// FoldedLog keeps a recurring event from flooding the log. It writes each kind of event at once,
+// and every 15 seconds from then on the latest repeat, if there was one, with their count. It is safe for concurrent use.
+type FoldedLog struct {
 	log   *slog.Logger
 	mu    sync.Mutex
 	kinds map[kind]*folded
@@ -29,22 +28,22 @@ type folded struct {
 	latest  slog.Record
 }
 
-// New returns a Logger that writes to log.
-func New(log *slog.Logger) *Logger {
-	return &Logger{log: log, kinds: make(map[kind]*folded)}
+// Fold returns a FoldedLog that writes to log.
+func Fold(log *slog.Logger) *FoldedLog {
+	return &FoldedLog{log: log, kinds: make(map[kind]*folded)}
 }
 
 // Info logs an event. Events with the same message and variant are of one kind.
-func (l *Logger) Info(message, variant string, args ...any) {
+func (l *FoldedLog) Info(message, variant string, args ...any) {
 	l.note(slog.LevelInfo, kind{message, variant}, args)
 }
 
 // Warn is Info at the warning level.
-func (l *Logger) Warn(message, variant string, args ...any) {
+func (l *FoldedLog) Warn(message, variant string, args ...any) {
 	l.note(slog.LevelWarn, kind{message, variant}, args)
 }
 
-func (l *Logger) note(level slog.Level, k kind, args []any) {
+func (l *FoldedLog) note(level slog.Level, k kind, args []any) {
 	if !l.log.Enabled(context.Background(), level) {
 		return
 	}
@@ -56,7 +55,7 @@ func (l *Logger) note(level slog.Level, k kind, args []any) {
 }
 
 // fold reports whether the event is a repeat.
-func (l *Logger) fold(k kind, event slog.Record) bool {
+func (l *FoldedLog) fold(k kind, event slog.Record) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.kinds[k] == nil && len(l.kinds) >= maxKinds {
@@ -70,7 +69,7 @@ func (l *Logger) fold(k kind, event slog.Record) bool {
 	return false
 }
 
-func (l *Logger) begin(k kind) {
+func (l *FoldedLog) begin(k kind) {
 	l.kinds[k] = new(folded)
 	time.AfterFunc(interval, func() {
 		l.mu.Lock()
@@ -86,6 +85,6 @@ func (l *Logger) begin(k kind) {
 	})
 }
 
-func (l *Logger) write(event slog.Record) {
+func (l *FoldedLog) write(event slog.Record) {
 	_ = l.log.Handler().Handle(context.Background(), event) // As in slog, there is nowhere to report it.
 }

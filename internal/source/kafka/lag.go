@@ -8,7 +8,7 @@ import (
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/vitals"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
 
 // lagInterval is how often the cluster is asked for offsets. The client's own figures stand still during a pause.
@@ -26,9 +26,9 @@ func (s *session) reportRebalance() {
 	s.denied.Store(nil)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.board.Update(func(state *vitals.State) {
+	s.observer.UpdateConsumer(func(state *observe.Consumer) {
 		state.Rebalances++
-		state.Partitions = slices.DeleteFunc(slices.Clone(state.Partitions), func(p vitals.Partition) bool {
+		state.Partitions = slices.DeleteFunc(slices.Clone(state.Partitions), func(p observe.Partition) bool {
 			return s.partitions[kafkaread.ID{Topic: p.Topic, Partition: p.Number}] == nil
 		})
 	})
@@ -48,11 +48,11 @@ func (s *session) watchLag() {
 		assigned := s.assigned()
 		s.mu.Unlock()
 		starts, ends, err := s.askBounds(assigned)
-		var trouble *vitals.Trouble
+		var trouble *observe.Trouble
 		if err == nil {
 			answered = time.Now()
 		} else if time.Since(answered) >= requestTimeout {
-			trouble = &vitals.Trouble{Reason: "Kafka does not answer (" + err.Error() + ")", Remedy: "check the brokers, and the network to them"}
+			trouble = &observe.Trouble{Reason: "Kafka does not answer (" + err.Error() + ")", Remedy: "check the brokers, and the network to them"}
 		}
 		if denied := s.denied.Load(); denied != nil && len(assigned) == 0 {
 			trouble = denied
@@ -85,14 +85,14 @@ func (s *session) askBounds(partitions []*partition) (starts, ends answers, err 
 }
 
 // reportLag keeps the last known bounds of a partition that has no new ones.
-func (s *session) reportLag(starts, ends answers, trouble *vitals.Trouble) {
-	earlier := make(map[kafkaread.ID]vitals.Partition)
-	for _, p := range s.board.Read().Partitions {
+func (s *session) reportLag(starts, ends answers, trouble *observe.Trouble) {
+	earlier := make(map[kafkaread.ID]observe.Partition)
+	for _, p := range s.observer.Snapshot().Consumer.Partitions {
 		earlier[kafkaread.ID{Topic: p.Topic, Partition: p.Number}] = p
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var report []vitals.Partition
+	var report []observe.Partition
 	for key, assigned := range s.partitions {
 		p, known := earlier[key]
 		settled := assigned.stream.Settled()
@@ -106,5 +106,5 @@ func (s *session) reportLag(starts, ends answers, trouble *vitals.Trouble) {
 			report = append(report, p)
 		}
 	}
-	s.board.Update(func(state *vitals.State) { state.Partitions, state.Trouble = report, trouble })
+	s.observer.UpdateConsumer(func(state *observe.Consumer) { state.Partitions, state.Trouble = report, trouble })
 }

@@ -1,5 +1,4 @@
-// Package buildinfo says which build is running.
-package buildinfo
+package monitor
 
 import (
 	"cmp"
@@ -14,15 +13,15 @@ const module = "github.com/eventor-bridge/kafka-elastic-bridge"
 // version is set by the linker in a release build.
 var version string
 
-// Info names the versions in this binary.
-type Info struct {
+// Build names the versions in this binary.
+type Build struct {
 	Version    string `json:"version"`
 	Go         string `json:"go"`
 	Librdkafka string `json:"librdkafka"`
 }
 
-// Read works in an embedder's binary too.
-func Read() Info {
+// ReadBuild works in an embedder's binary too.
+func ReadBuild() Build {
 	var recorded string
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, m := range append(build.Deps, &build.Main) {
@@ -32,5 +31,5 @@ func Read() Info {
 		}
 	}
 	_, librdkafka := kafka.LibraryVersion()
-	return Info{Version: cmp.Or(version, recorded, "(devel)"), Go: runtime.Version(), Librdkafka: librdkafka}
+	return Build{Version: cmp.Or(version, recorded, "(devel)"), Go: runtime.Version(), Librdkafka: librdkafka}
 }

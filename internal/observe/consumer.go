@@ -1,15 +1,9 @@
-// Package vitals carries what the Kafka consumer knows of its own work to whoever monitors it. Like
-// an httptrace.ClientTrace it travels in a context, so the Source interface has no part in it.
-package vitals
+package observe
 
-import (
-	"context"
-	"sync"
-	"time"
-)
+import "time"
 
-// State is what the consumer last reported.
-type State struct {
+// Consumer is what the Kafka consumer last reported.
+type Consumer struct {
 	// Polled is when the poll loop last came round. It is zero while there is none, as when Kafka is awaited.
 	Polled time.Time
 	Paused bool
@@ -21,11 +15,11 @@ type State struct {
 	Committing time.Time
 	// CommitTrouble is nil unless the last commit failed.
 	CommitTrouble *Trouble
-	Counts
+	ConsumerCounts
 }
 
-// Counts outlast a consumer.
-type Counts struct {
+// ConsumerCounts outlast a consumer.
+type ConsumerCounts struct {
 	// Rebalances counts assignments and revocations.
 	Rebalances int64
 	// Expired counts the offsets that Kafka deleted before they were read.
@@ -53,38 +47,7 @@ func (p Partition) Headroom() int64 { return max(p.Settled-p.Start, 0) }
 // Trouble is a cause, and what to do about it. Neither quotes a message.
 type Trouble struct{ Reason, Remedy string }
 
-// Board holds a State. It is safe for concurrent use.
-type Board struct {
-	mu    sync.Mutex
-	state State
-}
-
-// Update changes the state. On a nil Board it does nothing.
-func (b *Board) Update(change func(*State)) {
-	if b == nil {
-		return
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	change(&b.state)
-}
-
-// Read returns the state.
-func (b *Board) Read() State {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.state
-}
-
-type boardKey struct{}
-
-// WithBoard has a consumer that runs under the returned context report to board.
-func WithBoard(ctx context.Context, board *Board) context.Context {
-	return context.WithValue(ctx, boardKey{}, board)
-}
-
-// BoardOf returns nil if nobody monitors.
-func BoardOf(ctx context.Context) *Board {
-	board, _ := ctx.Value(boardKey{}).(*Board)
-	return board
+// UpdateConsumer changes what is known of the consumer.
+func (o *Observer) UpdateConsumer(change func(*Consumer)) {
+	o.update(func(s *Snapshot) { change(&s.Consumer) })
 }

@@ -1,4 +1,4 @@
-package logfold
+package observe
 
 import (
 	"log/slog"
@@ -18,9 +18,9 @@ func (l lines) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func newLogger() (*Logger, lines) {
+func newLogger() (*FoldedLog, lines) {
 	written := make(lines, 1000)
-	return New(slog.New(slog.NewTextHandler(written, &slog.HandlerOptions{Level: slog.LevelWarn}))), written
+	return Fold(slog.New(slog.NewTextHandler(written, &slog.HandlerOptions{Level: slog.LevelWarn}))), written
 }
 
 func TestEveryRepeatIsCounted(t *testing.T) {
