@@ -177,7 +177,7 @@ func (c shownConfig) validate(supply func(string) string) (err error) {
 	}
 	config, err := app.ParseConfig(text)
 	if err == nil {
-		_, err = app.New(config)
+		_, err = app.New(config, app.Options{}, app.Topics)
 	}
 	return err
 }

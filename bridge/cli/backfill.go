@@ -50,7 +50,7 @@ func (f backfillFlags) run(in *invocation) error {
 	if err != nil {
 		return usageError{err}
 	}
-	a, err := in.newApp()
+	a, err := in.newApp(app.Topics)
 	if err != nil {
 		return err
 	}

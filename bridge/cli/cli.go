@@ -22,6 +22,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
@@ -55,7 +56,7 @@ type commands struct {
 type invocation struct {
 	ctx            context.Context
 	configPath     string
-	options        []bridge.Option
+	options        app.Options
 	log            *slog.Logger
 	stdin          io.Reader
 	stdout, stderr io.Writer
@@ -107,13 +108,19 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	}
 
 	in := &invocation{ctx: ctx, configPath: line.Config, log: newLogger(stderr, line.LogLevel), stdin: stdin, stdout: stdout, stderr: stderr}
-	in.options = append([]bridge.Option{bridge.WithLogger(in.log)}, options...)
+	chosen := bridge.Options{Logger: in.log}
+	for _, option := range options {
+		option(&chosen)
+	}
+	in.options = app.Options(chosen)
+	name := command.Selected().Name
+	tuneAllocator(name == "verify" || name == "replay" || line.Run.Backfill.given())
 	return in.report(command.Run(in))
 }
 
 // report prints a command's error, and returns its exit code.
 func (in *invocation) report(err error) int {
-	if mistakes, ok := errors.AsType[bridge.ConfigError](err); ok {
+	if mistakes, ok := errors.AsType[conf.Problems](err); ok {
 		fmt.Fprintf(in.stderr, "%s is not valid:%s\n", in.configPath, indented(mistakes))
 		return exitUsage
 	}
@@ -130,16 +137,16 @@ func (in *invocation) report(err error) int {
 }
 
 // indented puts each mistake on a new line.
-func indented(mistakes bridge.ConfigError) string {
+func indented(mistakes conf.Problems) string {
 	return strings.ReplaceAll("\n"+mistakes.Error(), "\n", "\n  ")
 }
 
-func (in *invocation) newApp(more ...bridge.Option) (*app.App, error) {
+func (in *invocation) newApp(need app.Need) (*app.App, error) {
 	config, err := app.LoadConfig(in.configPath)
 	if err != nil {
 		return nil, err
 	}
-	return app.New(config, append(more, in.options...)...)
+	return app.New(config, in.options, need)
 }
 
 // newLogger writes text for a person at a terminal, and JSON for a collector.

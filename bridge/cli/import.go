@@ -71,7 +71,7 @@ func (c importCommand) Run(in *invocation) error {
 	if err != nil {
 		return usageError{err}
 	}
-	a, err := in.newApp(app.FromFiles)
+	a, err := in.newApp(app.NoTopics)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 
 // inspecting runs a command on the configured bridge, or on the given indices in place of its own.
 func (in *invocation) inspecting(indices []string, command func(*inspect.Bridge) error) error {
-	a, err := in.newApp(app.KafkaOptional)
+	a, err := in.newApp(app.TopicsIfNamed)
 	if err != nil {
 		return err
 	}

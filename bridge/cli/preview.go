@@ -28,7 +28,7 @@ func (c previewCommand) Run(in *invocation) error {
 	if err != nil {
 		return usageError{err}
 	}
-	a, err := in.newApp(app.KafkaOptional)
+	a, err := in.newApp(app.TopicsIfNamed)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func (c replayCommand) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	a, err := in.newApp(app.KafkaOptional)
+	a, err := in.newApp(app.TopicsIfNamed)
 	if err != nil {
 		return err
 	}

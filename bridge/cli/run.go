@@ -6,8 +6,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
@@ -27,7 +27,7 @@ func (c runCommand) Run(in *invocation) error {
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 	err := app.Service{ConfigPath: in.configPath, Listen: string(c.Listen), Reloads: hangups, Options: in.options}.Run(in.ctx)
-	if err != nil && !terminal.IsTerminal(in.stderr) && !errors.As(err, new(bridge.ConfigError)) && !errors.As(err, new(usageError)) {
+	if err != nil && !terminal.IsTerminal(in.stderr) && !errors.As(err, new(conf.Problems)) && !errors.As(err, new(usageError)) {
 		in.log.Error("the bridge has failed", "error", err.Error()) // where a collector will find it
 		return errFinding
 	}

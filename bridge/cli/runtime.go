@@ -7,8 +7,6 @@ import (
 	"runtime/metrics"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
-
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/malloc"
 )
 
 const (
@@ -23,7 +21,6 @@ const (
 
 // tuneRuntime sets the garbage collector's limit and pace, unless the user has.
 func tuneRuntime() {
-	malloc.KeepFreed()
 	_, _ = memlimit.Set(memlimit.WithRatio(containerShare)) // It fails where there is no cgroup, and so no limit.
 	if os.Getenv("GOGC") == "" {
 		paceCollector(debug.SetMemoryLimit(-1))

@@ -12,7 +12,7 @@ import (
 )
 
 func (c statusCommand) listFiles(in *invocation) error {
-	a, err := in.newApp(app.FromFiles)
+	a, err := in.newApp(app.NoTopics)
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 )
 
 type validateCommand struct {
@@ -18,21 +18,21 @@ type validateCommand struct {
 
 // validation is the result of validate.
 type validation struct {
-	OK       bool               `json:"ok"`
-	Mistakes bridge.ConfigError `json:"mistakes,omitempty"`
+	OK       bool          `json:"ok"`
+	Mistakes conf.Problems `json:"mistakes,omitempty"`
 	// RunNeeds is set for a config that is valid for import alone.
-	RunNeeds bridge.ConfigError `json:"runNeeds,omitempty"`
-	Notices  []string           `json:"notices,omitempty"`
-	Checks   []app.Finding      `json:"checks,omitempty"`
+	RunNeeds conf.Problems `json:"runNeeds,omitempty"`
+	Notices  []string      `json:"notices,omitempty"`
+	Checks   []app.Finding `json:"checks,omitempty"`
 }
 
 func (c validateCommand) Run(in *invocation) error {
 	var result validation
-	a, err := in.newApp()
-	if forRun, ok := errors.AsType[bridge.ConfigError](err); ok || c.Import {
-		purpose := app.KafkaOptional // a config that names topics is meant for run
+	a, err := in.newApp(app.Topics)
+	if forRun, ok := errors.AsType[conf.Problems](err); ok || c.Import {
+		purpose := app.TopicsIfNamed // a config that names topics is meant for run
 		if c.Import {
-			purpose = app.FromFiles
+			purpose = app.NoTopics
 		}
 		forImport, failure := in.newApp(purpose)
 		if failure == nil {
@@ -66,7 +66,7 @@ func (c validateCommand) Run(in *invocation) error {
 
 // refuse fails even for a config that is valid for import, since a script that deploys it for run must stop.
 func (c validateCommand) refuse(in *invocation, result validation, err error) error {
-	result.Mistakes, _ = errors.AsType[bridge.ConfigError](err)
+	result.Mistakes, _ = errors.AsType[conf.Problems](err)
 	if result.RunNeeds != nil {
 		err = usageError{fmt.Errorf("%s is valid for import, but not for run:%s\nIf it is only for import, check it with kebridge validate --import",
 			in.configPath, indented(result.RunNeeds))}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/verify"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
@@ -41,7 +42,7 @@ func (c verifyCommand) Run(in *invocation) error {
 	if c.Repair && len(c.Range) == 0 && c.Since.IsZero() {
 		return usageError{errors.New("--repair needs --range or --since, because a missing document may have been deleted on purpose; run verify to see the ranges")}
 	}
-	a, err := in.newApp()
+	a, err := in.newApp(app.Topics)
 	if err != nil {
 		return err
 	}

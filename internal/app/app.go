@@ -21,16 +21,19 @@ type App struct {
 	opts     Options
 	indices  []transform.Index
 	observer *observe.Observer
+	// readsTopics is false if the command or an embedder's Source does without them.
+	readsTopics bool
 }
 
 // New checks a config and connects to nothing. Its error is a conf.Problems with every mistake.
-func New(config Config, options ...Option) (*App, error) {
-	opts := collect(options)
-	indices, err := config.validate(opts)
+func New(config Config, opts Options, need Need) (*App, error) {
+	reads := opts.Source == nil && (need == Topics || need == TopicsIfNamed && len(config.file.Source.Topics) > 0)
+	indices, err := config.validate(opts, reads)
 	if err != nil {
 		return nil, err
 	}
-	return &App{config: config, opts: opts, indices: indices, observer: observe.New(opts.Logger)}, nil
+	opts = opts.withDefaults()
+	return &App{config: config, opts: opts, indices: indices, readsTopics: reads, observer: observe.New(opts.Logger)}, nil
 }
 
 // Indices returns the master list of indices, with the default first.
@@ -55,8 +58,8 @@ func (a *App) Run(ctx context.Context) error { return a.run(ctx, func() {}) }
 // run calls started once the sinks are open.
 func (a *App) run(ctx context.Context, started func()) error {
 	a.logStart()
-	source := a.opts.Source
-	if source == nil {
+	source := flow.FromSource(a.opts.Source)
+	if a.readsTopics {
 		source = a.newKafkaSource()
 	}
 	opts, closeParts, err := a.assemble(source)

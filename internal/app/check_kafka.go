@@ -25,7 +25,7 @@ func (a *App) checkKafka(ctx context.Context) []Finding {
 		written = append(written, source.LoggingEvents.Topic)
 	}
 	written = slices.DeleteFunc(written, func(topic string) bool { return topic == "" })
-	if a.opts.Source != nil && len(written) == 0 {
+	if !a.readsTopics && len(written) == 0 {
 		return nil
 	}
 	admin, err := broker.NewAdmin(source.Properties, a.opts.Logger)
@@ -41,7 +41,7 @@ func (a *App) checkKafka(ctx context.Context) []Finding {
 	for _, failure := range broker.Unreachable(ctx, metadata) {
 		findings = append(findings, finding("kafka", "", failure))
 	}
-	if a.opts.Source == nil {
+	if a.readsTopics {
 		visible := slices.Sorted(maps.Keys(metadata.Topics))
 		visible = slices.DeleteFunc(visible, func(topic string) bool { return topic == deadLetters })
 		findings = append(findings, inParallel(source.Topics, func(entry string) Finding { return checkTopic(ctx, admin, entry, visible) })...)

@@ -14,9 +14,6 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 )
 
-// FromFiles is the Option of a command that reads no topics, and so needs no group.
-func FromFiles(opts *Options) { opts.Source = new(importer.Importer) }
-
 // errNoTimestamp refuses an import in which every record would become a dead letter.
 var errNoTimestamp = errors.New(`sinkConfig.defaultIndex uses $timestamp, which a file's records do not have; ` +
 	`give them one with --timestamp 2026-03-01, or name the index by a field, as in "logs-{{ date($.time, 'yyyy.MM.dd') }}"`)

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"log/slog"
 	"reflect"
 	"runtime"
@@ -8,36 +9,37 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-// Option changes Options. Package bridge documents each.
-type Option func(*Options)
-
-// Options are an embedder's own parts.
+// Options are an embedder's own parts. They convert from bridge.Options, which has the same fields.
 type Options struct {
 	Indexer         transform.CustomEsIndexer
 	IndexerTimeout  time.Duration
 	IndexerAttempts int
-	Source          flow.Source
-	Sink            flow.Sink
+	Source          pipeline.Source
+	Sink            pipeline.Sink
 	Logger          *slog.Logger
 	Registry        *prometheus.Registry
-	// KafkaOptional accepts a config that names no topics, as one for imports does.
-	KafkaOptional bool
 }
 
-// KafkaOptional is the Option of a command that has a use without Kafka too.
-func KafkaOptional(opts *Options) { opts.KafkaOptional = true }
-
-func collect(list []Option) Options {
-	opts := Options{IndexerTimeout: 30 * time.Second, IndexerAttempts: 10, Logger: slog.Default()}
-	for _, option := range list {
-		option(&opts)
-	}
-	return opts
+func (o Options) withDefaults() Options {
+	o.IndexerTimeout, o.IndexerAttempts = cmp.Or(o.IndexerTimeout, 30*time.Second), cmp.Or(o.IndexerAttempts, 10)
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	return o
 }
+
+// Need says whether a command reads the config's topics, and so needs brokers and a group.
+type Need int
+
+// With a Source of the embedder's, no command needs them.
+const (
+	Topics Need = iota
+	// TopicsIfNamed also accepts a config that names none, as one for imports does.
+	TopicsIfNamed
+	NoTopics
+)
 
 // indexerName is the same from one build of an indexer to the next, and "" for none.
 func indexerName(indexer transform.CustomEsIndexer) string {

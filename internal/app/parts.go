@@ -24,7 +24,7 @@ func (a *App) assemble(source flow.Source) (flow.Options, func(), error) {
 		return flow.Options{}, nil, err
 	}
 	opts := flow.Options{
-		Source: source, Transformer: router, Sink: a.opts.Sink, DeadLetters: a.opts.Sink, Observer: a.observer,
+		Source: source, Transformer: router, Observer: a.observer,
 		BufferBytes: config.Bulk.BufferBytes, RequestBytes: config.Bulk.MaxBytes, Concurrency: config.Bulk.Concurrency,
 		DrainTimeout: time.Duration(config.Bulk.DrainTimeout), StuckAfter: time.Duration(config.DeadLetter.StuckAfter),
 	}
@@ -33,7 +33,10 @@ func (a *App) assemble(source flow.Source) (flow.Options, func(), error) {
 	}
 
 	var closers []func()
-	if opts.Sink == nil {
+	if a.opts.Sink != nil {
+		opts.Sink = flow.FromSink(a.opts.Sink)
+		opts.DeadLetters = flow.Opened{Sink: opts.Sink}
+	} else {
 		sink, err := a.newSink()
 		if err != nil {
 			return flow.Options{}, nil, err

@@ -18,12 +18,12 @@ type Service struct {
 	Listen string
 	// Reloads asks for the config to be read again.
 	Reloads <-chan os.Signal
-	Options []Option
+	Options Options
 }
 
 // Run is App.Run, begun anew on each reload and whenever a file of credentials changes.
 func (s Service) Run(ctx context.Context) error {
-	opts := collect(s.Options)
+	opts := s.Options.withDefaults()
 	loop := reload.Options{
 		Read:    func() ([]byte, error) { return readConfig(s.ConfigPath) },
 		Signals: s.Reloads, Done: func(_, _ bool) {}, Logger: opts.Logger,
@@ -52,7 +52,7 @@ func (s Service) build(text []byte, watcher *monitor.Monitor) (reload.Job, error
 	if err != nil {
 		return reload.Job{}, err
 	}
-	a, err := New(config, s.Options...)
+	a, err := New(config, s.Options, Topics)
 	if err != nil {
 		return reload.Job{}, err
 	}

@@ -16,10 +16,10 @@ import (
 )
 
 // validate returns the master list, or every mistake. A part that an option replaces needs no connection settings.
-func (c *Config) validate(opts Options) ([]transform.Index, error) {
+func (c *Config) validate(opts Options, readsTopics bool) ([]transform.Index, error) {
 	problems := slices.Clone(c.unread)
 	source, sink, hasIndexer := &c.file.Source, &c.file.Sink, opts.Indexer != nil
-	problems.Merge("sourceConfig", c.validateKafka(opts.Source == nil && (!opts.KafkaOptional || len(source.Topics) > 0)))
+	problems.Merge("sourceConfig", c.validateKafka(readsTopics))
 	problems.Merge("sourceConfig", c.validateOwnTopics())
 	problems.Merge("sourceConfig", source.decodeConfig.Validate(source.SchemaRegistry != nil))
 	if source.SchemaRegistry != nil {

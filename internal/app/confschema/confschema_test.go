@@ -96,7 +96,7 @@ func TestSchemaAndBridgeAgree(t *testing.T) {
 	} {
 		text := fmt.Appendf(nil, `{"sourceConfig": {"bootstrap.servers": "localhost:9092", "group.id": "g", "topics": "t", %s},
 			"transformConfig": {%s}, "sinkConfig": {"node": {"url": "http://localhost:9200"}, "defaultIndex": "i", %s}}`, c.source, c.transform, c.sink)
-		_, byBridge := app.New(must(app.ParseConfig(text)))
+		_, byBridge := app.New(must(app.ParseConfig(text)), app.Options{}, app.Topics)
 		if bySchema := validate(text); (byBridge == nil) != c.valid || (bySchema == nil) != c.valid {
 			t.Errorf("%s%s%s: want valid = %t; the bridge says %v, and the schema %v", c.source, c.transform, c.sink, c.valid, byBridge, bySchema)
 		}

@@ -78,7 +78,7 @@ func (b *backfill) plan(ctx context.Context, ranges []offsets.Range) error {
 		batch [][]flow.Item
 		bytes int
 	)
-	err := b.bridge.Read(ctx, ranges, func(record flow.Record) error {
+	err := b.bridge.Reader.Read(ctx, ranges, func(record flow.Record) error {
 		bar.Add(1)
 		items, err := b.bridge.Route(ctx, &record)
 		if b.records++; err != nil {

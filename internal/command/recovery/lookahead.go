@@ -176,7 +176,7 @@ func (w *Watch) read(ctx context.Context, ranges []offsets.Range, untilAnswered 
 	}
 	err := flush()
 	if due = 0; err == nil {
-		err = w.bridge.Read(ctx, ranges, func(record flow.Record) error {
+		err = w.bridge.Reader.Read(ctx, ranges, func(record flow.Record) error {
 			items, err := w.bridge.Route(ctx, &record)
 			if slices.ContainsFunc(items, func(it flow.Item) bool { return w.Concerns(&it) }) {
 				batch, bytes = append(batch, items), bytes+Weight(&record, items)

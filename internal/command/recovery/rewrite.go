@@ -9,7 +9,6 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/malloc"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
@@ -29,7 +28,6 @@ func (w *Watch) Rewrite(ctx context.Context, schedule *audit.Schedule, d Deliver
 	bar, end := b.Begin("writing", int64(schedule.Len()))
 	defer end()
 	err := schedule.Batches(batchTasks, func(tasks []audit.Task) error {
-		defer malloc.ReleaseFreed()
 		source := &kafkaread.Source{Reader: b.Reader, OnSettled: d.OnSettled, OnProgress: bar.Add, Repeats: d.AsRun}
 		for _, t := range tasks {
 			if at, last := offsets.RangeAt(t.Position), len(source.Ranges)-1; last >= 0 && source.Ranges[last].ID == at.ID && source.Ranges[last].To >= at.From {
@@ -99,7 +97,6 @@ func (b *Bridge) catchUp(ctx context.Context, from map[offsets.ID]int64, ids *au
 		if err := b.Send(ctx, Delivery{Source: source, Transformer: later, OnFailure: func(*flow.Item) bool { return false }}); err != nil {
 			return fmt.Errorf("cannot apply the later writes again: %w", err)
 		}
-		malloc.ReleaseFreed()
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ func (r *replay) fromKafka(ctx context.Context, entries []*setaside.Entry, take 
 		return nil, err
 	}
 	waiting := byPosition(entries)
-	err = r.Bridge.Read(ctx, ranges, func(record flow.Record) error {
+	err = r.Bridge.Reader.Read(ctx, ranges, func(record flow.Record) error {
 		j := &job{record: record}
 		if j.entries, waiting[record.Position] = split(waiting[record.Position], &j.record); len(j.entries) == 0 {
 			return nil

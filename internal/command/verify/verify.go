@@ -177,7 +177,7 @@ func (v *verification) read(ctx context.Context, exam *recovery.Examination) err
 	defer end()
 	// leftOut runs from the first to the last record of each partition that is outside the period.
 	next, leftOut := make(map[offsets.ID]int64), make(map[offsets.ID]offsets.Range)
-	err := v.bridge.Read(ctx, v.plan.ranges, func(record flow.Record) error {
+	err := v.bridge.Reader.Read(ctx, v.plan.ranges, func(record flow.Record) error {
 		id := offsets.IDAt(record.Position)
 		from := next[id]
 		if from != record.Offset {

@@ -1,4 +1,4 @@
-package cli
+package main
 
 /*
 #include <sys/prctl.h>
