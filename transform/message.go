@@ -84,9 +84,13 @@ func beginsWithSecretWord(name []byte) bool {
 	return false
 }
 
-// Message is one decoded record. It may be kept, but its Key and Headers must not be changed.
+// Message is one decoded record, or one of the several messages that a record holds. It may be kept,
+// but its Key and Headers must not be changed.
 type Message struct {
 	Position
+	// Part counts the messages of one record from 0. They share all else but Body and Delete, so an id
+	// that is made from the position needs it too.
+	Part int
 	// Timestamp is the record's own, or the zero time if it has none.
 	Timestamp time.Time
 	// Key is nil for a record without one.

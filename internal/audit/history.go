@@ -107,11 +107,11 @@ type lane struct {
 // moment is the place of a write in its lane.
 type moment struct {
 	version, offset, millis int64
-	ordinal                 int32
+	part, ordinal           int32
 }
 
 func (m moment) after(other moment) bool {
-	return cmp.Or(cmp.Compare(m.offset, other.offset), cmp.Compare(m.ordinal, other.ordinal)) > 0
+	return cmp.Or(cmp.Compare(m.offset, other.offset), cmp.Compare(m.part, other.part), cmp.Compare(m.ordinal, other.ordinal)) > 0
 }
 
 // mark is the last write of a lane that had some effect.

@@ -77,7 +77,7 @@ const (
 
 func entryOf(it *flow.Item, r role) Question {
 	q := Question{
-		Ref: RefOf(it), id: it.ID, role: r, at: moment{millis: it.Record.Timestamp.UnixMilli()},
+		Ref: RefOf(it), id: it.ID, role: r, at: moment{millis: it.Record.Timestamp.UnixMilli(), part: it.Part},
 		lane:   lane{routing: it.Routing, versioned: it.Version != nil},
 		script: it.Script != nil, yields: it.Version != nil || it.Action == transform.ActionCreate,
 	}
@@ -94,6 +94,7 @@ func (q *Question) code(c *spool.Codec) {
 	c.Name(&q.Topic)
 	spool.Number(c, &q.Partition)
 	spool.Number(c, &q.Offset)
+	spool.Number(c, &q.at.part)
 	spool.Number(c, &q.Ordinal)
 	spool.Text(c, &q.lane.routing)
 	c.Flag(&q.lane.versioned)

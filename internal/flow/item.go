@@ -22,6 +22,8 @@ type Item struct {
 	Unknown []string
 	// Ordinal tells apart the documents that one record sends to one index, from 0.
 	Ordinal int32
+	// Part is the place of the item's message in its record, from 0.
+	Part int32
 	// Ordered is set when other records may write to the same id. Such writes take effect in order.
 	Ordered bool
 	// Fenced is set on an ordered write whose version is the Sink's to choose.

@@ -57,6 +57,11 @@ func (d *Decoder) Value(ctx context.Context, topic string, value []byte, headers
 		}
 		r, err = d.readText(view(value))
 	}
+	return r.object(err)
+}
+
+// object gives a value that is no object a field to be in.
+func (r reading) object(err error) (string, *fieldtype.Schema, error) {
 	switch {
 	case err != nil:
 		return "", nil, err
@@ -130,3 +135,6 @@ func textDocument(line string) (string, error) {
 func view(data []byte) string {
 	return unsafe.String(unsafe.SliceData(data), len(data))
 }
+
+// bytesOf is the reverse of view.
+func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }

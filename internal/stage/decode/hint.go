@@ -23,7 +23,7 @@ func (d *Decoder) Hint(value []byte, headers []transform.Header) string {
 	case framed, len(trimmed) == 0, trimmed[0] == '{', bytes.HasPrefix(trimmed, []byte("[{")):
 		return ""
 	case err == nil:
-		return "have the producer send one JSON object a message"
+		return "have the producer send JSON objects"
 	case isText(value):
 		return `if the whole topic is plain text, set sourceConfig.valueFormat to "text"`
 	case bytes.HasPrefix(value, []byte("Obj\x01")):

@@ -140,7 +140,7 @@ func (w *routing) vacate(route func()) {
 	})
 	for i := range deletes {
 		it := &deletes[i]
-		it.Ordinal, it.Key = counts[it.Index], present.msg.Key
+		it.Ordinal, it.Key = w.ordinal(counts[it.Index]), present.msg.Key
 		counts[it.Index]++
 	}
 	*w = present

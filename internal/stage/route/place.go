@@ -124,13 +124,15 @@ func (w *routing) next(index string) *flow.Item {
 	earlier := w.items[w.first:]
 	w.items = append(w.items, flow.Item{})
 	it := &w.items[len(w.items)-1]
-	it.Record, it.Key, it.Index = w.record, w.msg.Key, index
+	it.Record, it.Key, it.Index, it.Part = w.record, w.msg.Key, index, int32(w.msg.Part)
 	if len(earlier) < few {
+		var count int32
 		for i := range earlier {
 			if earlier[i].Index == index {
-				it.Ordinal++
+				count++
 			}
 		}
+		it.Ordinal = w.ordinal(count)
 		return it
 	}
 	if w.ordinals == nil {
@@ -139,7 +141,7 @@ func (w *routing) next(index string) *flow.Item {
 			w.ordinals[earlier[i].Index]++
 		}
 	}
-	it.Ordinal = w.ordinals[index]
+	it.Ordinal = w.ordinal(w.ordinals[index])
 	w.ordinals[index]++
 	return it
 }
@@ -219,7 +221,9 @@ func (w *routing) fillVersion(it *flow.Item, doc *transform.Document, rules *Rul
 func (w *routing) fillID(it *flow.Item, given string, rule *idRule) (err error) {
 	switch {
 	case given != "":
-		it.ID = docid.Fit(given)
+		if it.ID = docid.Fit(given); w.msg.Part > 0 && w.isKey(given) {
+			it.ID = docid.Part(it.ID, w.msg.Part)
+		}
 	case rule == nil:
 	case rule.word == idFromEngine:
 		return nil
@@ -237,6 +241,9 @@ func (w *routing) fillID(it *flow.Item, given string, rule *idRule) (err error) 
 		}
 		if it.ID = docid.Fit(text); text == "" {
 			return fmt.Errorf("%s is empty", rule.template)
+		}
+		if w.msg.Part > 0 && w.namesRecord(rule, text) {
+			it.ID = docid.Part(it.ID, w.msg.Part)
 		}
 		if w.overwritesSibling(it) {
 			return fmt.Errorf("%s is the same for two documents of this message; add a field that tells them apart", rule.template)
@@ -262,7 +269,7 @@ func (w *routing) positionID(ordinal int32) string {
 	return docid.Sibling(w.firstID, int(ordinal))
 }
 
-// overwritesSibling reports whether the latest item would replace an earlier one of its record.
+// overwritesSibling reports whether the latest item would replace an earlier one of its message.
 func (w *routing) overwritesSibling(it *flow.Item) bool {
 	const few = 32
 	if it.Ordinal == 0 || it.Action != transform.ActionIndex && it.Action != transform.ActionCreate {

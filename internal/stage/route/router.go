@@ -77,26 +77,28 @@ func New(opts Options) (*Router, error) {
 	return r, nil
 }
 
-// routing is the work on one record.
+// routing is the work on one message of a record.
 type routing struct {
 	*Router
 	record *flow.Record
+	// parts counts the record's messages.
+	parts int32
 	// msg's body is the one being worked on, and shape describes it.
 	msg   transform.Message
 	shape jsonscan.Shape
 	// schema is that of the record's value, or nil.
 	schema *fieldtype.Schema
 	items  []flow.Item
-	// first is the index in items of the record's first.
+	// first is the index in items of the message's first.
 	first int
-	// ordinals counts the record's items by index, once it has more than a few.
+	// ordinals counts the message's items by index, once it has more than a few.
 	ordinals map[string]int32
 	// actions holds the last action on each document among the first noted items, once there are many.
 	actions map[documentKey]transform.Action
 	noted   int
 	// firstID is the position id of ordinal 0, once an item has needed one.
 	firstID string
-	// value is the record's, decoded, or empty for a tombstone. outlined is its outline once that has been needed.
+	// value is the message, decoded, or empty for a tombstone. outlined is its outline once that has been needed.
 	value    string
 	outlined *expression.Env
 	row
@@ -122,18 +124,24 @@ func (r *Router) AppendItems(ctx context.Context, items []flow.Item, record *flo
 		work = &routing{lasting: new(lasting)}
 	}
 	defer r.routings.Put(work)
-	*work = routing{Router: r, record: record, items: items, first: len(items), lasting: work.lasting}
+	*work = routing{Router: r, record: record, parts: 1, items: items, first: len(items), lasting: work.lasting}
 	work.msg = transform.Message{Position: record.Position, Timestamp: record.Timestamp, Key: record.Key, Headers: record.Headers}
 	if cause := work.run(ctx); cause != nil {
-		verdict := pipeline.Rejected
-		if cause.Stage == pipeline.StageDecode && errors.Is(cause, decode.ErrUnavailable) {
-			verdict = pipeline.Blocked
-		}
-		failed := flow.Item{Record: record, Key: work.msg.Key, Result: flow.Result{Verdict: verdict, Cause: cause}}
-		work.items = append(work.items[:work.first], failed)
+		work.fail(cause)
 	}
 	work.trace()
 	return work.items
+}
+
+// fail puts one item in the place of the message's.
+func (w *routing) fail(cause *pipeline.Cause) {
+	verdict := pipeline.Rejected
+	if cause.Stage == pipeline.StageDecode && errors.Is(cause, decode.ErrUnavailable) {
+		verdict = pipeline.Blocked
+	}
+	w.items = append(w.items[:w.first], flow.Item{
+		Record: w.record, Key: w.msg.Key, Part: int32(w.msg.Part), Ordinal: w.ordinal(0), Result: flow.Result{Verdict: verdict, Cause: cause},
+	})
 }
 
 func (w *routing) run(ctx context.Context) *pipeline.Cause {
@@ -143,15 +151,26 @@ func (w *routing) run(ctx context.Context) *pipeline.Cause {
 			return nil
 		}
 	}
-	if cause := w.decode(ctx, tombstone); cause != nil {
+	text, cause := w.decode(ctx, tombstone)
+	if cause != nil {
 		return cause
 	}
+	if !tombstone {
+		if err := w.setBody(text); err != nil {
+			return w.runSeveral(ctx, text, err)
+		}
+	}
+	return w.runMessage(ctx)
+}
+
+// runMessage places the documents of the current message, which has no body if it is a tombstone.
+func (w *routing) runMessage(ctx context.Context) *pipeline.Cause {
 	source := debezium.Record{Topic: w.record.Topic, Key: w.msg.Key, Headers: w.record.Headers, Schema: w.schema, History: w.targets.history}
 	w.value, w.captured = w.msg.Body.Raw, w.opts.Filters.Deletes() || source.Evident()
 	switch {
 	case w.captured:
 		return w.runCaptured(ctx, source)
-	case tombstone || w.opts.Filters.Len() > 0 || w.opts.Config.DeleteIf != nil:
+	case w.value == "" || w.opts.Filters.Len() > 0 || w.opts.Config.DeleteIf != nil:
 		return w.filter(ctx, &filter.Input{Message: w.msg, Record: source}, w.watcher())
 	default:
 		return w.index(ctx)
@@ -190,10 +209,11 @@ func (w *routing) filter(ctx context.Context, in *filter.Input, watcher filter.W
 	return nil
 }
 
-func (w *routing) decode(ctx context.Context, tombstone bool) *pipeline.Cause {
+// decode sets the key and the schema, and returns the value's text, unchecked.
+func (w *routing) decode(ctx context.Context, tombstone bool) (text string, cause *pipeline.Cause) {
 	record, decoder := w.record, w.opts.Decoder
 	if limit := w.opts.MaxMessageBytes; len(record.Value) > limit {
-		return &pipeline.Cause{
+		return "", &pipeline.Cause{
 			Stage:  pipeline.StageDecode,
 			Reason: fmt.Sprintf("the message is larger than %d bytes", limit),
 			Remedy: "raise sinkConfig.bulk.maxMessageBytes, then run kebridge replay",
@@ -201,20 +221,24 @@ func (w *routing) decode(ctx context.Context, tombstone bool) *pipeline.Cause {
 	}
 	key, err := decoder.Key(ctx, record.Position.Topic, record.Key, record.Headers)
 	if err != nil {
-		return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: err.Error(), Err: err}
+		return "", undecoded(err)
 	}
 	if w.msg.Key = key; tombstone {
-		return nil
+		return "", nil
 	}
-	body, schema, err := decoder.Value(ctx, record.Position.Topic, record.Value, record.Headers)
-	if err != nil {
-		return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: err.Error(), Err: err}
+	if text, w.schema, err = decoder.Value(ctx, record.Position.Topic, record.Value, record.Headers); err != nil {
+		return "", undecoded(err)
 	}
-	w.schema = schema
-	if err := w.setBody(body); err != nil {
-		return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: "the message is " + summary(err), Remedy: decoder.Hint(record.Value, record.Headers), Err: err}
-	}
-	return nil
+	return text, nil
+}
+
+func undecoded(err error) *pipeline.Cause {
+	return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: err.Error(), Err: err}
+}
+
+// notObject is the failure of a message that setBody refused.
+func notObject(err error, remedy string) *pipeline.Cause {
+	return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: "the message is " + summary(err), Remedy: remedy, Err: err}
 }
 
 // setBody checks a body, unless it is the one already being worked on.
