@@ -6,7 +6,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/registry"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/lettertopic"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/route"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -47,7 +47,7 @@ func (a *App) assemble(source flow.Source) (flow.Options, func(), error) {
 	if config.OnReject == onRejectHalt {
 		opts.DeadLetters = nil
 	} else if config.DeadLetter.Topic != "" {
-		topic := kafka.NewDeadLetterTopic(a.config.file.Source.kafkaConfig, config.DeadLetter.Topic, a.observer)
+		topic := lettertopic.New(a.config.file.Source.Properties, config.DeadLetter.Topic, a.observer)
 		opts.DeadLetters, closers = topic, append(closers, topic.Close)
 	}
 	return opts, func() {

@@ -28,7 +28,7 @@ func (e embeddedSource) Run(ctx context.Context, in *Intake) error {
 		},
 		Add: func(stream *pipeline.Stream, r pipeline.Record) {
 			if s, open := streams.Load(stream); open {
-				in.Add(s.(*Stream), Record{Position: r.Position, Timestamp: r.Timestamp, Key: r.Key, Value: r.Value, Headers: r.Headers})
+				in.Add(s.(*Stream), RecordOf(r))
 			}
 		},
 		AwaitRoom: in.AwaitRoom, Flush: in.Flush, Drain: in.Drain,
@@ -49,10 +49,9 @@ type embeddedSink struct{ pipeline.Sink }
 func (e embeddedSink) Write(ctx context.Context, items []*Item) {
 	shown := make([]*pipeline.Item, len(items))
 	for i, it := range items {
-		r := it.Record
 		shown[i] = &pipeline.Item{
 			Document: it.Document, Script: it.Script, Unchanged: it.Unchanged, Failure: it.Failure, Memo: it.Memo,
-			Record: &pipeline.Record{Position: r.Position, Timestamp: r.Timestamp, Key: r.Key, Value: r.Value, Headers: r.Headers},
+			Record: new(it.Record.Plain()),
 		}
 	}
 	e.Sink.Write(ctx, slices.Clone(shown)) // the sink may reorder its own

@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"github.com/confluentinc/confluent-kafka-go/v2/kafka"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/transport"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
 
 const (
@@ -51,6 +52,26 @@ func (p *Producer) Ping(ctx context.Context) (*kafka.Metadata, error) {
 		return nil, failures[0]
 	}
 	return nil, &ConnectError{brokers, NoAnswer, "", "check the address, security.protocol, and that no firewall is in the way"}
+}
+
+// Await pings until Kafka answers.
+func (p *Producer) Await(ctx context.Context, observer *observe.Observer) (*kafka.Metadata, error) {
+	for failures := 1; ; failures++ {
+		cluster, err := p.Ping(ctx)
+		if err == nil || ctx.Err() != nil {
+			return cluster, ctx.Err()
+		}
+		observer.Await("Kafka", "", err.Error())
+		if err := backoff.Wait(ctx, failures); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// CodeOf returns the code of an error of the client, and ErrNoError for any other.
+func CodeOf(err error) kafka.ErrorCode {
+	failure, _ := errors.AsType[kafka.Error](err)
+	return failure.Code()
 }
 
 func (e *ConnectError) holdsForAllBrokers() bool {

@@ -107,8 +107,7 @@ func (o *Outbox) Deliver(ctx context.Context, messages []*ck.Message) []error {
 }
 
 func lacksTopic(err error) bool {
-	failure, _ := errors.AsType[ck.Error](err)
-	return slices.Contains([]ck.ErrorCode{ck.ErrUnknownTopic, ck.ErrUnknownTopicOrPart, ck.ErrUnknownPartition}, failure.Code())
+	return slices.Contains([]ck.ErrorCode{ck.ErrUnknownTopic, ck.ErrUnknownTopicOrPart, ck.ErrUnknownPartition}, broker.CodeOf(err))
 }
 
 func (o *Outbox) attempt(ctx context.Context, messages []*ck.Message) []error {

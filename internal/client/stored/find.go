@@ -5,14 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/tidwall/gjson"
 )
 
 // State says how the engine stands to a write.
@@ -221,7 +221,8 @@ func (f *Finding) merit(it *flow.Item) (merit int) {
 
 func (f *Finding) compare(it *flow.Item, t traits) {
 	record := it.Record
-	position, at, signed := ownfield.Origin(f.Doc.Source.Get(ownfield.Kafka))
+	origin, _, _ := ownfield.Provenance(f.Doc.Source.Get(jsonscan.ReservedField))
+	position, at, signed := origin.Position, origin.Timestamp, origin.Topic != ""
 	inPartition := position.Topic == record.Topic && position.Partition == record.Partition
 	// The times tell a recreated topic's offsets from today's.
 	f.Signed, f.Newer = signed, signed && !at.Before(record.Timestamp) && (!inPartition || position.Offset > record.Offset)

@@ -5,13 +5,14 @@ import (
 	"encoding/base64"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
+	"unicode/utf8"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
+	"github.com/tidwall/gjson"
 )
 
 // Document is one stored copy of a message.
@@ -27,30 +28,23 @@ func documentOf(hit query.Hit) Document {
 	doc := Document{Place: Place{Index: hit.Index, ID: hit.ID, Outcome: Stored}}
 	body, added := splitSource(hit.Source)
 	id := hit.ID
-	if letter := added["deadLetter"].Map(); len(letter) > 0 {
-		doc.Outcome, doc.Reason, doc.Remedy = DeadLettered, letter["reason"].Str, letter["remedy"].Str
-		doc.Target, doc.Detail = letter["index"].Str, letter["detail"].Str
-		value, err := base64.StdEncoding.DecodeString(letter["valueBase64"].Str)
-		if err != nil || len(value) == 0 {
-			value = []byte(hit.Source.Get("text").Str)
-		}
-		body, id = asBody(value), ""
-	} else if rescue := added["rescued"].Map(); len(rescue) > 0 {
+	if added.Get("deadLetter").Exists() {
+		l, _ := letter.ParseDocument(hit.Source) // what is left of a damaged one is shown
+		doc.Outcome, doc.Reason, doc.Remedy, doc.Target, doc.Detail = DeadLettered, l.Reason, l.Remedy, l.Index, l.Detail
+		body, id = asBody(l.Value), ""
+	} else if rescue := added.Get("rescued").Map(); len(rescue) > 0 {
 		doc.Outcome, doc.Reason, body = Rescued, rescue["reason"].Str, cmp.Or(rescue["original"].Str, body)
 	}
 	doc.setBody(body)
 
-	kafka := added["kafka"]
-	if position, at, ok := ownfield.Origin(kafka); ok {
-		doc.Position, doc.Time, doc.Key = new(Position(position)), at, ownfield.Text(kafka, "key")
-		for _, header := range kafka.Get("headers").Array() {
-			doc.Headers = append(doc.Headers, Header{header.Get("key").Str, ownfield.Text(header, "value")})
+	record, trace, _ := ownfield.Provenance(added)
+	if doc.Trace = trace; record.Topic != "" {
+		doc.Position, doc.Time, doc.Key = new(Position(record.Position)), record.Timestamp, asText(record.Key)
+		for _, header := range record.Headers {
+			doc.Headers = append(doc.Headers, Header{header.Key, asText(header.Value)})
 		}
 	} else if origin, ok := docid.Parse(id); ok {
 		doc.Position, doc.Time = new(Position(origin.Position)), origin.Timestamp
-	}
-	for _, id := range added["trace"].Array() {
-		doc.Trace = append(doc.Trace, id.Str)
 	}
 	for _, field := range timeFields() {
 		if doc.Time.IsZero() {
@@ -61,6 +55,14 @@ func documentOf(hit query.Hit) Document {
 	return doc
 }
 
+// asText puts in base64 what is not text.
+func asText(value []byte) string {
+	if utf8.Valid(value) {
+		return string(value)
+	}
+	return base64.StdEncoding.EncodeToString(value)
+}
+
 // printable drops a time that JSON cannot hold, as from a producer's clock in the wrong unit.
 func printable(t time.Time) time.Time {
 	if t = t.UTC(); t.Year() < 0 || t.Year() > 9999 {
@@ -69,12 +71,12 @@ func printable(t time.Time) time.Time {
 	return t
 }
 
-// splitSource parts a document into the message and the members of the bridge's field.
-func splitSource(source gjson.Result) (body string, added map[string]gjson.Result) {
+// splitSource parts a document into the message and the bridge's field.
+func splitSource(source gjson.Result) (body string, added gjson.Result) {
 	var members []string
 	for key, value := range source.ForEach {
 		if key.Str == jsonscan.ReservedField {
-			added = value.Map()
+			added = value
 		} else if key.Type == gjson.String {
 			members = append(members, key.Raw+":"+value.Raw)
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/misfit"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -160,7 +160,7 @@ func (b *Bridge) mentioning(ctx context.Context, id string, limit int, caveats *
 	phrase := query.Clause{"multi_match": query.Clause{"query": id, "type": "phrase", "fields": []string{"*"}, "lenient": true}}
 	// The engine also finds the id's words without its punctuation, and a number as an offset or a year.
 	mentions := func(doc Document) bool {
-		return slices.Contains(ids, doc.ID) || strings.Contains(strings.ToLower(doc.Key+"\n"+misfit.Text(string(doc.Body))), lower)
+		return slices.Contains(ids, doc.ID) || strings.Contains(strings.ToLower(doc.Key+"\n"+jsonscan.Words(string(doc.Body))), lower)
 	}
 	return b.newest(ctx, query.Any(phrase, query.IDs(ids...)), times, mentions, limit, caveats)
 }

@@ -3,12 +3,12 @@ package setaside
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -112,17 +112,13 @@ func (d *Documents) scan(ctx context.Context, filter query.Clause, inOrder bool,
 }
 
 func (d *Documents) entryOf(hit query.Hit) *Entry {
-	entry := &Entry{Rescued: d.reads != nil, Doc: stored.Detached(hit)}
-	entry.Position, entry.Timestamp, _ = ownfield.Origin(hit.Source.Get(ownfield.Kafka))
-	id := entry.Doc.ID
+	l, _ := letter.ParseDocument(hit.Source) // no bytes were asked for
+	entry := entryOf(l)
+	entry.Rescued, entry.Doc = d.reads != nil, stored.Detached(hit)
+	id := letter.PositionID(entry.Doc.ID)
 	if entry.Rescued {
-		rescue := hit.Source.Get(ownfield.Rescued)
-		entry.Unclaimed = !rescue.Get("group").Exists()
-		entry.Index, entry.Reason, entry.Since = hit.Index, rescue.Get("reason").Str, entry.Timestamp
-	} else {
-		letter := hit.Source.Get(ownfield.Letter)
-		entry.Index, entry.Reason, entry.Since = letter.Get("index").Str, letter.Get("reason").Str, hit.Source.Get(`\@timestamp`).Time()
-		entry.Once, id = letter.Get("once").Bool(), id[:max(strings.LastIndexByte(id, '@'), 0)]
+		entry.Unclaimed = !hit.Source.Get(ownfield.RescuedGroup).Exists()
+		entry.Index, entry.Reason, entry.Since, id = hit.Index, hit.Source.Get(ownfield.RescuedReason).Str, entry.Timestamp, entry.Doc.ID
 	}
 	entry.Topic, entry.Index, entry.Reason = stored.Shared(entry.Topic), stored.Shared(entry.Index), stored.Shared(entry.Reason)
 	if origin, ok := docid.Parse(id); ok && origin.Position == entry.Position {
@@ -135,38 +131,25 @@ func (d *Documents) entryOf(hit query.Hit) *Entry {
 
 // Copy implements Place.
 func (d *Documents) Copy(ctx context.Context, entry *Entry) (Copy, bool, error) {
-	var field gjson.Result
+	var source gjson.Result
 	request := query.Request{Indices: []string{entry.Doc.Index}, Query: query.IDs(entry.Doc.ID), Limit: 100}
 	err := d.store.Scan(ctx, request, func(hit query.Hit) bool {
 		if stored.Unchanged(hit, entry.Doc) {
-			field = hit.Source.Get("kebridge")
+			source = hit.Source
 		}
 		return true
 	})
-	if err != nil || !field.Exists() || field.Get("deadLetter.omitted").Exists() {
+	if err != nil || !source.Exists() {
 		return Copy{}, false, err
 	}
-	bytesOf := func(object gjson.Result, name string) []byte {
-		decoded, failure := ownfield.Bytes(object, name)
-		if failure != nil {
-			err = fmt.Errorf("document %s in %s is damaged: %w", entry.Doc.ID, entry.Doc.Index, failure)
-		}
-		return decoded
+	l, err := letter.ParseDocument(source)
+	if err != nil {
+		return Copy{}, false, fmt.Errorf("document %s in %s is damaged: %w", entry.Doc.ID, entry.Doc.Index, err)
 	}
-	c := Copy{Record: flow.Record{
-		Position: entry.Position, Timestamp: entry.Timestamp,
-		Key: bytesOf(field.Get("kafka"), "key"), Value: bytesOf(field.Get("deadLetter"), "value"),
-	}}
-	if entry.Rescued {
-		c.Record.Value = bytesOf(field.Get("rescued"), "original")
+	if original := source.Get(ownfield.RescuedOriginal); original.Exists() {
+		l.Value = []byte(original.Str)
 	}
-	for _, header := range field.Get("kafka.headers").Array() {
-		c.Record.Headers = append(c.Record.Headers, transform.Header{Key: header.Get("key").Str, Value: bytesOf(header, "value")})
-	}
-	for _, id := range field.Get("trace").Array() {
-		c.Trace = append(c.Trace, id.Str)
-	}
-	return c, err == nil, err
+	return Copy{flow.RecordOf(l.Record), l.Trace}, l.Omitted == "", nil
 }
 
 // Clear implements Place.

@@ -10,6 +10,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -38,6 +39,13 @@ type Entry struct {
 	// at and record are the place and the content of a letter in a topic.
 	at     transform.Position
 	record *flow.Record
+}
+
+func entryOf(l letter.Letter) *Entry {
+	return &Entry{
+		Origin: docid.Origin{Position: l.Position, Timestamp: l.Timestamp, Ordinal: l.Ordinal},
+		Index:  l.Index, Once: l.Once, Reason: l.Reason, Since: l.Written,
+	}
 }
 
 // IsOf tells the entry's record from one that has its position in a recreated topic.

@@ -67,12 +67,12 @@ func (t *Topic) Pages(ctx context.Context, visit func([]*Entry) error) error {
 	next := make(map[offsets.ID]int64)
 	err = t.reader.Read(ctx, ranges, func(record flow.Record) error {
 		id := offsets.IDAt(record.Position)
-		letter, ok := letter.ParseTopic(record)
+		l, ok := letter.ParseTopic(record.Plain())
 		// Offsets without a letter of this group's count as cleared, which keeps the mark short.
-		if ok = ok && letter.Group == t.group; ok {
+		if ok = ok && l.Group == t.group; ok {
 			t.marks[id].clear(next[id], record.Offset)
 			next[id] = record.Offset + 1
-			page, bytes = append(page, entryOf(record, letter)), bytes+RecordBytes(&record)
+			page, bytes = append(page, entryAt(record.Position, l)), bytes+RecordBytes(&record)
 		}
 		if len(page) < pageEntries && bytes < pageBytes {
 			return nil
@@ -87,11 +87,11 @@ func (t *Topic) Pages(ctx context.Context, visit func([]*Entry) error) error {
 	return visit(page)
 }
 
-func entryOf(stored flow.Record, letter letter.InTopic) *Entry {
-	entry := &Entry{Index: letter.Index, Once: letter.Once, Reason: letter.Reason, Since: stored.Timestamp, at: stored.Position}
-	entry.Position, entry.Timestamp, entry.Ordinal = letter.Record.Position, letter.Record.Timestamp, letter.Ordinal
-	if !letter.Shortened {
-		entry.record, entry.positionID = &letter.Record, letter.Record.PositionID(letter.Ordinal, false)
+func entryAt(at transform.Position, l letter.Letter) *Entry {
+	entry := entryOf(l)
+	if entry.at = at; l.Omitted == "" {
+		entry.record = new(flow.RecordOf(l.Record))
+		entry.positionID = entry.record.PositionID(l.Ordinal, false)
 	}
 	return entry
 }

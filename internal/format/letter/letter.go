@@ -1,20 +1,42 @@
-// Package letter holds what a dead letter says in the same way in an index and in a topic.
+// Package letter writes and reads dead letters, as documents and as records of a topic. Both are stored formats.
 package letter
 
 import (
+	"time"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
-// Once reports whether a second write of a failed document would do harm: the engine would give it
-// another id, or its script would run again. It is false for a record that failed before it had documents.
-func Once(it *flow.Item) bool { return it.Index != "" && (it.ID == "" || it.Script != nil) }
-
-// Detail returns the beginning of the error behind a failure, if there is one. It may quote values.
-func Detail(failure *pipeline.Cause, maxBytes int) string {
-	if failure.Err == nil {
-		return ""
-	}
-	detail := failure.Err.Error()
-	return detail[:min(len(detail), maxBytes)]
+// Letter is a record that failed, and why. One that was read back has what its form holds.
+type Letter struct {
+	pipeline.Record
+	// Omitted is empty if the value is whole.
+	Omitted Omission
+	// Brief asks for only the beginning of the value, and neither key nor headers.
+	Brief bool
+	Group string
+	Trace []string
+	// Index is where the document was to go, and Ordinal tells it from the record's others for that index.
+	// Index is "" for a record that failed before it had documents.
+	Index   string
+	Ordinal int
+	// DocumentID is set if the id is the user's own.
+	DocumentID string
+	// Once is set if a second write would do harm: the engine would give it another id, or its script would run again.
+	Once  bool
+	Stage pipeline.Stage
+	// Detail is the error behind the reason, and may quote values.
+	Reason, Remedy, Detail string
+	Written                time.Time
 }
+
+// Omission says why a letter lacks its record's value, or has only the beginning.
+type Omission string
+
+// The omissions.
+const (
+	TooLarge Omission = "size"
+	Hidden   Omission = "hidden"
+)
+
+func beginning[T string | []byte](text T, bytes int) T { return text[:min(len(text), bytes)] }

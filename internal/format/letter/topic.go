@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -26,43 +25,44 @@ const (
 	timestampHeader = own + "timestamp"
 	omittedHeader   = own + "omitted"
 
-	writer         = "kebridge"
-	maxDetailBytes = 1 << 10
+	writer = "kebridge"
+	// topicTextBytes is how much is kept of a detail, and of a value that is not whole.
+	topicTextBytes = 1 << 10
 )
 
-// Headers describes an item's failure. With shortened, the letter holds only the value's beginning.
-func Headers(it *flow.Item, group string, shortened bool) []transform.Header {
-	var headers []transform.Header
+// InTopic returns the key, value and headers of the letter as a topic holds it.
+func (l Letter) InTopic() pipeline.Record {
+	if l.Brief {
+		l.Key, l.Value, l.Headers, l.Omitted = nil, beginning(l.Value, topicTextBytes), nil, TooLarge
+	}
+	headers := slices.DeleteFunc(slices.Clone(l.Headers), transform.Header.CarriesCredentials)
 	add := func(key, value string) {
 		if value != "" {
 			headers = append(headers, transform.Header{Key: key, Value: []byte(value)})
 		}
 	}
-	record, failure := it.Record, it.Failure
-	add(topicHeader, record.Topic)
-	add(partitionHeader, strconv.Itoa(int(record.Partition)))
-	add(offsetHeader, strconv.FormatInt(record.Offset, 10))
-	add(groupHeader, group)
+	add(topicHeader, l.Topic)
+	add(partitionHeader, strconv.Itoa(int(l.Partition)))
+	add(offsetHeader, strconv.FormatInt(l.Offset, 10))
+	add(groupHeader, l.Group)
 	add(connect+"task.id", "0")
-	add(connect+"stage", connectStage(failure.Stage))
+	add(connect+"stage", connectStage(l.Stage))
 	add(writerHeader, writer)
-	add(connect+"exception.class.name", "kebridge."+string(failure.Stage))
-	add(reasonHeader, failure.Error())
-	add(connect+"exception.stacktrace", Detail(failure, maxDetailBytes))
-	add(indexHeader, it.Index)
-	if it.Ordinal > 0 {
-		add(ordinalHeader, strconv.Itoa(int(it.Ordinal)))
+	add(connect+"exception.class.name", "kebridge."+string(l.Stage))
+	add(reasonHeader, (&pipeline.Cause{Reason: l.Reason, Remedy: l.Remedy}).Error())
+	add(connect+"exception.stacktrace", beginning(l.Detail, topicTextBytes))
+	add(indexHeader, l.Index)
+	if l.Ordinal > 0 {
+		add(ordinalHeader, strconv.Itoa(l.Ordinal))
 	}
-	if Once(it) {
+	if l.Once {
 		add(onceHeader, "true")
 	}
-	if !record.Timestamp.IsZero() {
-		add(timestampHeader, strconv.FormatInt(record.Timestamp.UnixMilli(), 10))
+	if !l.Timestamp.IsZero() {
+		add(timestampHeader, strconv.FormatInt(l.Timestamp.UnixMilli(), 10))
 	}
-	if shortened {
-		add(omittedHeader, "size")
-	}
-	return headers
+	add(omittedHeader, string(l.Omitted))
+	return pipeline.Record{Key: l.Key, Value: l.Value, Headers: headers}
 }
 
 func connectStage(stage pipeline.Stage) string {
@@ -76,22 +76,8 @@ func connectStage(stage pipeline.Stage) string {
 	}
 }
 
-// InTopic is a dead letter that was read back.
-type InTopic struct {
-	// Record is the one that failed. With Shortened, it has only the beginning of its value.
-	Record    flow.Record
-	Shortened bool
-	Group     string
-	Reason    string
-	// Index is "" for a record that failed before it had documents.
-	Index   string
-	Ordinal int
-	// Once is set if the document had an id of the engine's or a script.
-	Once bool
-}
-
 // ParseTopic returns false for a record that is not a dead letter of the bridge's.
-func ParseTopic(stored flow.Record) (InTopic, bool) {
+func ParseTopic(stored pipeline.Record) (Letter, bool) {
 	// The record's own headers may be those of another dead letter.
 	values := make(map[string]string)
 	first := -1
@@ -103,16 +89,16 @@ func ParseTopic(stored flow.Record) (InTopic, bool) {
 	}
 	position, err := transform.ParsePosition(values[topicHeader] + "/" + values[partitionHeader] + "@" + values[offsetHeader])
 	if err != nil || first < 0 || values[writerHeader] != writer {
-		return InTopic{}, false
+		return Letter{}, false
 	}
-	read := InTopic{
-		Record:    flow.Record{Position: position, Key: stored.Key, Value: stored.Value, Headers: stored.Headers[:first]},
-		Shortened: values[omittedHeader] != "", Group: values[groupHeader], Reason: values[reasonHeader], Index: values[indexHeader],
-		Once: values[onceHeader] != "",
+	read := Letter{
+		Record:  pipeline.Record{Position: position, Key: stored.Key, Value: stored.Value, Headers: stored.Headers[:first]},
+		Omitted: Omission(values[omittedHeader]), Group: values[groupHeader], Reason: values[reasonHeader], Index: values[indexHeader],
+		Once: values[onceHeader] != "", Written: stored.Timestamp,
 	}
 	read.Ordinal, _ = strconv.Atoi(values[ordinalHeader]) // 0 has no header
 	if millis, err := strconv.ParseInt(values[timestampHeader], 10, 64); err == nil {
-		read.Record.Timestamp = time.UnixMilli(millis)
+		read.Timestamp = time.UnixMilli(millis)
 	}
 	return read, true
 }

@@ -3,26 +3,23 @@ package letter
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 func TestFormat(t *testing.T) {
-	record := flow.Record{
+	record := pipeline.Record{
 		Position: transform.Position{Topic: "orders", Partition: 3, Offset: 1842}, Timestamp: time.UnixMilli(1700000000000), Value: []byte("{}"),
 		Headers: []transform.Header{{Key: topicHeader, Value: []byte("earlier")}, {Key: omittedHeader, Value: []byte("size")}},
 	}
-	it := &flow.Item{Record: &record, Ordinal: 2, Failure: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "refused"}}
-	it.Index = "messages"
-	headers := Headers(it, "group", false)
+	written := Letter{Record: record, Group: "group", Stage: pipeline.StageIndex, Reason: "refused", Index: "messages", Ordinal: 2, Once: true}
+	stored := written.InTopic()
 	var text strings.Builder
-	for _, header := range headers {
+	for _, header := range stored.Headers[len(record.Headers):] {
 		fmt.Fprintf(&text, "\n%s=%s", header.Key, header.Value)
 	}
 	if want := `
@@ -42,8 +39,8 @@ kebridge.errors.timestamp=1700000000000`; text.String() != want {
 		t.Errorf("headers:%s", text.String())
 	}
 
-	got, ok := ParseTopic(flow.Record{Value: record.Value, Headers: slices.Concat(record.Headers, headers)})
-	if want := (InTopic{Record: record, Group: "group", Reason: "refused", Index: "messages", Ordinal: 2, Once: true}); !ok || !reflect.DeepEqual(got, want) {
+	got, ok := ParseTopic(stored)
+	if got.Stage = written.Stage; !ok || !reflect.DeepEqual(got, written) {
 		t.Errorf("read back %+v", got)
 	}
 	if _, ok := ParseTopic(record); ok {

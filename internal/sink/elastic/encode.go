@@ -5,12 +5,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/bulkline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/tidwall/gjson"
 )
 
 // appendItem appends what follows an item's action line.
@@ -69,7 +69,11 @@ func (s *Sink) appendSource(dst []byte, it *flow.Item, v *view) []byte {
 		}
 		dst = append(dst, ',')
 	}
-	dst = appendOrigin(append(dst, `"kebridge":{`...), it, it.Key, s.opts.Config.Provenance || !s.opts.ValuesHidden)
+	record := it.Record.Plain()
+	if record.Key = it.Key; s.opts.ValuesHidden && !s.opts.Config.Provenance {
+		record.Key, record.Headers = nil, nil
+	}
+	dst = ownfield.AppendProvenance(append(dst, `"kebridge":{`...), record, it.Trace)
 	if moved != "" {
 		dst = append(append(dst, `,"rescued":{`...), moved...)
 		dst = jsonscan.AppendString(append(dst, `,"group":`...), s.opts.Group)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/misfit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -50,8 +51,11 @@ func TestGoldenDeadLetter(t *testing.T) {
 	} {
 		it := goldenItem()
 		it.Failure = &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "why", Remedy: "what", Err: errors.New("value x")}
-		letters := deadLetters{sink: &Sink{opts: Options{ValuesHidden: hidden}}, group: "g"}
-		if got := deadLetterID(it, "g", hidden) + " " + string(letters.appendLetter(nil, it, time.UnixMilli(1_700_000_001_000))); got != want {
+		l := it.Letter("g")
+		if l.Written = time.UnixMilli(1_700_000_001_000); hidden {
+			l.Omitted = letter.Hidden
+		}
+		if got := l.ID() + " " + string(l.AppendDocument(nil, 0)); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}

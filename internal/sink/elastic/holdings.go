@@ -177,8 +177,8 @@ func (s *Sink) searchOlder(ctx context.Context, t *target, questions []question)
 		for i, q := range chunk {
 			ids[i] = q.id
 		}
-		body := appendStrings([]byte(`{"_source":false,"query":{"bool":{"filter":{"ids":{"values":`), ids)
-		body = append(appendStrings(append(body, `}},"must_not":{"terms":{"_index":`...), t.view.recent), `}}}}}`...)
+		body := jsonscan.AppendStrings([]byte(`{"_source":false,"query":{"bool":{"filter":{"ids":{"values":`), ids)
+		body = append(jsonscan.AppendStrings(append(body, `}},"must_not":{"terms":{"_index":`...), t.view.recent), `}}}}}`...)
 		reply, err := s.client.Call(ctx, esapi.SearchRequest{
 			Index: []string{url.PathEscape(t.index.name)}, Body: bytes.NewReader(body), Size: new(copiesPerID * len(chunk)),
 			IgnoreUnavailable: new(true), AllowPartialSearchResults: new(false), FilterPath: []string{"hits.hits._index", "hits.hits._id"},

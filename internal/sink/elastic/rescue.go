@@ -161,7 +161,7 @@ func (r *rescue) next(body string, refused refusal, v view, learned *recentRefus
 		}
 	}
 	r.rounds = maxRounds + 1
-	r.describe("{}", "the whole body was refused: "+refused.cause().Reason, nil, []string{misfit.Text(body)})
+	r.describe("{}", "the whole body was refused: "+refused.cause().Reason, nil, []string{jsonscan.Words(body)})
 	return true
 }
 
@@ -182,7 +182,7 @@ func (r *rescue) cut(body string, misfits []misfit.Misfit) {
 
 func (r *rescue) describe(kept, reason string, fields, texts []string) {
 	moved := jsonscan.AppendString([]byte(`"reason":`), reason)
-	moved = appendStrings(append(moved, `,"fields":`...), fields)
-	moved = appendStrings(append(moved, `,"text":`...), texts)
+	moved = jsonscan.AppendStrings(append(moved, `,"fields":`...), fields)
+	moved = jsonscan.AppendStrings(append(moved, `,"text":`...), texts)
 	r.kept, r.moved, r.reason = kept, string(moved), reason
 }

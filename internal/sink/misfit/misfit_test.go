@@ -73,7 +73,7 @@ func TestRefusedPathsAreFoundInEverySpelling(t *testing.T) {
 }
 
 func TestTextDecodesEscapes(t *testing.T) {
-	if got := Text(`"k\u00e9y":[1.50,{"a":"x\ny"},true]`); got != "kéy 1.50 a x\ny true" {
+	if got := jsonscan.Words(`"k\u00e9y":[1.50,{"a":"x\ny"},true]`); got != "kéy 1.50 a x\ny true" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -106,7 +106,7 @@ func FuzzRescue(f *testing.F) {
 		if again := Find(kept, mapping(), Hints{Full: full}).Misfits; len(again) > 0 {
 			t.Fatalf("%s became %s, which still has %+v", body, kept, again)
 		}
-		if all, parts := len(strings.Fields(Text(body))), len(strings.Fields(Text(kept)+" "+strings.Join(moved, " "))); all != parts {
+		if all, parts := len(strings.Fields(jsonscan.Words(body))), len(strings.Fields(jsonscan.Words(kept)+" "+strings.Join(moved, " "))); all != parts {
 			t.Fatalf("%s has %d words, but %s and %q have %d", body, all, kept, moved, parts)
 		}
 	})

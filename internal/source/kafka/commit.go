@@ -2,12 +2,10 @@ package kafka
 
 import (
 	"cmp"
-	"errors"
 	"sync"
 	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
@@ -94,7 +92,7 @@ func (s *session) commitNow() bool {
 				return true
 			}
 			// The group has moved on by a step, which the client is about to learn.
-			if code := codeOf(err); code != ck.ErrStaleMemberEpoch && code != ck.ErrRebalanceInProgress || attempt == lastAttempts {
+			if code := broker.CodeOf(err); code != ck.ErrStaleMemberEpoch && code != ck.ErrRebalanceInProgress || attempt == lastAttempts {
 				s.observer.Warn(unconfirmed)
 				return true
 			}
@@ -105,11 +103,6 @@ func (s *session) commitNow() bool {
 			return false
 		}
 	}
-}
-
-func codeOf(err error) ck.ErrorCode {
-	failure, _ := errors.AsType[ck.Error](err)
-	return failure.Code()
 }
 
 // offer is a commit that is on its way.
@@ -163,11 +156,11 @@ func (s *session) reportCommit(err error) {
 		s.observer.UpdateConsumer(func(state *observe.Consumer) { state.Committing, state.CommitTrouble = time.Time{}, nil })
 		return
 	}
-	if codeOf(err) == ck.ErrTimedOut || codeOf(err) == ck.ErrRequestTimedOut || codeOf(err) == ck.ErrTransport {
+	if broker.CodeOf(err) == ck.ErrTimedOut || broker.CodeOf(err) == ck.ErrRequestTimedOut || broker.CodeOf(err) == ck.ErrTransport {
 		s.commitTimedOut.Store(true)
 	}
 	trouble := &observe.Trouble{Reason: err.Error(), Remedy: "check the group's coordinator, and the replicas of __consumer_offsets"}
-	switch codeOf(err) {
+	switch broker.CodeOf(err) {
 	case ck.ErrOffsetMetadataTooLarge:
 		trouble.Remedy, s.terse = broker.MetadataRemedy, true
 	case ck.ErrGroupAuthorizationFailed, ck.ErrTopicAuthorizationFailed:

@@ -64,7 +64,7 @@ func (s *Source) Run(ctx context.Context, intake *flow.Intake) error {
 		return err
 	}
 	defer admin.Close()
-	if s.atStart, err = awaitBrokers(ctx, admin, s.observer); err != nil {
+	if s.atStart, err = admin.Await(ctx, s.observer); err != nil {
 		return err
 	}
 	if s.opts.Events.Config.SendInformation {
@@ -85,21 +85,8 @@ func (s *Source) Run(ctx context.Context, intake *flow.Intake) error {
 		if err := backoff.Wait(ctx, sessions); err != nil {
 			return err
 		}
-		if _, err := awaitBrokers(ctx, admin, s.observer); err != nil {
+		if _, err := admin.Await(ctx, s.observer); err != nil {
 			return err
-		}
-	}
-}
-
-func awaitBrokers(ctx context.Context, admin *broker.Producer, observer *observe.Observer) (*ck.Metadata, error) {
-	for failures := 1; ; failures++ {
-		cluster, err := admin.Ping(ctx)
-		if err == nil || ctx.Err() != nil {
-			return cluster, ctx.Err()
-		}
-		observer.Await("Kafka", "", err.Error())
-		if err := backoff.Wait(ctx, failures); err != nil {
-			return nil, err
 		}
 	}
 }

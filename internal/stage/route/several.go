@@ -11,7 +11,6 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
@@ -128,7 +127,7 @@ func (f failures) conclude(items []flow.Item, first, messages int) []flow.Item {
 	if len(f) == 0 {
 		return items
 	}
-	withheld := slices.ContainsFunc(items[first:], func(it flow.Item) bool { return it.Result.Cause == nil && letter.Once(&it) })
+	withheld := slices.ContainsFunc(items[first:], func(it flow.Item) bool { return it.Result.Cause == nil && it.Once() })
 	var letters []int
 	for _, failure := range f {
 		it := &items[failure.item]
