@@ -17,10 +17,11 @@ import (
 )
 
 const (
-	chart         = "../deploy/helm/kebridge"
-	exampleValues = "../deploy/helm/values.example.yaml"
-	alertRules    = "../deploy/monitoring/alerts.yaml"
-	dashboard     = "../deploy/monitoring/dashboard.json"
+	chart          = "../deploy/helm/kebridge"
+	exampleValues  = "../deploy/helm/values.example.yaml"
+	pipelineValues = "../deploy/helm/values.pipelines.yaml"
+	alertRules     = "../deploy/monitoring/alerts.yaml"
+	dashboard      = "../deploy/monitoring/dashboard.json"
 )
 
 // tool returns a command for a program that the full suite needs. A run without servers may lack it.
@@ -125,12 +126,30 @@ func TestChartWithEverythingOn(t *testing.T) {
 	wantValid(t, strings.ReplaceAll(objects["ConfigMap"].Get(`data.config\.json`).Str, mountPath, secrets))
 }
 
+func TestChartScalesOnEachPipeline(t *testing.T) {
+	t.Parallel()
+	const shown = "spec.triggers.#.[name,metadata.bootstrapServers,metadata.consumerGroup,metadata.lagThreshold]"
+	objects := renderChart(t, "--values", pipelineValues)
+	want := `[["products","kafka.streaming.svc:9092","products","100000"],["nginx","kafka.logging.svc:9092","nginx","1000000"]]`
+	if got := objects["ScaledObject"].Get(shown).Raw; got != want {
+		t.Errorf("the triggers are %s", got)
+	}
+
+	objects = renderChart(t, "--set-file", "config=../config.json.example", "--set",
+		"autoscaling.enabled=true,autoscaling.trigger.bootstrapServers=k:9092,autoscaling.pipelines.a.consumerGroup=x,autoscaling.pipelines.b.consumerGroup=y")
+	if got := objects["ScaledObject"].Get(shown).Raw; got != `[["a","k:9092","x","100000"],["b","k:9092","y","100000"]]` {
+		t.Errorf("with a config that the chart cannot read, the triggers are %s", got)
+	}
+}
+
 func TestChartExplainsBadValues(t *testing.T) {
 	t.Parallel()
 	for want, values := range map[string][]string{
-		"config is missing":                    nil,
-		"secrets.pin is not text":              {"--values", exampleValues, "--set", "secrets.pin=1234"},
-		"autoscaling.trigger.bootstrapServers": {"--set-file", "config=../config.json.example", "--set", "autoscaling.enabled=true"},
+		"autoscaling.pipelines.ngnix":           {"--values", pipelineValues, "--set", "autoscaling.pipelines.ngnix.lagThreshold=1"},
+		"products and nginx scale on one group": {"--values", pipelineValues, "--set", "autoscaling.trigger.consumerGroup=g,autoscaling.trigger.bootstrapServers=k"},
+		"config is missing":                     nil,
+		"secrets.pin is not text":               {"--values", exampleValues, "--set", "secrets.pin=1234"},
+		"autoscaling.trigger.bootstrapServers":  {"--set-file", "config=../config.json.example", "--set", "autoscaling.enabled=true"},
 	} {
 		if out, err := tool(t, "helm", append([]string{"template", chart}, values...)...).CombinedOutput(); err == nil || !strings.Contains(string(out), want) {
 			t.Errorf("%q: want %q, got %v: %s", values, want, err, out)

@@ -176,3 +176,58 @@ tests:
         eval_time: 5m
         exp_samples:
           - {labels: '{alertname="KebridgeCommitsFailing"}', value: 1}
+
+  - name: one pipeline halts, one is held, and one is well
+    interval: 1m
+    input_series:
+      - series: kebridge_ready{job="b",instance="i",pipeline="orders"}
+        values: 0x10
+      - series: kebridge_halted{job="b",instance="i",pipeline="orders"}
+        values: 1x10
+      - series: kebridge_ready{job="b",instance="i",pipeline="logs"}
+        values: 0x10
+      - series: kebridge_halted{job="b",instance="i",pipeline="logs"}
+        values: 0x10
+      - series: kebridge_ready{job="b",instance="i",pipeline="clicks"}
+        values: 1x10
+      - series: kebridge_halted{job="b",instance="i",pipeline="clicks"}
+        values: 0x10
+    alert_rule_test:
+      - alertname: KebridgeHalted
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: b, instance: i, pipeline: orders}
+            exp_annotations: {summary: Pipeline orders has halted on i. Its /readyz gives the cause and the remedy.}
+      - alertname: KebridgeStuck
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: b, instance: i, pipeline: logs}
+            exp_annotations: {summary: Work is waiting on i (pipeline logs). Its /readyz gives the cause and the remedy.}
+
+  - name: a large, healthy pipeline on the same topic does not hide a small one's trouble
+    interval: 1m
+    input_series:
+      - series: kebridge_documents_total{job="b",pipeline="large",outcome="stored"}
+        values: 0+1000000x40
+      - series: kebridge_partition_lag_records{job="b",pipeline="large",topic="t",partition="0"}
+        values: 9000000-100000x40
+      - series: kebridge_partition_headroom_records{job="b",pipeline="large",topic="t",partition="0"}
+        values: 0+100000x40
+      - series: kebridge_documents_total{job="b",pipeline="small",outcome="stored"}
+        values: 0+1000x40
+      - series: kebridge_documents_total{job="b",pipeline="small",outcome="rescued"}
+        values: 0+50x40
+      - series: kebridge_retries_total{job="b",pipeline="small",cause="overloaded"}
+        values: 0+500x40
+      - series: kebridge_partition_lag_records{job="b",pipeline="small",topic="t",partition="0"}
+        values: 200000+1000x40
+      - series: kebridge_partition_headroom_records{job="b",pipeline="small",topic="t",partition="0"}
+        values: 5000-10x40
+    promql_expr_test:
+      - expr: count by (alertname, pipeline) (ALERTS{alertstate="firing"})
+        eval_time: 35m
+        exp_samples:
+          - {labels: '{alertname="KebridgeEngineOverloaded",pipeline="small"}', value: 1}
+          - {labels: '{alertname="KebridgeManyRescues",pipeline="small"}', value: 1}
+          - {labels: '{alertname="KebridgeFallingBehind",pipeline="small"}', value: 1}
+          - {labels: '{alertname="KebridgeRetentionNear",pipeline="small"}', value: 1}

@@ -40,7 +40,7 @@ func (s Snapshot) Obstacles() []string {
 	case !s.Opened || s.limits.Poll > 0 && s.Consumer.Polled.IsZero():
 		return []string{cmp.Or(s.awaited, "starting")}
 	}
-	findings := slices.Concat(s.Wedged(), s.stalls())
+	findings := slices.Concat(s.Wedged(), s.HeldBack())
 	if trouble := s.Consumer.Trouble; trouble != nil {
 		findings = append(findings, explain("cannot read", trouble.Reason, trouble.Remedy))
 	}
@@ -54,8 +54,8 @@ func (s Snapshot) Obstacles() []string {
 	return s.standstill()
 }
 
-// stalls lists the records that are being tried again, each the first of its partition.
-func (s Snapshot) stalls() []string {
+// HeldBack lists the partitions that wait for an operator, or have waited for long, each with its cause.
+func (s Snapshot) HeldBack() []string {
 	var findings []string
 	for _, stall := range s.Stalls {
 		if stall.Blocked || s.Age(stall.Since) >= patience {

@@ -24,6 +24,7 @@ envFrom: []
 extraVolumes: []
 extraVolumeMounts: []
 
+# Each pipeline has a buffer of its own; see "Sizing" in docs/operations.md.
 resources:
   requests: {cpu: 250m, memory: 256Mi}
   limits: {memory: 256Mi}
@@ -67,7 +68,7 @@ serviceMonitor:
   interval: 30s
   labels: {}
 
-# Scales on the group's lag. Needs KEDA.
+# Scales on the group's lag, or on that of the pipeline that is furthest behind. Needs KEDA.
 autoscaling:
   enabled: false
   minReplicas: 1
@@ -77,5 +78,8 @@ autoscaling:
   # Settings of KEDA's Kafka trigger. bootstrapServers and consumerGroup come from `config` when
   # that is YAML and has them written out.
   trigger: {}
+  # The same for single pipelines, by name, as in {nginx: {lagThreshold: 1000000}}. Unless `config`
+  # is YAML, list each pipeline here with its consumerGroup.
+  pipelines: {}
   # The name of a TriggerAuthentication.
   authenticationRef: ""
