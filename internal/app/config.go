@@ -31,7 +31,7 @@ type Config struct {
 	file sections
 	// unread lists the settings that could not be read.
 	unread conf.Problems
-	// included lists the files that ${file:path} named.
+	// included lists the files that ${file:path} and the filters named.
 	included []string
 }
 
@@ -149,6 +149,7 @@ func ParseConfig(data []byte) (Config, error) {
 	c := Config{file: defaults(), included: file.Included}
 	c.unread.Merge("", err)
 	c.unread.Merge("", conf.Decode(file.JSON, &c.file))
+	c.included = append(c.included, c.file.Transform.Filters.Files()...)
 	return c, nil
 }
 

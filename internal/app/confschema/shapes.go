@@ -50,6 +50,8 @@ func (g generator) shape(t reflect.Type) *Schema {
 		}})
 	case "filter.fieldList":
 		return oneOrMany(text())
+	case "filter.overwriting":
+		return anyOf(&Schema{Type: "boolean"}, oneOrMany(text()))
 	case "filter.definitions":
 		return anyOf(oneOrMany(text()), &Schema{Type: "object", Others: text()})
 	case "filter.Chain":

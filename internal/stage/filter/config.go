@@ -29,22 +29,31 @@ type filter interface {
 func filterTypes() map[string]filter {
 	lenient := optional{IgnoreMissing: true}
 	message := jsonedit.NewPath("message")
+	parser := extraction{optional: lenient, Source: message, Overwrite: overwriting{all: true}}
+	rewriter := rewriting{derivation: derivation{optional: lenient}}
 	return map[string]filter{
-		"append":   &appendFilter{},
-		"convert":  &convertFilter{optional: lenient},
-		"date":     &dateFilter{derivation: derivation{optional: lenient}, Formats: []string{"ISO8601"}, OutputFormat: "ISO8601", Timezone: "UTC"},
-		"debezium": &debeziumFilter{},
-		"dedot":    &dedotFilter{Separator: "_"},
-		"drop":     &dropFilter{},
-		"exclude":  &excludeFilter{},
-		"explode":  &explodeFilter{optional: lenient, Source: message},
-		"fail":     &failFilter{Message: "the message matches the filter's condition"},
-		"grok":     &grokFilter{Source: message, NamedCapturesOnly: true, BreakOnFirstPattern: true},
-		"json":     &jsonFilter{optional: lenient, Source: message},
-		"keep":     &keepFilter{},
-		"mask":     &maskFilter{},
-		"rename":   &renameFilter{optional: lenient},
-		"split":    &splitFilter{derivation: derivation{optional: lenient}},
+		"append":    &appendFilter{},
+		"convert":   &convertFilter{optional: lenient},
+		"csv":       &csvFilter{extraction: parser, Separator: ",", Quote: `"`},
+		"date":      &dateFilter{derivation: derivation{optional: lenient}, Formats: []string{"ISO8601"}, OutputFormat: "ISO8601", Timezone: "UTC"},
+		"debezium":  &debeziumFilter{},
+		"dedot":     &dedotFilter{Separator: "_"},
+		"dissect":   &dissectFilter{extraction: parser},
+		"drop":      &dropFilter{},
+		"exclude":   &excludeFilter{},
+		"explode":   &explodeFilter{optional: lenient, Source: message},
+		"fail":      &failFilter{Message: "the message matches the filter's condition"},
+		"grok":      &grokFilter{extraction: extraction{Source: message}, NamedCapturesOnly: true, BreakOnFirstPattern: true},
+		"json":      &jsonFilter{optional: lenient, Source: message},
+		"keep":      &keepFilter{},
+		"kv":        &kvFilter{extraction: parser, FieldSplit: " ", ValueSplit: "=", IncludeBrackets: true},
+		"mask":      &maskFilter{},
+		"rename":    &renameFilter{optional: lenient},
+		"replace":   &replaceFilter{rewriting: rewriter},
+		"split":     &splitFilter{derivation: derivation{optional: lenient}},
+		"syslog":    &syslogFilter{extraction: parser, Timezone: "UTC"},
+		"translate": &translateFilter{rewriting: rewriter},
+		"urldecode": &urldecodeFilter{rewriting: rewriter},
 	}
 }
 

@@ -21,7 +21,7 @@ func (d *derivation) check(problems *conf.Problems) {
 	refuseWildcard(problems, "target", d.Target)
 }
 
-// derive runs compute, which is given no null.
+// derive runs compute, which is given no null. With a target, it may return "" to set nothing.
 func (d *derivation) derive(doc *jsonedit.Object, compute func(value string) (string, error)) error {
 	if d.Target.IsRoot() {
 		return d.deriveInPlace(doc, compute)
@@ -33,7 +33,7 @@ func (d *derivation) derive(doc *jsonedit.Object, compute func(value string) (st
 	if isNone(value) {
 		return d.missing(d.Field)
 	}
-	if value, err = compute(value); err != nil {
+	if value, err = compute(value); err != nil || value == "" {
 		return err
 	}
 	return doc.Set(d.Target, value)

@@ -8,7 +8,13 @@ import (
 )
 
 func TestTheExamplesInTheDocs(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/filters.md")
+	checkExamples(t, "filters.md")
+	checkExamples(t, "parsers.md")
+}
+
+func checkExamples(t *testing.T, name string) {
+	t.Helper()
+	page, err := os.ReadFile("../../../docs/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}

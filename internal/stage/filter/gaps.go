@@ -20,7 +20,7 @@ type gapAware interface {
 	passGap(r *run) (bool, error)
 }
 
-var _ = []gapAware{&appendFilter{}, &convertFilter{}, &derivation{}, &explodeFilter{}, &grokFilter{}, &jsonFilter{}, &keepFilter{}, &renameFilter{}}
+var _ = []gapAware{&appendFilter{}, &convertFilter{}, &derivation{}, &explodeFilter{}, &extraction{}, &jsonFilter{}, &keepFilter{}, &renameFilter{}}
 
 // spare keeps an edit away from gaps.
 func (r *run) spare(edit func(string) string) func(string) string {
@@ -152,21 +152,6 @@ func (d *derivation) passGap(r *run) (bool, error) {
 func (f *convertFilter) passGap(r *run) (bool, error) {
 	_, gap := r.gapAt(f.Field)
 	return gap != "" || r.change.Partial && r.doc.Count(f.Field) == 0, nil // a default is not what the row had
-}
-
-func (f *grokFilter) passGap(r *run) (bool, error) {
-	_, gap := r.gapAt(f.Source)
-	if gap == "" {
-		return false, nil
-	}
-	for _, m := range f.matchers {
-		for _, d := range m.destinations {
-			if err := r.putGap(d.field, gap, d.overwrite); err != nil {
-				return true, err
-			}
-		}
-	}
-	return true, nil
 }
 
 func (f *jsonFilter) passGap(r *run) (bool, error) {

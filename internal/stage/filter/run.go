@@ -25,6 +25,7 @@ type run struct {
 	saved jsonedit.Object
 	// scratch is for a filter's own use.
 	scratch jsonedit.Object
+	parsed  parsed
 	progress
 	// link is the one whose filter is running.
 	link *link

@@ -73,16 +73,25 @@ func (c *Chain) Ignored() (options []string) {
 		if mustSucceed && len(s.onFailure) > 0 {
 			options = append(options, s.path+".withOnFailure")
 		}
-		if grok, ok := f.(*grokFilter); ok {
-			for i, field := range grok.Overwrite {
-				if writes := fieldList(f.effect().writes); !writes.has(field) && !writes.has(grok.Target.Join(field)) {
-					options = append(options, fmt.Sprintf("%s.overwrite[%d]", s.path, i))
-				}
+		if parser, ok := f.(interface{ unusedOverwrites() []int }); ok {
+			for _, i := range parser.unusedOverwrites() {
+				options = append(options, fmt.Sprintf("%s.overwrite[%d]", s.path, i))
 			}
 		}
 		return false
 	})
 	return options
+}
+
+// Files lists the files that the filters were read from, such as dictionaries.
+func (c *Chain) Files() (paths []string) {
+	atAnyDepth(c.filters, func(f filter) bool {
+		if reader, ok := f.(interface{ files() []string }); ok {
+			paths = append(paths, reader.files()...)
+		}
+		return false
+	})
+	return paths
 }
 
 func atAnyDepth(filters []filter, holds func(filter) bool) bool {

@@ -15,6 +15,9 @@ type Object struct {
 	text string
 	// inner is reused for each nested object that an edit opens.
 	inner *Object
+	// buffer and ends are reused to write several new members in one piece of memory.
+	buffer []byte
+	ends   []int
 }
 
 type member struct {
