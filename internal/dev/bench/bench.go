@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,6 +22,8 @@ import (
 type Options struct {
 	// Binary is the kebridge to measure.
 	Binary string
+	// Base, if set, is an earlier kebridge, which some scenarios are compared with.
+	Base string
 	// Engine names the real engine, such as es8.
 	Engine string
 	// Runs is the number of runs whose median is reported.
@@ -31,6 +34,8 @@ type Options struct {
 	Messages int
 	// Outage is how long the endpoint is away in the outage scenario.
 	Outage time.Duration
+	// Steady and Isolation are how long messages are timed in a scenario of those families.
+	Steady, Isolation time.Duration
 	// ShortReplies filters every bulk reply, asked or not. No engine does that: it shows how much
 	// of a shipper's CPU goes on reading full replies.
 	ShortReplies bool
@@ -57,7 +62,11 @@ type bench struct {
 	engineURL func() (string, error)
 	// indexed counts the documents that the real engine has taken.
 	indexed int
-	names   int
+	// trickled is set once it has also taken many small requests.
+	trickled bool
+	// topics holds the loaded inputs of the current round.
+	topics map[*input]string
+	names  int
 }
 
 // Run starts the servers, measures the scenarios and writes a table of those that did not fail.
@@ -75,7 +84,9 @@ func Run(ctx context.Context, scenarios []Scenario, options Options, table io.Wr
 		}
 	}()
 	b := &bench{Options: options, broker: broker.Addr, engineURL: sync.OnceValues(func() (string, error) {
-		started, err := stack.StartEngine(ctx, options.Engine, stack.EngineOptions{Sustained: true})
+		started, err := stack.StartEngine(ctx, options.Engine, stack.EngineOptions{
+			Sustained: true, Settings: map[string]string{"action.destructive_requires_name": "false"},
+		})
 		if err != nil {
 			return "", err
 		}
@@ -91,6 +102,9 @@ func (b *bench) run(ctx context.Context, scenarios []Scenario, table io.Writer) 
 		return err
 	}
 	defer b.kafka.Close()
+	if b.Base == "" {
+		scenarios = slices.DeleteFunc(scenarios, func(s Scenario) bool { return strings.HasSuffix(s.name, baseSuffix) })
+	}
 	results := map[string][]figures{}
 	for _, round := range rounds(scenarios) {
 		if ctx.Err() == nil {
@@ -103,7 +117,9 @@ func (b *bench) run(ctx context.Context, scenarios []Scenario, table io.Writer) 
 // rounds groups the scenarios that run in turns: those of one input, and all on the real engine.
 func rounds(scenarios []Scenario) (rounds [][]Scenario) {
 	for _, s := range scenarios {
-		i := slices.IndexFunc(rounds, func(round []Scenario) bool { return round[0].input == s.input || round[0].engine && s.engine })
+		i := slices.IndexFunc(rounds, func(round []Scenario) bool {
+			return round[0].engine == s.engine && (s.engine || round[0].input == s.input)
+		})
 		if i < 0 {
 			i, rounds = len(rounds), append(rounds, nil)
 		}
@@ -115,21 +131,12 @@ func rounds(scenarios []Scenario) (rounds [][]Scenario) {
 // takeTurns runs scenarios in turns, so that a slow spell of the machine hits all. One that fails
 // loses its results, and the others go on.
 func (b *bench) takeTurns(ctx context.Context, round []Scenario, results map[string][]figures) (failures error) {
-	topics := map[*input]string{}
+	b.topics = map[*input]string{}
 	defer func() {
-		for _, topic := range topics {
+		for _, topic := range b.topics {
 			failures = errors.Join(failures, b.deleteTopic(ctx, topic))
 		}
 	}()
-	for _, s := range round {
-		if topics[s.input] == "" {
-			topic, err := b.newTopic(ctx, s.input)
-			if err != nil {
-				return fmt.Errorf("%s: %w", s.name, err)
-			}
-			topics[s.input] = topic
-		}
-	}
 	for run := range b.Runs {
 		for _, s := range round {
 			if ctx.Err() != nil || run > 0 && (s.once || results[s.name] == nil) {
@@ -138,7 +145,7 @@ func (b *bench) takeTurns(ctx context.Context, round []Scenario, results map[str
 			if err := b.warmUp(ctx, s); err != nil {
 				return errors.Join(failures, err)
 			}
-			result, err := b.trial(ctx, s, topics[s.input])
+			result, err := b.trial(ctx, s)
 			if results[s.name] = append(results[s.name], result); err != nil {
 				delete(results, s.name)
 				failures = errors.Join(failures, err)
@@ -146,6 +153,18 @@ func (b *bench) takeTurns(ctx context.Context, round []Scenario, results map[str
 		}
 	}
 	return failures
+}
+
+// topicOf returns the topic that holds an input until the round ends.
+func (b *bench) topicOf(ctx context.Context, in *input) (string, error) {
+	if topic, loaded := b.topics[in]; loaded {
+		return topic, nil
+	}
+	topic, err := b.newTopic(ctx, in)
+	if err == nil {
+		b.topics[in] = topic
+	}
+	return topic, err
 }
 
 func (b *bench) newName() string {

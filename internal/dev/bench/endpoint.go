@@ -12,13 +12,18 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 )
 
-// refused stands for the sequence number of a document with a misfit.
-const refused = -2
+// These stand for the sequence number of a document with a misfit, and of one whose number is
+// negative, which is from a topic beside the measured one.
+const (
+	refused   = -2
+	neighbour = -3
+)
 
 const misfitRefusal = `{"status":400,"error":{"type":"document_parsing_exception","reason":` +
 	`"[1:120] failed to parse field [user.id] of type [long] in document with id 'a'. Preview of field's value: 'none'",` +
@@ -94,7 +99,7 @@ func (e *endpoint) bulk(w http.ResponseWriter, r *http.Request, buffer *bytes.Bu
 	if err != nil {
 		return err
 	}
-	e.ledger.record(seqs)
+	e.ledger.record(seqs, time.Now())
 	buffer.Reset()
 	writeReply(buffer, r.URL.Query().Get("filter_path"), action, seqs)
 	w.Header().Set("Content-Length", strconv.Itoa(buffer.Len()))
@@ -126,6 +131,9 @@ func readBulk(body []byte, misfits bool) (seqs []int, action string, err error) 
 // endpoint shares its cores with the shipper.
 func sequenceNumber(source []byte) int {
 	_, value, _ := bytes.Cut(source, []byte(`"seq":`))
+	if bytes.HasPrefix(value, []byte{'-'}) {
+		return neighbour
+	}
 	seq := -1
 	for _, c := range bytes.TrimLeft(value, `" `) {
 		if c < '0' || c > '9' {

@@ -75,3 +75,18 @@ func TestEnginesReplyAsTheEndpointDoes(t *testing.T) {
 		}
 	})
 }
+
+func TestAWriteStandsOnlyForTheEarlierOnesOfItsKey(t *testing.T) {
+	l := newLedger(5)
+	l.chain(func(seq int) int { return []int{7, 0, 7, 0, 7}[seq] })
+	url := serve(t, l) + "/_bulk"
+	for _, step := range []struct {
+		source  string
+		pending int
+	}{{`{"seq":2}`, 3}, {`{"seq":-12}`, 3}, {`{"seq":3}`, 1}, {`{"seq":4}`, 0}} {
+		stacktest.Call(t, http.MethodPost, url, bulkOf(step.source))
+		if pending, err := l.pending(); pending != step.pending || err != nil {
+			t.Errorf("%d pending (%v) after %s, want %d", pending, err, step.source, step.pending)
+		}
+	}
+}

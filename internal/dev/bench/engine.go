@@ -1,8 +1,8 @@
 package bench
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -63,15 +63,42 @@ func (t *trial) checkCount(ctx context.Context, index string) error {
 		return err
 	}
 	reply, err := call(ctx, http.MethodGet, url+"/_count", "")
-	if count, want := int(reply.Get("count").Int()), min(cmp.Or(t.input.keys, t.messages), t.messages); err == nil && count != want {
+	if count, want := int(reply.Get("count").Int()), t.documents(); err == nil && count != want {
 		return fmt.Errorf("index %s has %d of %d documents", index, count, want)
 	}
 	return err
 }
 
+// documents counts the messages, or their keys.
+func (t *trial) documents() (count int) {
+	for seq := range t.messages {
+		if t.ledger.before(seq) < 0 {
+			count++
+		}
+	}
+	return count
+}
+
+// processOf returns the id of an engine's JVM, which its start script does not share.
+func processOf(ctx context.Context, engine string) (int, error) {
+	nodes, err := call(ctx, http.MethodGet, engine+"/_nodes/_local/process", "")
+	return int(nodes.Get("nodes.*.process.id").Int()), err
+}
+
+// engineTime returns the CPU that the real engine has used, if the scenario has it. It leaves out
+// the JVM's compilers, which would charge a row for being the first to take some path.
+func (t *trial) engineTime() (time.Duration, error) {
+	if !t.engine {
+		return 0, nil
+	}
+	compiling, errThreads := threadTime(t.enginePID, "CompilerThre")
+	all, err := cpuTime(t.enginePID)
+	return all - compiling, errors.Join(errThreads, err)
+}
+
 // clearEngine deletes the trial's indices, so that their merges do not slow the next.
 func (t *trial) clearEngine(ctx context.Context) error {
-	url := fmt.Sprintf("%s/%s,%s?ignore_unavailable=true", t.realEngine, t.config.Index, elastic.DeadLetterIndex(t.config.Group))
+	url := fmt.Sprintf("%s/%s*,%s?ignore_unavailable=true", t.realEngine, t.config.Group, elastic.DeadLetterIndex(t.config.Group))
 	_, err := call(context.WithoutCancel(ctx), http.MethodDelete, url, "")
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -19,6 +20,8 @@ const (
 	partitions = 6
 	// typicalSeq has as many digits as most sequence numbers.
 	typicalSeq = 100_000
+	// librdkafkaLinger gives a backlog the batches that librdkafka writes, which also hold up to 1 MB.
+	librdkafkaLinger = 5 * time.Millisecond
 )
 
 // input is the records of one or more scenarios. Those that point to the same one share a topic.
@@ -27,24 +30,40 @@ type input struct {
 	// record makes record number seq. Its document must arrive with a member "seq", at any depth,
 	// whose value is that number, quoted or not.
 	record func(seq int) *kgo.Record
-	// keys, unless it is 0, says that the records take that many keys in turn.
-	keys int
+	// key, if set, numbers the key of a record, which then picks its partition as in Java's producer.
+	key func(seq int) int
 	// partitions replaces the usual number.
 	partitions  int32
 	compression kgo.CompressionCodec
 	// unloaded leaves the topic empty, for scenarios that deliver the records themselves.
 	unloaded bool
+	// perSecond, in place of messages, has the records arrive at that rate on a topic of each trial's own.
+	perSecond int
 }
+
+// newProducer returns a producer for an input. The caller closes it.
+func (b *bench) newProducer(in *input) (*client.Kafka, error) {
+	options := []kgo.Opt{kgo.ProducerBatchCompression(in.compression), kgo.MaxBufferedBytes(64 << 20)}
+	if in.key != nil {
+		options = append(options, kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)))
+	}
+	if in.perSecond == 0 {
+		options = append(options, kgo.ProducerLinger(librdkafkaLinger))
+	}
+	return client.NewKafka(b.broker, options...)
+}
+
+func (in *input) partitionCount() int32 { return cmp.Or(in.partitions, partitions) }
 
 // newTopic returns a topic that holds an input.
 func (b *bench) newTopic(ctx context.Context, in *input) (string, error) {
-	producer, err := client.NewKafka(b.broker, kgo.ProducerBatchCompression(in.compression), kgo.MaxBufferedBytes(64<<20))
+	producer, err := b.newProducer(in)
 	if err != nil {
 		return "", err
 	}
 	defer producer.Close()
-	topic, count := b.newName(), cmp.Or(in.partitions, partitions)
-	if err := producer.CreateTopic(ctx, topic, count, map[string]string{"file.delete.delay.ms": "0"}); err != nil || in.unloaded {
+	topic, count := b.newName(), in.partitionCount()
+	if err := producer.CreateTopic(ctx, topic, count, map[string]string{"file.delete.delay.ms": "0"}); err != nil || in.unloaded || in.perSecond > 0 {
 		return topic, err
 	}
 	// Otherwise the kernel would write the topic to disk during a run.

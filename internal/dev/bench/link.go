@@ -3,10 +3,12 @@ package bench
 import (
 	"bytes"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
 	"path"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,8 +62,9 @@ func (b *bodies) read(w http.ResponseWriter, r *http.Request, use func(body *byt
 	}
 }
 
-// newRelay passes requests to a real engine, and tells a ledger of each bulk request once it is answered.
-func newRelay(l *ledger, engine string, misfits bool) (handler http.Handler, closeIdle func(), err error) {
+// newRelay passes requests to a real engine, and tells a ledger of each bulk request once it is
+// answered. One that has documents of the neighbour is held back for neighbourDelay.
+func newRelay(l *ledger, engine string, misfits bool, neighbourDelay time.Duration) (handler http.Handler, closeIdle func(), err error) {
 	target, err := url.Parse(engine)
 	if err != nil {
 		return nil, nil, err
@@ -69,20 +72,29 @@ func newRelay(l *ledger, engine string, misfits bool) (handler http.Handler, clo
 	transport := &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true}
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.Transport = transport
+	proxy.ErrorLog = log.New(io.Discard, "", 0) // A trial ends with requests in flight.
 	var buffers bodies
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !isBulk(r) {
 			proxy.ServeHTTP(w, r)
 			return
 		}
+		came := time.Now()
 		buffers.read(w, r, func(body *bytes.Buffer) error {
 			seqs, _, err := readBulk(body.Bytes(), misfits)
-			if err == nil {
-				r.Body = io.NopCloser(bytes.NewReader(body.Bytes()))
-				proxy.ServeHTTP(w, r)
-				l.record(seqs)
+			if err != nil {
+				return err
 			}
-			return err
+			if neighbourDelay > 0 && slices.Contains(seqs, neighbour) {
+				select {
+				case <-time.After(neighbourDelay):
+				case <-r.Context().Done():
+				}
+			}
+			r.Body = io.NopCloser(bytes.NewReader(body.Bytes()))
+			proxy.ServeHTTP(w, r)
+			l.record(seqs, came)
+			return nil
 		})
 	}), transport.CloseIdleConnections, nil
 }

@@ -18,6 +18,8 @@ type program func(context.Context, *trial) (*exec.Cmd, error)
 
 func kebridge(_ context.Context, t *trial) (*exec.Cmd, error) { return t.command(t.Binary, "run") }
 
+func baseKebridge(_ context.Context, t *trial) (*exec.Cmd, error) { return t.command(t.Base, "run") }
+
 // command writes the trial's config, and returns a command that reads it.
 func (t *trial) command(binary string, args ...string) (*exec.Cmd, error) {
 	path := filepath.Join(t.dir, "config.json")
@@ -53,7 +55,7 @@ input(type="imkafka" ruleset="ship" broker=%[2]q topic=%[3]q consumergroup=%[4]q
 template(name="unparsed" type="list") { property(name="rawmsg") }
 
 ruleset(name="ship" queue.type="FixedArray" queue.size="50000"
-        queue.workerThreads="2" queue.dequeueBatchSize="4000") {
+        queue.workerThreads="2" queue.dequeueBatchSize="4000" %[8]s) {
   action(type="omelasticsearch" template="unparsed" bulkmode="on" maxbytes="4m"
          server=%[5]q serverport=%[6]q searchIndex=%[7]q searchType="" esVersion.major="8"
          action.resumeRetryCount="-1" action.resumeInterval="1")
@@ -63,7 +65,14 @@ ruleset(name="ship" queue.type="FixedArray" queue.size="50000"
 action(type="omfile" file="/dev/stderr")
 `
 
-func rsyslog(_ context.Context, t *trial) (*exec.Cmd, error) {
+func rsyslog(_ context.Context, t *trial) (*exec.Cmd, error) { return t.rsyslog("") }
+
+// batchingRsyslog waits for a batch as long as the bridge does.
+func batchingRsyslog(_ context.Context, t *trial) (*exec.Cmd, error) {
+	return t.rsyslog(`queue.minDequeueBatchSize="4000" queue.minDequeueBatchSize.timeout="200"`)
+}
+
+func (t *trial) rsyslog(queueSettings string) (*exec.Cmd, error) {
 	const howToGet = "apt install rsyslog rsyslog-kafka rsyslog-elasticsearch, or pass --peer=false"
 	// The daemon's folder is only on root's path.
 	binary, err := exec.LookPath("/usr/sbin/rsyslogd")
@@ -78,7 +87,7 @@ func rsyslog(_ context.Context, t *trial) (*exec.Cmd, error) {
 		return nil, err
 	}
 	path := filepath.Join(t.dir, "rsyslog.conf")
-	text := fmt.Appendf(nil, rsyslogConfig, t.dir, c.Broker, c.Topic, c.Group, engine.Hostname(), engine.Port(), c.Index)
+	text := fmt.Appendf(nil, rsyslogConfig, t.dir, c.Broker, c.Topic, c.Group, engine.Hostname(), engine.Port(), c.Index, queueSettings)
 	if err := os.WriteFile(path, text, 0o600); err != nil {
 		return nil, err
 	}

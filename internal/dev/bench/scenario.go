@@ -15,6 +15,8 @@ import (
 const (
 	// peerSuffix ends the name of each scenario that runs rsyslog.
 	peerSuffix = "-rsyslog"
+	// baseSuffix ends the name of each that runs Options.Base.
+	baseSuffix = "-base"
 	// farAway is the round trip to a distant engine.
 	farAway = 50 * time.Millisecond
 )
@@ -30,17 +32,19 @@ type Scenario struct {
 	configure func(*client.Config)
 	// program replaces kebridge run.
 	program program
-	// measure replaces drain.
+	// measure replaces drain, or steady for an input that arrives at a rate.
 	measure func(context.Context, *trial) (figures, error)
+	// lasts replaces Options.Steady as the time for which an input arrives at its rate.
+	lasts func(Options) time.Duration
 	// once makes one run enough, for a scenario that takes long.
 	once bool
 
 	// engine writes to the real engine in place of the endpoint.
 	engine bool
-	// apart keeps the engine to half of the cores, so that the bridge and the broker take none of its time.
-	apart bool
-	// delay holds back each request.
-	delay time.Duration
+	// warms says that the scenario fills the engine before it measures, and so needs no warm-up.
+	warms bool
+	// delay holds back each request, and neighbourDelay each that has documents of the neighbour.
+	delay, neighbourDelay time.Duration
 	// misfits says that some documents hold the text misfit, for which they are refused.
 	misfits bool
 	// routes are further http.ServeMux patterns for the endpoint, such as a schema registry's.
@@ -67,6 +71,9 @@ func Scenarios() []Scenario {
 		traceCommandScenarios(),
 		engineScenarios(forEngine),
 		recoveryScenarios(forEngine),
+		keyedScenarios(),
+		steadyScenarios(),
+		isolationScenarios(),
 	)
 }
 

@@ -19,15 +19,13 @@ func auditScenarios(small, medium *input) []Scenario {
 	withEvents := func(c *client.Config) {
 		c.Source = fmt.Sprintf(`"schemaRegistry": %q, "kafkaLoggingEvents": {"sendInformation": true, "topic": %q, "projectId": "bench"}`, c.Engine, eventTopic(*c))
 	}
-	tenfold := &input{messages: 10 * small.messages, record: small.record, unloaded: true}
 	return []Scenario{
 		{
 			name: "events/200B", baseline: plainSmall, input: small, configure: withEvents, measure: drainWithEvents,
 			routes: map[string]http.Handler{"/subjects/": registrytest.New()},
 		},
 		{name: "import/200B", baseline: plainSmall, input: small, program: importing},
-		{name: "import/1KB", baseline: plainMedium, input: medium, program: importing},
-		{name: "import/200B-x10", baseline: "import/200B", input: tenfold, program: importing, once: true},
+		{name: "import/1KB", baseline: plainMedium, input: medium, program: importing, once: true},
 	}
 }
 

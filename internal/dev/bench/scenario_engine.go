@@ -18,6 +18,8 @@ const (
 	engineMessages = 160_000
 	// engineWarmUp is the number of documents that the engine takes before a rate counts.
 	engineWarmUp = 400_000
+	// smallWarmUp is the number of requests of one document that it takes before a steady rate counts.
+	smallWarmUp = 20_000
 	// Prebuilt bodies are posted this many at a time, which keeps a small engine busy even when it is far away.
 	postsInFlight = 8
 	postBytes     = 1 << 20
@@ -25,37 +27,35 @@ const (
 
 // engineScenarios set the bridge beside the most that a real engine takes, and rescued messages beside clean ones.
 func engineScenarios(clean *input) []Scenario {
-	misfits := &input{messages: engineMessages, record: withMisfits(1)}
-	someMisfits := &input{messages: engineMessages, record: withMisfits(100)}
-	keyed, hot := keyedEvents(engineMessages, 10_000*partitions), keyedEvents(engineMessages/4, partitions)
-	const upserts, unfenced = byKey + `, "action": "upsert"`, `, "version": "none"`
+	misfits := &input{messages: engineMessages / 2, record: withMisfits(1)}
 	return []Scenario{
-		{name: "engine/keyed-unfenced", input: keyed, engine: true, configure: sink(byKey + unfenced)},
-		{name: "engine/keyed", baseline: "engine/keyed-unfenced", input: keyed, engine: true, configure: sink(byKey)},
-		{name: "engine/upsert-unfenced", input: keyed, engine: true, configure: sink(upserts + unfenced)},
-		{name: "engine/upsert", baseline: "engine/upsert-unfenced", input: keyed, engine: true, configure: sink(upserts)},
-		{name: "engine/upsert-hot", baseline: "engine/upsert", input: hot, engine: true, configure: sink(upserts)},
 		{name: "engine/prebuilt", input: clean, engine: true, measure: postPrebuilt},
-		{name: "engine/1KB", baseline: "engine/prebuilt", input: clean, engine: true, configure: mapEvents},
-		{name: "engine/1KB" + peerSuffix, baseline: "engine/1KB", input: clean, engine: true, program: rsyslog, measure: drainIntoMappedIndex},
-		{name: "engine/apart-prebuilt", input: clean, engine: true, apart: true, measure: postPrebuilt},
-		{name: "engine/apart-1KB", baseline: "engine/apart-prebuilt", input: clean, engine: true, apart: true, configure: mapEvents},
-		{name: "engine/far-prebuilt", baseline: "engine/prebuilt", input: clean, engine: true, delay: farAway, measure: postPrebuilt},
-		{name: "engine/far-1KB", baseline: "engine/1KB", input: clean, engine: true, configure: mapEvents, delay: farAway},
-		{name: "engine/rescued-1%", baseline: "engine/1KB", input: someMisfits, engine: true, misfits: true, configure: mapEvents},
-		{name: "engine/rescued-100%", baseline: "engine/1KB", input: misfits, engine: true, misfits: true, configure: mapEvents},
+		{name: "engine/1KB" + peerSuffix, baseline: "engine/prebuilt", input: clean, engine: true, program: rsyslog, measure: drainIntoMappedIndex},
+		{name: "engine/1KB", baseline: "engine/1KB" + peerSuffix, input: clean, engine: true, configure: mapEvents},
+		{name: "engine/far-1KB", baseline: "engine/1KB", input: clean, engine: true, configure: mapEvents, delay: farAway, once: true},
+		{name: "engine/rescued-100%", baseline: "engine/1KB", input: misfits, engine: true, misfits: true, configure: mapEvents, once: true},
 	}
 }
 
-// warmUp readies the real engine for a scenario. One that runs once is long enough to do that itself.
+// warmUp readies the real engine's JVM for a scenario: with large requests, and before one that
+// has a steady rate, with small ones too.
 func (b *bench) warmUp(ctx context.Context, next Scenario) error {
-	for next.engine && !next.once && b.indexed < b.size(engineWarmUp) {
-		load := Scenario{name: "(warming up)", input: &input{messages: engineWarmUp / 4, record: auditEvents(1000)}, engine: true, measure: postPrebuilt}
-		if _, err := b.trial(ctx, load, "warm-up"); err != nil {
+	const name = "(warming up)"
+	for next.engine && !next.warms && b.indexed < b.size(engineWarmUp) {
+		in := &input{messages: engineWarmUp / 4, record: auditEvents(1000), unloaded: true}
+		if _, err := b.trial(ctx, Scenario{name: name, input: in, engine: true, measure: postPrebuilt}); err != nil {
 			return err
 		}
 	}
-	return nil
+	if !next.engine || next.input.perSecond == 0 || b.trickled {
+		return nil
+	}
+	b.trickled = true
+	in := &input{messages: smallWarmUp, record: auditEvents(1000), unloaded: true}
+	_, err := b.trial(ctx, Scenario{name: name, input: in, engine: true, measure: func(ctx context.Context, t *trial) (figures, error) {
+		return t.post(ctx, t.bulkBodies(1))
+	}})
+	return err
 }
 
 // drainIntoMappedIndex is drain for a program that creates no index.
@@ -73,7 +73,10 @@ func (t *trial) createMappedIndex(ctx context.Context) error {
 
 // postPrebuilt posts the documents that the bridge would, from bodies that are ready before the clock starts.
 func postPrebuilt(ctx context.Context, t *trial) (figures, error) {
-	bodies := t.bulkBodies()
+	return t.post(ctx, t.bulkBodies(postBytes))
+}
+
+func (t *trial) post(ctx context.Context, bodies []string) (figures, error) {
 	if err := t.createMappedIndex(ctx); err != nil {
 		return figures{}, err
 	}
@@ -92,11 +95,11 @@ func postPrebuilt(ctx context.Context, t *trial) (figures, error) {
 }
 
 // bulkBodies has the records in the order of their partitions and offsets, under position ids.
-func (t *trial) bulkBodies() (bodies []string) {
+func (t *trial) bulkBodies(size int) (bodies []string) {
 	var body []byte
 	for partition := range partitions {
 		for seq := partition; seq < t.messages; seq += partitions {
-			if len(body) >= postBytes {
+			if len(body) >= size {
 				bodies, body = append(bodies, string(body)), body[:0]
 			}
 			record := t.input.record(seq)

@@ -20,9 +20,9 @@ func recoveryScenarios(clean *input) []Scenario {
 		c.Sink += `, "onReject": "deadLetter"`
 	}
 	return []Scenario{
-		{name: "engine/verify", baseline: "engine/1KB", input: clean, engine: true, measure: verify},
-		{name: "engine/replay", baseline: "engine/1KB", input: misfits, engine: true, configure: toLetters, measure: replayLetters},
-		{name: "engine/replay-rescued", baseline: "engine/1KB", input: misfits, engine: true, configure: mapEvents, measure: replayRescued},
+		{name: "engine/verify", baseline: "engine/1KB", input: clean, engine: true, measure: verify, once: true},
+		{name: "engine/replay", baseline: "engine/1KB", input: misfits, engine: true, configure: toLetters, measure: replayLetters, once: true},
+		{name: "engine/replay-rescued", baseline: "engine/1KB", input: misfits, engine: true, configure: mapEvents, measure: replayRescued, once: true},
 	}
 }
 

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -30,24 +29,12 @@ func shapingScenarios(medium *input) []Scenario {
 		{name: "filters/grok-120B", baseline: plainSmall, input: &input{messages: 500_000, record: log4jLine}, configure: func(c *client.Config) {
 			c.Source, c.Transform = `"valueFormat": "text"`, log4jFilter
 		}},
-		shaped("keyed/1KB", keyedEvents(300_000, 10_000*partitions), sink(byKey)),
+		shaped("ids/key-1KB", keyedEvents(300_000, 60_000), sink(byKey)),
 		shaped("routing/extra-1KB", medium, func(c *client.Config) { c.Transform = `"denied": {"if": "$.outcome == 'denied'"}` }),
 		shaped("routing/templated-1KB", medium, func(c *client.Config) {
 			c.Index = "audit-{{ $.user.role }}-{{ date($timestamp, 'yyyy.MM.dd') }}"
 		}),
 	}
-}
-
-const byKey = `"documentId": "key"`
-
-// keyedEvents needs a multiple of the partition count as keys, which keeps each key in one partition.
-func keyedEvents(messages, keys int) *input {
-	events := auditEvents(1000)
-	return &input{messages: messages, keys: keys, record: func(seq int) *kgo.Record {
-		record := events(seq)
-		record.Key = strconv.AppendInt([]byte("customer-"), int64(seq%keys), 10)
-		return record
-	}}
 }
 
 func log4jLine(seq int) *kgo.Record {

@@ -29,11 +29,11 @@ func TestSelectBringsTheBaseline(t *testing.T) {
 func TestTheTableComparesMedians(t *testing.T) {
 	var table strings.Builder
 	err := writeTable(&table, []Scenario{{name: "a"}, {name: "failed"}, {name: "b", baseline: "a"}}, map[string][]figures{
-		"a": {{rate: 100, cpuMicros: 8}},
-		"b": {{rate: 900, cpuMicros: 2}, {rate: 300, cpuMicros: 1}, {rate: 200, cpuMicros: 7}},
+		"a": {{rate: 100, cpuMicros: 8, engineMicros: 72}},
+		"b": {{rate: 900, cpuMicros: 2, engineMicros: 38}, {rate: 300, cpuMicros: 1, engineMicros: 50}, {rate: 200, cpuMicros: 7}},
 	})
 	_, rows, _ := strings.Cut(table.String(), "\n")
-	if got, want := strings.Join(strings.Fields(rows), " "), "a 100 8.00 - - - - - - - b 300 2.00 - - - - a 3.00 0.25"; err != nil || got != want {
+	if got, want := strings.Join(strings.Fields(rows), " "), "a 100 8.00 72 - - - - - - - - - b 300 2.00 38 - - - - - a 3.00 0.25 0.50"; err != nil || got != want {
 		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
 }

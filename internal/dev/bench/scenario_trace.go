@@ -33,7 +33,7 @@ func traceScenarios() []Scenario {
 func traceCommandScenarios() []Scenario {
 	return []Scenario{{
 		name: "engine/trace-command", input: &input{messages: 1_000_000, record: orderEvents(200)},
-		engine: true, configure: sink(traceOn), measure: timeTraces, once: true,
+		engine: true, configure: sink(traceOn), measure: timeTraces, once: true, warms: true,
 	}}
 }
 

@@ -29,7 +29,7 @@ func eventMappings() string {
 // troubleScenarios have an endpoint that is far away, refuses some documents, or is down.
 func troubleScenarios(medium *input) []Scenario {
 	return []Scenario{
-		{name: "far/1KB", baseline: plainMedium, input: medium, delay: farAway},
+		{name: "far/1KB", baseline: plainMedium, input: medium, delay: farAway, once: true},
 		{
 			name: "rescued/1%-1KB", baseline: plainMedium, input: &input{messages: 200_000, record: withMisfits(100)},
 			misfits: true, configure: mapEvents,

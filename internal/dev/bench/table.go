@@ -14,6 +14,8 @@ import (
 type figures struct {
 	rate                 float64 // messages a second
 	cpuMicros            float64 // per message
+	engineMicros         float64 // per message
+	requests             float64 // bulk requests a second
 	peakMB               float64
 	p50Millis, p99Millis float64
 	idlePercent          float64 // of one core
@@ -42,26 +44,34 @@ func median(runs []figures) figures {
 		return percentile(values, 0.5)
 	}
 	return figures{
-		rate:        of(func(f figures) float64 { return f.rate }),
-		cpuMicros:   of(func(f figures) float64 { return f.cpuMicros }),
-		peakMB:      of(func(f figures) float64 { return f.peakMB }),
-		p50Millis:   of(func(f figures) float64 { return f.p50Millis }),
-		p99Millis:   of(func(f figures) float64 { return f.p99Millis }),
-		idlePercent: of(func(f figures) float64 { return f.idlePercent }),
+		rate:         of(func(f figures) float64 { return f.rate }),
+		cpuMicros:    of(func(f figures) float64 { return f.cpuMicros }),
+		engineMicros: of(func(f figures) float64 { return f.engineMicros }),
+		requests:     of(func(f figures) float64 { return f.requests }),
+		peakMB:       of(func(f figures) float64 { return f.peakMB }),
+		p50Millis:    of(func(f figures) float64 { return f.p50Millis }),
+		p99Millis:    of(func(f figures) float64 { return f.p99Millis }),
+		idlePercent:  of(func(f figures) float64 { return f.idlePercent }),
 	}
 }
 
-func (f figures) String() string {
-	if f.p99Millis > 0 {
-		return fmt.Sprintf("p50 %.1f ms, p99 %.1f ms", f.p50Millis, f.p99Millis)
+// totalMicros is the CPU of program and engine together, where both were measured.
+func (f figures) totalMicros() float64 {
+	if f.cpuMicros == 0 || f.engineMicros == 0 {
+		return 0
 	}
-	return fmt.Sprintf("%.0f messages/s, %s µs each, %s MB", f.rate, cell(f.cpuMicros, 2), cell(f.peakMB, 0))
+	return f.cpuMicros + f.engineMicros
+}
+
+func (f figures) String() string {
+	return fmt.Sprintf("%s messages/s, %s + %s µs each, %s MB, p99 %s ms",
+		cell(f.rate, 0), cell(f.cpuMicros, 2), cell(f.engineMicros, 0), cell(f.peakMB, 0), cell(f.p99Millis, 1))
 }
 
 // writeTable has a row for each scenario with results.
 func writeTable(out io.Writer, scenarios []Scenario, results map[string][]figures) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "scenario\tmessages/s\tCPU µs/message\tpeak MB\tp50 ms\tp99 ms\tidle CPU %\tbaseline\trate ratio\tCPU ratio")
+	fmt.Fprintln(table, "scenario\tmessages/s\tCPU µs\tengine µs\trequests/s\tpeak MB\tp50 ms\tp99 ms\tidle CPU %\tbaseline\trate ratio\tCPU ratio\ttotal ratio")
 	for _, s := range scenarios {
 		if results[s.name] == nil {
 			continue
@@ -71,8 +81,9 @@ func writeTable(out io.Writer, scenarios []Scenario, results map[string][]figure
 			baseline = notMeasured
 		}
 		fmt.Fprintln(table, strings.Join([]string{
-			s.name, cell(f.rate, 0), cell(f.cpuMicros, 2), cell(f.peakMB, 0), cell(f.p50Millis, 1), cell(f.p99Millis, 1), cell(f.idlePercent, 2),
-			baseline, ratio(f.rate, base.rate), ratio(f.cpuMicros, base.cpuMicros),
+			s.name, cell(f.rate, 0), cell(f.cpuMicros, 2), cell(f.engineMicros, 0), cell(f.requests, 0), cell(f.peakMB, 0),
+			cell(f.p50Millis, 1), cell(f.p99Millis, 1), cell(f.idlePercent, 2),
+			baseline, ratio(f.rate, base.rate), ratio(f.cpuMicros, base.cpuMicros), ratio(f.totalMicros(), base.totalMicros()),
 		}, "\t"))
 	}
 	return table.Flush()

@@ -35,6 +35,7 @@ type trial struct {
 	link     *link
 	// realEngine is the engine's own address. The config has the link's.
 	realEngine string
+	enginePID  int
 	// patience is how long no message may arrive.
 	patience time.Duration
 	// process is the last that the trial started.
@@ -43,16 +44,20 @@ type trial struct {
 	cleanups []func() error
 }
 
-func (b *bench) trial(ctx context.Context, s Scenario, topic string) (result figures, err error) {
+func (b *bench) trial(ctx context.Context, s Scenario) (result figures, err error) {
 	t := &trial{bench: b, Scenario: s, messages: b.size(s.input.messages), patience: stallLimit}
+	usual := drain
+	if s.input.perSecond > 0 {
+		usual, t.messages = steady, t.leadIn()+t.timed()
+	}
 	if t.program == nil {
 		t.program = kebridge
 	}
 	if t.measure == nil {
-		t.measure = drain
+		t.measure = usual
 	}
 	began := time.Now()
-	if err = t.prepare(ctx, topic); err == nil {
+	if err = t.prepare(ctx); err == nil {
 		result, err = t.measure(ctx, t)
 	}
 	for _, cleanup := range slices.Backward(t.cleanups) {
@@ -62,7 +67,7 @@ func (b *bench) trial(ctx context.Context, s Scenario, topic string) (result fig
 	if err != nil {
 		outcome, err = "failed", fmt.Errorf("%s: %w", s.name, err)
 	}
-	fmt.Fprintf(b.Progress, "%s %-24s %5.1f s  %s\n", began.Format(time.TimeOnly), s.name, time.Since(began).Seconds(), outcome)
+	fmt.Fprintf(b.Progress, "%s %-36s %5.1f s  %s\n", began.Format(time.TimeOnly), s.name, time.Since(began).Seconds(), outcome)
 	return result, err
 }
 
@@ -70,22 +75,39 @@ func (t *trial) atEnd(cleanup func()) {
 	t.cleanups = append(t.cleanups, func() error { cleanup(); return nil })
 }
 
-// prepare makes the folder, the link and the config.
-func (t *trial) prepare(ctx context.Context, topic string) (err error) {
+// topic returns the topic with the trial's input, or an empty one for an input that is yet to arrive.
+func (t *trial) topic(ctx context.Context) (string, error) {
+	if t.input.perSecond == 0 {
+		return t.topicOf(ctx, t.input)
+	}
+	topic, err := t.newTopic(ctx, t.input)
+	if err == nil {
+		t.cleanups = append(t.cleanups, func() error { return t.deleteTopic(ctx, topic) })
+	}
+	return topic, err
+}
+
+// prepare makes the topic, the folder, the link and the config.
+func (t *trial) prepare(ctx context.Context) error {
+	topic, err := t.topic(ctx)
+	if err != nil {
+		return err
+	}
 	if t.dir, err = os.MkdirTemp("", "kebridge-bench-"); err != nil {
 		return err
 	}
 	t.cleanups = append(t.cleanups, func() error { return os.RemoveAll(t.dir) })
 	t.config = client.Config{Broker: t.broker, Topic: topic, Group: t.newName(), Index: "bench"}
-	t.ledger = newLedger(t.messages)
-	t.ledger.keys = t.input.keys
+	if t.ledger = newLedger(t.messages); t.input.key != nil {
+		t.ledger.chain(t.input.key)
+	}
 	t.link = &link{next: newEndpoint(t.ledger, t.routes, t.misfits), ledger: t.ledger, delay: t.delay}
 	switch {
 	case t.engine:
 		if t.realEngine, err = t.engineURL(); err != nil {
 			return err
 		}
-		relay, closeIdle, err := newRelay(t.ledger, t.realEngine, t.misfits)
+		relay, closeIdle, err := newRelay(t.ledger, t.realEngine, t.misfits, t.neighbourDelay)
 		if err != nil {
 			return err
 		}
@@ -93,10 +115,8 @@ func (t *trial) prepare(ctx context.Context, topic string) (err error) {
 		t.cleanups = append(t.cleanups, func() error { return t.clearEngine(ctx) })
 		t.link.next, t.config.Index = relay, t.config.Group
 		t.indexed += t.messages
-		if t.apart {
-			if err := t.setEngineApart(ctx); err != nil {
-				return err
-			}
+		if t.enginePID, err = processOf(ctx, t.realEngine); err != nil {
+			return err
 		}
 	case t.ShortReplies:
 		t.link.next = withShortReplies(t.link.next)
@@ -125,7 +145,7 @@ func (t *trial) launch(cmd *exec.Cmd) error {
 		return err
 	}
 	t.process = process
-	t.atEnd(func() { process.Stop(stopGrace) })
+	t.atEnd(process.Kill)
 	if t.PerfDir == "" {
 		return nil
 	}
@@ -152,8 +172,12 @@ func (t *trial) profile() error {
 }
 
 // drain has the program ship the whole input, and charges it all the CPU that it used from its
-// start to the last message.
+// start to the last message. The engine's CPU includes a refresh after that.
 func drain(ctx context.Context, t *trial) (figures, error) {
+	engineBefore, err := t.engineTime()
+	if err != nil {
+		return figures{}, err
+	}
 	if err := t.start(ctx); err != nil {
 		return figures{}, err
 	}
@@ -162,11 +186,13 @@ func drain(ctx context.Context, t *trial) (figures, error) {
 	}
 	cpu, errCPU := cpuTime(t.process.PID())
 	peak, errPeak := peakMegabytes(t.process.PID())
-	err := errors.Join(errCPU, errPeak)
-	if err == nil && t.engine {
+	if err = errors.Join(errCPU, errPeak); err == nil && t.engine {
 		err = t.checkCount(ctx, t.config.Index)
 	}
-	return figures{rate: t.ledger.rate(), cpuMicros: t.perMessage(cpu), peakMB: peak}, err
+	engineAfter, errEngine := t.engineTime()
+	return figures{
+		rate: t.ledger.rate(), cpuMicros: t.perMessage(cpu), engineMicros: t.perMessage(engineAfter - engineBefore), peakMB: peak,
+	}, errors.Join(err, errEngine)
 }
 
 func (t *trial) perMessage(cpu time.Duration) (micros float64) {

@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -18,6 +19,25 @@ func cpuTime(pid int) (time.Duration, error) {
 		return 0, fmt.Errorf("read the CPU time of process %d: %w", pid, err)
 	}
 	return time.Duration(spent.Nano()), nil
+}
+
+// threadTime returns the CPU time of those threads of a process whose names have part in them.
+func threadTime(pid int, part string) (sum time.Duration, err error) {
+	threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", pid))
+	for _, thread := range threads {
+		// A thread that has just ended has no files.
+		name, _ := os.ReadFile(filepath.Join(thread, "comm"))
+		if !strings.Contains(string(name), part) {
+			continue
+		}
+		stat, _ := os.ReadFile(filepath.Join(thread, "schedstat"))
+		var spent time.Duration
+		if _, err := fmt.Sscan(string(stat), &spent); err != nil {
+			return 0, fmt.Errorf("read the CPU time of %s: %w", thread, err)
+		}
+		sum += spent
+	}
+	return sum, err
 }
 
 // peakMegabytes returns a process's largest resident size. The rusage of a child is no use
