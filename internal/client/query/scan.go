@@ -140,7 +140,7 @@ func (p *pager) next(ctx context.Context) (hits []Hit, page Page, err error) {
 	} else if p.scrolls {
 		page, err = ask(ctx, p.client, "/_search/scroll", nil, Clause{"scroll": keepAlive, "scroll_id": p.scrollID})
 	}
-	if status := engine.StatusOf(err); !p.scrolls || status/100 == 4 && status != http.StatusTooManyRequests {
+	if !p.scrolls || err != nil && !engine.Passes(err) {
 		page, err = p.first(ctx, p.client, p.onward(), "")
 	}
 	p.scrolls, p.scrollID = page.scrollID != "", cmp.Or(page.scrollID, p.scrollID)

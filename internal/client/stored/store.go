@@ -94,10 +94,7 @@ func (s *Store) Scan(ctx context.Context, request query.Request, visit func(quer
 // retry rides out a few seconds of pressure or outage, so that a long command does not end over one request.
 func retry(ctx context.Context, call func() error) error {
 	for attempt := 1; ; attempt++ {
-		err := call()
-		status := engine.StatusOf(err)
-		passing := status == 0 || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
-		if err == nil || !passing || attempt == maxAttempts || backoff.Wait(ctx, attempt) != nil {
+		if err := call(); !engine.Passes(err) || attempt == maxAttempts || backoff.Wait(ctx, attempt) != nil {
 			return err
 		}
 	}

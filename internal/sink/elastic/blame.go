@@ -19,12 +19,12 @@ const everyWriteRemedy = "the engine answers so to any write, so no document is 
 
 // isVague reports whether a refusal could be about the document, and yet names no part of it.
 func (r refusal) isVague() bool {
-	if r.meaning != unmappable {
+	if r.Meaning != engine.Unmappable {
 		return false
 	}
 	said := r.ownWords()
 	return r.field() == "" && !noRoom.MatchString(said) && !depthLimit.MatchString(said) &&
-		!slices.ContainsFunc([]string{"parsing", "strict", failureStoreType}, func(word string) bool {
+		!slices.ContainsFunc([]string{"parsing", "strict", engine.FailureStoreType}, func(word string) bool {
 			return strings.Contains(r.Type, word)
 		})
 }
@@ -54,14 +54,14 @@ func (b *bulk) weigh(ctx context.Context, w write, r refusal) refusal {
 	case err == nil:
 		return r
 	case !answered:
-		r.meaning, r.remedy = pressure, waitRemedy
+		r.Meaning, r.Remedy = engine.Pressure, engine.WaitRemedy
 		return r
 	}
 	if gist(answer) == gist(r.Error) {
-		return refusal{answer, operator, everyWriteRemedy, true}
+		return refusal{engine.Refusal{Error: answer, Meaning: engine.Operator, Remedy: everyWriteRemedy, Quotable: true}}
 	}
-	if classify(answer, len(refused) > 0).meaning == pressure {
-		r.meaning, r.remedy = pressure, waitRemedy // no evidence either way
+	if classify(answer, len(refused) > 0).Meaning == engine.Pressure {
+		r.Meaning, r.Remedy = engine.Pressure, engine.WaitRemedy // no evidence either way
 	}
 	return r
 }
@@ -72,8 +72,8 @@ func (b *bulk) weighItems(ctx context.Context, writes []write, refused []itemErr
 	weighed := make(map[cause]refusal)
 	for i := range refused {
 		r, it := &refused[i], writes[refused[i].position].item
-		if r.meaning == doubtful && len(writes) > 1 && memoOf(it).doubts == maxDoubts-1 && !b.storedSince(it.Index, memoOf(it).doubted) {
-			r.meaning, r.remedy = operator, "no write to the index has succeeded since, so no document is to blame; check the engine's log"
+		if r.Meaning == engine.Doubtful && len(writes) > 1 && memoOf(it).doubts == maxDoubts-1 && !b.storedSince(it.Index, memoOf(it).doubted) {
+			r.Meaning, r.Remedy = engine.Operator, "no write to the index has succeeded since, so no document is to blame; check the engine's log"
 		}
 		if !r.isVague() || it.Failure != nil { // a dead letter waits, whoever is to blame
 			continue
@@ -82,7 +82,7 @@ func (b *bulk) weighItems(ctx context.Context, writes []write, refused []itemErr
 		if _, known := weighed[key]; !known {
 			weighed[key] = b.weigh(ctx, writes[r.position], r.refusal)
 		}
-		if verdict := weighed[key]; verdict.meaning != r.meaning {
+		if verdict := weighed[key]; verdict.Meaning != r.Meaning {
 			r.refusal = verdict
 		}
 	}

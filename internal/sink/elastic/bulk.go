@@ -154,20 +154,20 @@ func (b *bulk) post(ctx context.Context, body []byte, start int, writes []write)
 	if r.isVague() && writes[0].item.Failure == nil {
 		r = b.weigh(ctx, writes[0], r)
 	}
-	if r.meaning == tooLarge && len(lines) <= alwaysFitsBytes {
-		r.meaning = operator
+	if r.Meaning == engine.TooLarge && len(lines) <= alwaysFitsBytes {
+		r.Meaning = engine.Operator
 	}
-	if r.meaning == tooLarge {
+	if r.Meaning == engine.TooLarge {
 		b.limitSize(len(lines) / 2)
 	}
 	switch half := len(writes) / 2; {
-	case r.meaning < unmappable:
+	case r.Meaning < engine.Unmappable:
 		refuse(writes[0].item, r)
 		setAll(writes, writes[0].item.Result)
 		return false
 	case half == 0:
-		if r.meaning != tooLarge {
-			r.meaning = hopeless
+		if r.Meaning != engine.TooLarge {
+			r.Meaning = engine.Hopeless
 		}
 		refuse(writes[0].item, r)
 		return true
@@ -199,42 +199,42 @@ func setAll(writes []write, result flow.Result) {
 
 // refuse sets an item's result by the meaning of its refusal.
 func refuse(it *flow.Item, r refusal) {
-	if r.meaning == conflict && it.Failure != nil {
+	if r.Meaning == engine.Conflict && it.Failure != nil {
 		it.Result = flow.Result{Verdict: pipeline.Stored} // an earlier delivery
 		return
 	}
 	m := memoOf(it)
 	m.refusal = r
 	it.Result = flow.Result{Verdict: pipeline.Rejected, Cause: r.cause()}
-	switch r.meaning {
-	case pressure, conflict:
+	switch r.Meaning {
+	case engine.Pressure, engine.Conflict:
 		it.Result.Verdict = pipeline.Pressure
-	case operator, vanished:
+	case engine.Operator, engine.Vanished:
 		it.Result.Verdict = pipeline.Blocked
-	case unrouted:
+	case engine.Unrouted:
 		if it.Routed && it.Failure == nil {
 			it.Result.Cause.Remedy = "the index requires routing; make sinkConfig.routing give some for such a message, then run kebridge replay"
 		} else {
 			it.Result.Verdict = pipeline.Blocked
 		}
-	case doubtful:
+	case engine.Doubtful:
 		if m.doubts == 0 {
 			m.doubted = time.Now()
 		}
 		if m.doubts++; m.doubts < maxDoubts {
 			it.Result.Verdict = pipeline.Pressure
 		}
-	case tooLarge:
+	case engine.TooLarge:
 		it.Result.Cause.Reason = "the engine answered 413: the document is too large for one request"
 		if m.doubts++; m.doubts == 1 { // a busy proxy may say so in error
 			it.Result.Verdict = pipeline.Resend
 		}
-	case unmappable:
+	case engine.Unmappable:
 		// The trouble may have ended between the refusal and the probe that passed.
 		if r.isVague() && it.Failure == nil && !m.probed {
 			m.probed, it.Result.Verdict = true, pipeline.Resend
 		}
-	case hopeless:
+	case engine.Hopeless:
 	}
 }
 

@@ -57,7 +57,7 @@ func (c *catalog) createAsListed(ctx context.Context, ix *index) (kind string, e
 	case lists(c.config.WriteAliases, ix.definition.Name):
 		return "write alias", c.createWriteAlias(ctx, ix)
 	}
-	if err = c.createIndex(ctx, ix.name, c.definitionOf(ix, "")); reasonHas(err, streamsOnly) && c.mayBeStream(ix) {
+	if err = c.createIndex(ctx, ix.name, c.definitionOf(ix, "")); reasonHas(err, engine.StreamsOnly) && c.mayBeStream(ix) {
 		return "data stream", c.putDataStream(ctx, ix)
 	}
 	return "index", err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
@@ -60,7 +61,7 @@ func (d *deadLetters) Write(ctx context.Context, items []*flow.Item) {
 			it.Result.Verdict = pipeline.Resend
 		case it.Result.Verdict == pipeline.Rejected:
 			m.shortened = 0 // so its size was not the trouble: once it is let in, it is whole
-		case it.Result.Verdict == pipeline.Blocked && m.refusal.meaning == vanished:
+		case it.Result.Verdict == pipeline.Blocked && m.refusal.Meaning == engine.Vanished:
 			d.index.forget()
 		}
 	}

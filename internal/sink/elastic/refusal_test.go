@@ -12,36 +12,36 @@ func TestRefusalTable(t *testing.T) {
 	for _, c := range []struct {
 		status       int
 		kind, reason string
-		want         meaning
+		want         engine.Meaning
 	}{
-		{429, "es_rejected_execution_exception", "rejected execution of source[hunter2]", pressure},
-		{429, "rejected_execution_exception", "", pressure},
-		{429, "circuit_breaking_exception", "", pressure},
-		{503, "unavailable_shards_exception", "request: [hunter2]", pressure},
-		{503, "cluster_block_exception", "blocked by: [SERVICE_UNAVAILABLE/2/no master];", pressure},
-		{429, "cluster_block_exception", "blocked by: [TOO_MANY_REQUESTS/12/disk usage exceeded flood-stage watermark]", operator},
-		{403, "cluster_block_exception", "blocked by: [FORBIDDEN/8/index write (api)];", operator},
-		{403, "security_exception", "action is unauthorized", operator},
-		{400, "index_closed_exception", "closed", operator},
-		{400, "validation_exception", "Validation Failed: 1: this action would add [2] shards, but this cluster currently has [1000]/[1000] maximum normal shards open;", operator},
-		{400, "illegal_argument_exception", "Validation Failed: 1: this action would add [2] total shards, but this cluster currently has [1000]/[1000] maximum shards open;", operator},
-		{400, "illegal_argument_exception", "pipeline with id [p] does not exist", operator},
-		{400, "illegal_argument_exception", "no write index is defined for alias [a]", operator},
-		{500, "mapper_exception", "timed out while waiting for a dynamic mapping update", pressure},
-		{403, "index_create_block_exception", "blocked by: [FORBIDDEN/10/cluster create-index blocked (api)];", operator},
-		{400, "illegal_argument_exception", "Number of documents in the index can't exceed [2147483519]", operator},
-		{404, "index_not_found_exception", "no such index [a]", vanished},
-		{409, "version_conflict_engine_exception", "[hunter2]: version conflict", conflict},
-		{404, "document_missing_exception", "[hunter2]: document missing", hopeless},
-		{400, "document_parsing_exception", "[1:6] failed to parse field [n] of type [long]. Preview of field's value: 'field [hunter2] '", unmappable},
-		{400, "mapper_parsing_exception", `failed to parse: For input string: "field [hunter2] "`, unmappable},
-		{400, "illegal_argument_exception", "mapper [no write index is defined] cannot be changed from type [text] to [long]", unmappable},
-		{400, "never_seen_exception", "hunter2", unmappable},
-		{500, "never_seen_exception", "hunter2", doubtful},
+		{429, "es_rejected_execution_exception", "rejected execution of source[hunter2]", engine.Pressure},
+		{429, "rejected_execution_exception", "", engine.Pressure},
+		{429, "circuit_breaking_exception", "", engine.Pressure},
+		{503, "unavailable_shards_exception", "request: [hunter2]", engine.Pressure},
+		{503, "cluster_block_exception", "blocked by: [SERVICE_UNAVAILABLE/2/no master];", engine.Pressure},
+		{429, "cluster_block_exception", "blocked by: [TOO_MANY_REQUESTS/12/disk usage exceeded flood-stage watermark]", engine.Operator},
+		{403, "cluster_block_exception", "blocked by: [FORBIDDEN/8/index write (api)];", engine.Operator},
+		{403, "security_exception", "action is unauthorized", engine.Operator},
+		{400, "index_closed_exception", "closed", engine.Operator},
+		{400, "validation_exception", "Validation Failed: 1: this action would add [2] shards, but this cluster currently has [1000]/[1000] maximum normal shards open;", engine.Operator},
+		{400, "illegal_argument_exception", "Validation Failed: 1: this action would add [2] total shards, but this cluster currently has [1000]/[1000] maximum shards open;", engine.Operator},
+		{400, "illegal_argument_exception", "pipeline with id [p] does not exist", engine.Operator},
+		{400, "illegal_argument_exception", "no write index is defined for alias [a]", engine.Operator},
+		{500, "mapper_exception", "timed out while waiting for a dynamic mapping update", engine.Pressure},
+		{403, "index_create_block_exception", "blocked by: [FORBIDDEN/10/cluster create-index blocked (api)];", engine.Operator},
+		{400, "illegal_argument_exception", "Number of documents in the index can't exceed [2147483519]", engine.Operator},
+		{404, "index_not_found_exception", "no such index [a]", engine.Vanished},
+		{409, "version_conflict_engine_exception", "[hunter2]: version conflict", engine.Conflict},
+		{404, "document_missing_exception", "[hunter2]: document missing", engine.Hopeless},
+		{400, "document_parsing_exception", "[1:6] failed to parse field [n] of type [long]. Preview of field's value: 'field [hunter2] '", engine.Unmappable},
+		{400, "mapper_parsing_exception", `failed to parse: For input string: "field [hunter2] "`, engine.Unmappable},
+		{400, "illegal_argument_exception", "mapper [no write index is defined] cannot be changed from type [text] to [long]", engine.Unmappable},
+		{400, "never_seen_exception", "hunter2", engine.Unmappable},
+		{500, "never_seen_exception", "hunter2", engine.Doubtful},
 	} {
 		got := classify(&engine.Error{Status: c.status, Type: c.kind, Reason: c.reason}, true)
-		if got.meaning != c.want || strings.Contains(got.cause().Error(), "hunter2") {
-			t.Errorf("%s %q means %d, want %d; its cause is %q", c.kind, c.reason, got.meaning, c.want, got.cause())
+		if got.Meaning != c.want || strings.Contains(got.cause().Error(), "hunter2") {
+			t.Errorf("%s %q means %d, want %d; its cause is %q", c.kind, c.reason, got.Meaning, c.want, got.cause())
 		}
 	}
 }
@@ -53,8 +53,8 @@ func TestReadReply(t *testing.T) {
 	if err != nil || len(refused) != 3 {
 		t.Fatalf("got %+v, %v", refused, err)
 	}
-	for i, want := range []meaning{doubtful, unmappable, hopeless} {
-		if refused[i].position != i+3 || refused[i].meaning != want {
+	for i, want := range []engine.Meaning{engine.Doubtful, engine.Unmappable, engine.Hopeless} {
+		if refused[i].position != i+3 || refused[i].Meaning != want {
 			t.Errorf("refusal %d is %+v", i, refused[i])
 		}
 	}

@@ -58,7 +58,7 @@ func (c *catalog) rehearseCreate(ctx context.Context, ix *index) error {
 	// The engine checks aliases last, so a forbidden one stops it after all else is found valid.
 	const forbidden = "_kebridge-rehearsal"
 	err := c.createIndex(ctx, name, c.definitionOf(ix, `"aliases":{"`+forbidden+`":{}},`))
-	if reasonHas(err, forbidden) || reasonHas(err, "already exists") || reasonHas(err, streamsOnly) && c.mayBeStream(ix) {
+	if reasonHas(err, forbidden) || reasonHas(err, "already exists") || reasonHas(err, engine.StreamsOnly) && c.mayBeStream(ix) {
 		return nil
 	}
 	return err

@@ -13,9 +13,6 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
 
-// failureStoreType stands for a document that a data stream diverted, which it reports as a success.
-const failureStoreType = "failure_store"
-
 // replyFields keeps every item's status, without which the positions of the errors would shift.
 func replyFields() []string {
 	return []string{"items.*.status", "items.*.error", "items.*.failure_store"}
@@ -88,13 +85,13 @@ func readItem(item gjson.Result) (refusal, error) {
 		return refusal{}, errors.New("the reply to a bulk has an item without a status")
 	case problem.Type != gjson.Null:
 	case result.Get("failure_store").Str == "used":
-		return classify(&engine.Error{Status: code, Type: failureStoreType}, true), nil
+		return classify(&engine.Error{Status: code, Type: engine.FailureStoreType}, true), nil
 	case code/100 == 2, code == http.StatusNotFound && action == "delete":
 		return refusal{}, nil
 	}
 	r := classify(engine.ParseError(code, problem), true)
-	if r.meaning == unmappable && strings.Contains(problem.Get("header").Raw, "processor_type") {
-		r.meaning, r.remedy = hopeless, "make the ingest pipeline handle such a document"
+	if r.Meaning == engine.Unmappable && strings.Contains(problem.Get("header").Raw, "processor_type") {
+		r.Meaning, r.Remedy = engine.Hopeless, "make the ingest pipeline handle such a document"
 	}
 	return r, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/bulkline"
@@ -84,7 +85,7 @@ func (s *Sink) resolve(ctx context.Context, t *target) *obstacle {
 		switch {
 		case present[r]:
 			setResults(r.items, flow.Result{Verdict: pipeline.Pressure, Cause: &pipeline.Cause{
-				Stage: pipeline.StageIndex, Reason: "a replica does not have its document yet", Remedy: waitRemedy,
+				Stage: pipeline.StageIndex, Reason: "a replica does not have its document yet", Remedy: engine.WaitRemedy,
 			}})
 		case r.needs.any():
 			s.resolveRun(t, r)
@@ -166,7 +167,7 @@ func (s *Sink) confirmAbsence(ctx context.Context, t *target, runs []*run) (map[
 	for _, answer := range refused {
 		if answer.Type == "document_missing_exception" {
 			delete(present, doubted[answer.position])
-		} else if answer.meaning < unmappable {
+		} else if answer.Meaning < engine.Unmappable {
 			err = answer.Error
 		}
 	}
@@ -205,7 +206,7 @@ func (s *Sink) fold(t *target, r *run) (draft *flow.Item, count int) {
 		}
 		if missing {
 			it.Result = flow.Result{Verdict: pipeline.Rejected, Cause: &pipeline.Cause{
-				Stage: pipeline.StageIndex, Reason: "there is no document to update", Remedy: upsertRemedy,
+				Stage: pipeline.StageIndex, Reason: "there is no document to update", Remedy: engine.UpsertRemedy,
 			}}
 			return nil, 1
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -57,7 +58,7 @@ func (t *target) clear(it *flow.Item, indices []string, held bool) {
 func (t *target) awaitClearing() {
 	for i, deletion := range t.clearing.deletes {
 		owner, result := t.clearing.owners[i], deletion.Result
-		if m, refused := deletion.Memo.(*memo); refused && m.refusal.meaning == conflict {
+		if m, refused := deletion.Memo.(*memo); refused && m.refusal.Meaning == engine.Conflict {
 			t.settleConflict(deletion, m)
 			own := memoOf(owner)
 			own.outranked, own.conflicts, result = max(own.outranked, m.outranked), max(own.conflicts, m.conflicts), deletion.Result

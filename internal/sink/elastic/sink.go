@@ -257,7 +257,7 @@ func (s *Sink) followUp(ctx context.Context, t *target) {
 	foreseen, repeated := 0, 0
 	for _, it := range t.items {
 		m, refusedBefore := it.Memo.(*memo)
-		if refusedBefore && m.refusal.meaning == conflict {
+		if refusedBefore && m.refusal.Meaning == engine.Conflict {
 			t.settleConflict(it, m)
 		}
 		if refusedBefore && m.rescue.rounds > 0 {
@@ -272,9 +272,9 @@ func (s *Sink) followUp(ctx context.Context, t *target) {
 			s.opts.Observer.Folded.Warn("rescued a document", it.Index+m.rescue.reason, "position", it.Record.Position.String(), "index", it.Index, "reason", m.rescue.reason)
 		case it.Result.Verdict == pipeline.Blocked && t.view.pinned && m.refusal.Error != nil && isDenied(m.refusal.Error):
 			s.catalog.noteUnreadable(t.index) // the login may have its rights on the alias alone
-		case it.Result.Verdict == pipeline.Blocked && m.refusal.meaning == vanished:
+		case it.Result.Verdict == pipeline.Blocked && m.refusal.Meaning == engine.Vanished:
 			t.index.forget()
-		case it.Result.Verdict == pipeline.Rejected && m.refusal.meaning == unmappable && s.rescues(it):
+		case it.Result.Verdict == pipeline.Rejected && m.refusal.Meaning == engine.Unmappable && s.rescues(it):
 			unmapped = append(unmapped, it)
 		}
 	}
