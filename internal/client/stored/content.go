@@ -22,6 +22,9 @@ func DigestOf(object gjson.Result, ignored ...string) Digest {
 	return Digest(hashMembers(object, append(ignored, jsonscan.ReservedField)) | 1)
 }
 
+// Equal reports whether two values are the same in that sense.
+func Equal(a, b gjson.Result) bool { return hashValue(a) == hashValue(b) }
+
 func hashMembers(object gjson.Result, ignored []string) uint64 {
 	var sum uint64
 	for key, value := range object.ForEach {
@@ -125,7 +128,7 @@ const largeBytes = 64
 // LackingLarge is Lacking for the top-level fields that a later change may leave out.
 func LackingLarge(body, source gjson.Result) (fields []Field) {
 	for key, value := range body.ForEach {
-		if len(value.Raw) >= largeBytes && hashValue(value) != hashValue(source.Get(gjson.Escape(key.Str))) {
+		if len(value.Raw) >= largeBytes && !Equal(value, source.Get(gjson.Escape(key.Str))) {
 			fields = append(fields, Field{strings.Clone(key.Str)})
 		}
 	}

@@ -4,12 +4,11 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/pretty"
-
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
+	"github.com/tidwall/gjson"
 )
 
 // MasterList returns every index once, in lower case: the default first, then the others in the
@@ -51,7 +50,7 @@ func MasterList(defaultIndex string, mentions ...transform.Index) ([]transform.I
 				problems.Add(where, "its %s are not a JSON object", part.label)
 			} else if from := unwrap(part.label, part.from); *part.into == nil {
 				*part.into = from
-			} else if from != nil && !sameJSON(*part.into, from) {
+			} else if from != nil && !stored.Equal(gjson.ParseBytes(*part.into), gjson.ParseBytes(from)) {
 				problems.Add(where, "has two different sets of %s; keep one, in transformConfig, in sinkConfig or in the indexer", part.label)
 			}
 		}
@@ -73,9 +72,4 @@ func unwrap(label string, definition json.RawMessage) json.RawMessage {
 		}
 	}
 	return definition
-}
-
-func sameJSON(a, b []byte) bool {
-	sorted := &pretty.Options{SortKeys: true}
-	return slices.Equal(pretty.Ugly(pretty.PrettyOptions(a, sorted)), pretty.Ugly(pretty.PrettyOptions(b, sorted)))
 }
