@@ -72,10 +72,5 @@ func (a *App) statusOptions() *filestatus.Options {
 
 // hasOwnIDs reports whether two records may write to one document.
 func (a *App) hasOwnIDs() bool {
-	for _, extra := range a.config.file.Transform.Extra {
-		if extra.DocumentID != nil {
-			return true
-		}
-	}
-	return a.opts.Indexer != nil || a.config.file.Sink.DocumentID != nil
+	return a.opts.Indexer != nil || a.config.file.Sink.Writes(a.config.file.Transform.Extra).OwnIDs
 }

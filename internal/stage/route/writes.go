@@ -10,6 +10,8 @@ import (
 
 // Writes is what a config's rules show of its writes, before there is any message.
 type Writes struct {
+	// OwnIDs is set if some document may have an id of the user's own, so that the order of writes matters.
+	OwnIDs bool
 	// Keyed has the indices in which a later message can name the document of an earlier one.
 	Keyed []string
 	// Merges is set if one of those takes updates without a script.
@@ -21,7 +23,7 @@ type Writes struct {
 // Writes takes the extra indices.
 func (c Config) Writes(extra map[string]ExtraIndex) (w Writes) {
 	add := func(index string, rules Rules) {
-		if !rules.sharedIDs() {
+		if w.OwnIDs = w.OwnIDs || rules.ownIDs(); !rules.sharedIDs() {
 			return
 		}
 		w.Keyed, w.Merges = append(w.Keyed, indexname.Canonical(index)), w.Merges || rules.Action.Merges() && rules.Script == nil
