@@ -4,7 +4,6 @@ package audit
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
@@ -154,7 +153,7 @@ func (e Evidence) rule() Ruling {
 		return missing(refused)
 	case found.State == stored.Untraceable:
 		return doubt(EngineID)
-	case found.State == stored.Opaque, it.Script != nil && strings.Contains(it.Script.Source, "ctx.op"): // such a script may delete
+	case found.State == stored.Opaque, it.MayDelete:
 		return doubt(Reworked)
 	case found.State == stored.Absent && it.Action == transform.ActionUpdate:
 		return missing(nothingToUpdate)

@@ -36,6 +36,8 @@ type Item struct {
 	// Brief is set on a dead letter that is to hold only the beginning of its record, because
 	// the record's earlier letters have many copies of it already.
 	Brief bool
+	// MayDelete is set if Script may leave no document.
+	MayDelete bool
 	// Script, if not nil, is run by an update in place of a merge.
 	Script *pipeline.Script
 	// Key is the record's key, decoded if it has a schema.

@@ -89,7 +89,7 @@ func (s *Store) Find(ctx context.Context, items []*flow.Item, detail Detail) ([]
 		if err != nil {
 			return nil, err
 		}
-		for len(members) > 0 && !t.ownIDs {
+		for len(members) > 0 && !t.derivesIDs {
 			ids := s.nextIDs(items, members, key.compare)
 			docs, err := s.search(ctx, key, ids)
 			if err != nil {

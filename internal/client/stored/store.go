@@ -48,8 +48,8 @@ type Store struct {
 
 // traits are what a name does to the documents written to it.
 type traits struct {
-	// ownIDs is set where the engine derives each id, and appendOnly where the first write to an id stays.
-	ownIDs, appendOnly bool
+	// derivesIDs is set where the engine derives each id, and appendOnly where the first write to an id stays.
+	derivesIDs, appendOnly bool
 	// reworks is set where a document's source is not what was sent.
 	reworks bool
 }
@@ -119,7 +119,7 @@ func (s *Store) prepare(ctx context.Context, name string) (traits, error) {
 	for _, index := range indices.ForEach {
 		settings := index.Get("settings.index")
 		mode := settings.Get("mode").Str
-		t.ownIDs = t.ownIDs || mode == "time_series"
+		t.derivesIDs = t.derivesIDs || mode == "time_series"
 		t.appendOnly = t.appendOnly || index.Get("data_stream").Exists()
 		t.reworks = t.reworks || mode == "logsdb" || index.Get("mappings._source").Exists() || settings.Get("mapping.source").Exists() ||
 			IsPipeline(settings.Get("default_pipeline").Str) || IsPipeline(settings.Get("final_pipeline").Str)
@@ -177,6 +177,12 @@ func (s *Store) Vacant(ctx context.Context, name string) (vacant, exists bool, e
 	}
 	exists = page.Shards > 0
 	return page.Total == 0 && page.Partial == nil && (!exists || !s.warned), exists, err
+}
+
+// AppendOnly reports whether a name is a data stream or one of its indices.
+func (s *Store) AppendOnly(ctx context.Context, name string) (bool, error) {
+	t, err := s.prepare(ctx, name)
+	return t.appendOnly, err
 }
 
 // IsPipeline is false for the names that stand for no ingest pipeline.

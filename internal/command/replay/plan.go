@@ -61,7 +61,7 @@ func (s *step) evidence() audit.Evidence { return audit.Evidence{Item: s.item, F
 // route makes a job's items.
 func (r *replay) route(ctx context.Context, j *job) (err error) {
 	if j.gone && r.opts.Rescued {
-		r.asRescued(j)
+		err = r.asRescued(ctx, j)
 	} else {
 		j.items, err = r.Bridge.Route(ctx, &j.record)
 	}
@@ -123,12 +123,13 @@ func (r *replay) find(ctx context.Context, jobs []*job, detail stored.Detail, wa
 }
 
 // asRescued makes the item that rewrites a rescued document from its own copy, where it is.
-func (r *replay) asRescued(j *job) {
+func (r *replay) asRescued(ctx context.Context, j *job) error {
 	entry := j.entries[0]
-	body, shape, err := jsonscan.Object(string(j.record.Value))
-	if err != nil || r.Pipelines || strings.HasPrefix(entry.Doc.Index, ".ds-") {
+	appendOnly, err := r.Bridge.Store.AppendOnly(ctx, entry.Doc.Index)
+	body, shape, damage := jsonscan.Object(string(j.record.Value))
+	if err != nil || damage != nil || r.Pipelines || appendOnly {
 		j.conclude(held, reasonNoRewrite)
-		return
+		return err
 	}
 	_, positional := docid.Parse(entry.Doc.ID)
 	j.items = []flow.Item{{
@@ -136,6 +137,7 @@ func (r *replay) asRescued(j *job) {
 		Record:   &j.record, Key: j.record.Key, Trace: j.trace,
 		Ordinal: int32(entry.Ordinal), Shape: shape, Ordered: !positional,
 	}}
+	return nil
 }
 
 // decide leaves alone the record's other documents that are stored. It returns true if the write

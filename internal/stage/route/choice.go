@@ -3,15 +3,15 @@ package route
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
+	"github.com/tidwall/gjson"
 )
 
 // The words that documentId and version take in place of a template.
@@ -112,7 +112,13 @@ func (r *versionRule) isNone() bool { return r != nil && r.word == versionNone }
 func (r *versionRule) givesVersions() bool { return r != nil && !r.isNone() }
 
 // script is written as its source, or as an object with source and params.
-type script pipeline.Script
+type script struct {
+	pipeline.Script
+	setsOp bool
+}
+
+// opVariable is how a script deletes its document, or has nothing written.
+var opVariable = regexp.MustCompile(`ctx\s*(\.\s*op\b|\[\s*['"]op['"])`)
 
 func (s *script) UnmarshalJSON(data []byte) error {
 	var long struct {
@@ -131,6 +137,6 @@ func (s *script) UnmarshalJSON(data []byte) error {
 	if gjson.GetBytes(long.Params, "doc").Exists() {
 		return errors.New("params.doc is where the message goes; give your parameter another name")
 	}
-	*s = script{Source: long.Source, Params: string(long.Params)}
+	*s = script{pipeline.Script{Source: long.Source, Params: string(long.Params)}, opVariable.MatchString(long.Source)}
 	return nil
 }

@@ -187,8 +187,8 @@ func (w *routing) fill(it *flow.Item, doc *transform.Document, rules *Rules) (er
 	switch it.Action {
 	case transform.ActionIndex, transform.ActionCreate:
 	case transform.ActionUpdate, transform.ActionUpsert, transform.ActionDelete:
-		if it.Action != transform.ActionDelete {
-			it.Script = (*pipeline.Script)(rules.Script)
+		if it.Action != transform.ActionDelete && rules.Script != nil {
+			it.Script, it.MayDelete = &rules.Script.Script, rules.Script.setsOp
 		}
 		if it.ID == "" || !it.Ordered && it.Action != transform.ActionUpsert {
 			return fmt.Errorf(`no id to %s by; give the record a key, and set sinkConfig.documentId to "key" or a template`, it.Action)
