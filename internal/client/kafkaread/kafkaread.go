@@ -89,29 +89,6 @@ func RecordOf(message *ck.Message) flow.Record {
 	return record
 }
 
-// TopicIDs returns the id of each topic that exists. It is "" on a broker too old to have ids.
-func TopicIDs(ctx context.Context, admin *ck.AdminClient, topics []string) (map[string]string, error) {
-	ids := make(map[string]string, len(topics))
-	if len(topics) == 0 {
-		return ids, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	described, err := admin.DescribeTopics(ctx, ck.NewTopicCollectionOfTopicNames(topics))
-	if err != nil {
-		return nil, err
-	}
-	for _, topic := range described.TopicDescriptions {
-		if topic.Error.Code() != ck.ErrNoError {
-			continue
-		}
-		if ids[topic.Name] = ""; topic.TopicID.GetMostSignificantBits()|topic.TopicID.GetLeastSignificantBits() != 0 {
-			ids[topic.Name] = topic.TopicID.String()
-		}
-	}
-	return ids, nil
-}
-
 // ClusterID returns the id of a cluster that has answered before. It is "" if the cluster has none.
 func ClusterID(ctx context.Context, admin *ck.AdminClient) string {
 	// The client has the id at hand, or else waits out the time.

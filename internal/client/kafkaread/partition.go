@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
@@ -81,7 +82,7 @@ func (r *Reader) Partitions(ctx context.Context, topics ...string) ([]Partition,
 		return nil, nil
 	}
 	slices.SortFunc(partitions, func(a, b Partition) int { return a.Compare(b.ID) })
-	ids, err := TopicIDs(ctx, r.client.Admin, found)
+	ids, err := broker.TopicIDs(ctx, r.client.Admin, found)
 	if err != nil {
 		return nil, fmt.Errorf("cannot look up the topics: %w", err)
 	}

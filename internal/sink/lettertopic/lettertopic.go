@@ -8,7 +8,6 @@ import (
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/outbox"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
@@ -18,7 +17,7 @@ type Sink struct {
 	properties broker.Properties
 	topic      string
 	observer   *observe.Observer
-	outbox     *outbox.Outbox
+	outbox     *broker.Outbox
 }
 
 // New connects to nothing yet. The caller closes it.
@@ -41,7 +40,7 @@ func (s *Sink) Open(ctx context.Context) error {
 		producer.Close()
 		return err
 	}
-	s.outbox = outbox.New(ctx, producer, outbox.Options{Topic: s.topic, Logger: s.observer.Logger})
+	s.outbox = broker.NewOutbox(ctx, producer, broker.OutboxOptions{Topic: s.topic, Logger: s.observer.Logger})
 	return nil
 }
 

@@ -9,9 +9,7 @@ import (
 	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/outbox"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/registry"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 )
@@ -38,7 +36,7 @@ func (o Options) Covers(topic string) bool {
 // Publisher writes events. It is safe for concurrent use.
 type Publisher struct {
 	opts    Options
-	topic   *outbox.Outbox
+	topic   *broker.Outbox
 	schemas *registry.Client
 
 	mu sync.Mutex
@@ -54,7 +52,7 @@ func Open(ctx context.Context, opts Options) (p *Publisher, err error) {
 			return nil, err
 		}
 	}
-	if p.topic, err = outbox.Open(ctx, outbox.Options{Properties: opts.Properties, Topic: opts.Config.Topic, Logger: opts.Logger}); err != nil {
+	if p.topic, err = broker.OpenOutbox(ctx, broker.OutboxOptions{Properties: opts.Properties, Topic: opts.Config.Topic, Logger: opts.Logger}); err != nil {
 		return nil, err
 	}
 	if p.encode, err = newEncoder(ctx, p.schemas, opts.Config.Topic); err != nil {

@@ -13,7 +13,6 @@ import (
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/outbox"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
@@ -81,7 +80,7 @@ func parse(record flow.Record) (status Status, ok bool) {
 type Topic struct {
 	opts     Options
 	hostname string
-	outbox   *outbox.Outbox
+	outbox   *broker.Outbox
 }
 
 // Open creates the topic, compacted, if it is missing. The caller closes it.
@@ -90,7 +89,7 @@ func Open(ctx context.Context, opts Options) (*Topic, error) {
 	if err != nil {
 		return nil, err
 	}
-	box, err := outbox.Open(ctx, outbox.Options{Properties: opts.Properties, Topic: opts.Topic, Compacted: true, Logger: opts.Logger})
+	box, err := broker.OpenOutbox(ctx, broker.OutboxOptions{Properties: opts.Properties, Topic: opts.Topic, Compacted: true, Logger: opts.Logger})
 	if err != nil {
 		return nil, err
 	}

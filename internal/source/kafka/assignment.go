@@ -8,7 +8,7 @@ import (
 	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
-
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/lease"
@@ -67,7 +67,7 @@ func (s *session) take(list []ck.TopicPartition) error {
 	for _, at := range commits {
 		topics[*at.Topic] = true
 	}
-	ids, err := kafkaread.TopicIDs(s.ctx, s.admin, slices.Collect(maps.Keys(topics)))
+	ids, err := broker.TopicIDs(s.ctx, s.admin, slices.Collect(maps.Keys(topics)))
 	if err != nil {
 		return fmt.Errorf("%w: cannot look up the topics: %w", errRejoin, err)
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 )
 
 // watchInterval is how soon a recreated topic is noticed. Nothing is lost meanwhile: it is then read from its beginning.
@@ -53,7 +53,7 @@ func (s *session) watchTopics() {
 			reading[p.Topic] = p.note.TopicID
 		}
 		s.mu.Unlock()
-		current, _ := kafkaread.TopicIDs(s.ctx, s.admin, slices.Collect(maps.Keys(reading))) // the consumer reports an outage
+		current, _ := broker.TopicIDs(s.ctx, s.admin, slices.Collect(maps.Keys(reading))) // the consumer reports an outage
 		for topic, id := range current {
 			if was := reading[topic]; was != "" && id != "" && id != was {
 				s.end(fmt.Errorf("%w: topic %s was recreated", errRejoin, topic))

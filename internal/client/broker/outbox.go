@@ -1,5 +1,4 @@
-// Package outbox writes to a topic in which the bridge reports on its work, and waits for Kafka to confirm it.
-package outbox
+package broker
 
 import (
 	"cmp"
@@ -10,10 +9,7 @@ import (
 	"slices"
 	"time"
 
-	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
-
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/confluentinc/confluent-kafka-go/v2/kafka"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
@@ -24,26 +20,26 @@ const (
 	topicRetries = 5
 )
 
-// Options describe an Outbox.
-type Options struct {
-	Properties broker.Properties
+// OutboxOptions describe an Outbox.
+type OutboxOptions struct {
+	Properties Properties
 	Topic      string
 	// Compacted applies if the topic has to be created.
 	Compacted bool
 	Logger    *slog.Logger
 }
 
-// Outbox is safe for concurrent use.
+// Outbox writes to a topic in which the bridge reports on its work, and waits for Kafka to confirm it. It is safe for concurrent use.
 type Outbox struct {
-	topic    ck.TopicSpecification
-	producer *broker.Producer
+	topic    kafka.TopicSpecification
+	producer *Producer
 	log      *observe.FoldedLog
 }
 
-// Open creates the topic if it is missing. It fails if Kafka cannot be reached.
-func Open(ctx context.Context, opts Options) (*Outbox, error) {
+// OpenOutbox creates the topic if it is missing. It fails if Kafka cannot be reached.
+func OpenOutbox(ctx context.Context, opts OutboxOptions) (*Outbox, error) {
 	timeout, _ := opts.Properties.Get("message.timeout.ms")
-	producer, err := broker.NewProducer(opts.Properties, map[string]string{
+	producer, err := NewProducer(opts.Properties, map[string]string{
 		"message.timeout.ms": cmp.Or(timeout, "30000"), "linger.ms": "0",
 		"partitioner": "murmur2_random", // Java's, so that other writers of a key agree on its partition
 	}, opts.Logger)
@@ -54,12 +50,12 @@ func Open(ctx context.Context, opts Options) (*Outbox, error) {
 		producer.Close()
 		return nil, fmt.Errorf("cannot reach Kafka: %w", err)
 	}
-	return New(ctx, producer, opts), nil
+	return NewOutbox(ctx, producer, opts), nil
 }
 
-// New is Open with a producer of the caller's, which the Outbox then owns.
-func New(ctx context.Context, producer *broker.Producer, opts Options) *Outbox {
-	o := &Outbox{topic: ck.TopicSpecification{Topic: opts.Topic, NumPartitions: 1}, producer: producer, log: observe.Fold(opts.Logger)}
+// NewOutbox is OpenOutbox with a producer of the caller's, which the Outbox then owns.
+func NewOutbox(ctx context.Context, producer *Producer, opts OutboxOptions) *Outbox {
+	o := &Outbox{topic: kafka.TopicSpecification{Topic: opts.Topic, NumPartitions: 1}, producer: producer, log: observe.Fold(opts.Logger)}
 	if opts.Compacted {
 		o.topic.Config = map[string]string{"cleanup.policy": "compact"}
 	}
@@ -70,7 +66,7 @@ func New(ctx context.Context, producer *broker.Producer, opts Options) *Outbox {
 // ensureTopic creates the topic if Kafka says that it is missing, and reports whether it is there.
 func (o *Outbox) ensureTopic(ctx context.Context) bool {
 	name := o.topic.Topic
-	if ids, err := kafkaread.TopicIDs(ctx, o.producer.Admin, []string{name}); err != nil || len(ids) > 0 {
+	if ids, err := TopicIDs(ctx, o.producer.Admin, []string{name}); err != nil || len(ids) > 0 {
 		return err == nil
 	}
 	if err := o.producer.CreateTopic(ctx, o.topic); err != nil {
@@ -81,7 +77,7 @@ func (o *Outbox) ensureTopic(ctx context.Context) bool {
 }
 
 // Send writes the messages in order, and returns nil once Kafka has them all.
-func (o *Outbox) Send(ctx context.Context, messages ...*ck.Message) error {
+func (o *Outbox) Send(ctx context.Context, messages ...*kafka.Message) error {
 	const inFlight = 1000 // well within the client's queue
 	for part := range slices.Chunk(messages, inFlight) {
 		if err := cmp.Or(o.Deliver(ctx, part)...); err != nil {
@@ -92,7 +88,7 @@ func (o *Outbox) Send(ctx context.Context, messages ...*ck.Message) error {
 }
 
 // Deliver returns, for each message, nil or the reason that Kafka has not confirmed it. A topic that was deleted is created again.
-func (o *Outbox) Deliver(ctx context.Context, messages []*ck.Message) []error {
+func (o *Outbox) Deliver(ctx context.Context, messages []*kafka.Message) []error {
 	failures := o.attempt(ctx, messages)
 	// The client may not learn of the new topic at once.
 	for retries := 1; retries <= topicRetries; retries++ {
@@ -107,13 +103,13 @@ func (o *Outbox) Deliver(ctx context.Context, messages []*ck.Message) []error {
 }
 
 func lacksTopic(err error) bool {
-	return slices.Contains([]ck.ErrorCode{ck.ErrUnknownTopic, ck.ErrUnknownTopicOrPart, ck.ErrUnknownPartition}, broker.CodeOf(err))
+	return slices.Contains([]kafka.ErrorCode{kafka.ErrUnknownTopic, kafka.ErrUnknownTopicOrPart, kafka.ErrUnknownPartition}, CodeOf(err))
 }
 
-func (o *Outbox) attempt(ctx context.Context, messages []*ck.Message) []error {
-	reports, failures, pending := make(chan ck.Event, len(messages)), make([]error, len(messages)), 0
+func (o *Outbox) attempt(ctx context.Context, messages []*kafka.Message) []error {
+	reports, failures, pending := make(chan kafka.Event, len(messages)), make([]error, len(messages)), 0
 	for i, message := range messages {
-		message.TopicPartition, message.Opaque = ck.TopicPartition{Topic: &o.topic.Topic, Partition: ck.PartitionAny}, i
+		message.TopicPartition, message.Opaque = kafka.TopicPartition{Topic: &o.topic.Topic, Partition: kafka.PartitionAny}, i
 		if failures[i] = o.producer.Produce(message, reports); failures[i] == nil {
 			failures[i] = errUnconfirmed
 			pending++
@@ -126,7 +122,7 @@ func (o *Outbox) attempt(ctx context.Context, messages []*ck.Message) []error {
 		case <-time.After(overdue):
 			o.ensureTopic(ctx) // the client holds messages for a topic that it has lost
 		case event := <-reports:
-			if report, ok := event.(*ck.Message); ok {
+			if report, ok := event.(*kafka.Message); ok {
 				i, _ := report.Opaque.(int)
 				failures[i] = report.TopicPartition.Error
 			}
