@@ -16,7 +16,7 @@ ARCHES ?= $(shell go env GOHOSTARCH)
 VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || git log -1 --format=v0.0.0-g%h 2>/dev/null || echo v0.0.0)
 
 .DEFAULT_GOAL := help
-.PHONY: help build install dist schema demo stack lint vuln test test-engines test-install chaos bench image image-test
+.PHONY: help build install dist schema demo stack fetch lint vuln test test-engines test-install chaos bench image image-test
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -40,6 +40,14 @@ demo: build ## Follow an order from a real Kafka to a real engine (ARGS=--ui for
 stack: ## Start Kafka and an engine, and leave them up until Ctrl-C
 	$(STACK) up --engine $(ENGINE)
 
+# The shell names what is missing at once, where the stack would first have to be compiled.
+fetch: ## Download the servers and tools that the tests need
+	@lacks() { ! command -v "$$1" >/dev/null; }; missing=; \
+	for program in go $(CC) java mvn micromamba; do lacks $$program && missing="$$missing $$program"; done; \
+	for program in chromium promtool; do lacks $$program && lacks apt-get && missing="$$missing $$program"; done; \
+	[ -z "$$missing" ] || { echo "The tests need these on the PATH, and cannot fetch them:$$missing. See docs/development.md." >&2; exit 1; }
+	$(STACK) fetch --engine $(TEST_ENGINES)
+
 lint: $(LINT) ## Run golangci-lint and go vet
 	$(LINT) run --allow-serial-runners $(PACKAGES)
 	go vet $(PACKAGES)
@@ -48,7 +56,7 @@ vuln: ## Look for known vulnerabilities with govulncheck (needs the network)
 	go run golang.org/x/vuln/cmd/govulncheck@$(VULN_VERSION) $(PACKAGES)
 
 # -count=1, because Go's test cache sees neither the servers nor the binary that tests build.
-test: lint ## Lint, and run every test with the race detector against real servers
+test: fetch lint ## Lint, and run every test with the race detector against real servers
 	$(STACK) exec --engine $(TEST_ENGINES) -- go test -race -count=1 -parallel 4 -timeout 40m $(ARGS) $(PACKAGES)
 
 test-engines: ## Run the TestEngines tests on the other engine releases

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 	"sigs.k8s.io/yaml"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
 )
 
@@ -24,14 +25,15 @@ const (
 	dashboard      = "../deploy/monitoring/dashboard.json"
 )
 
-// tool returns a command for a program that the full suite needs. A run without servers may lack it.
-func tool(t *testing.T, name string, args ...string) *exec.Cmd {
+// tool returns a command for a program that has to be fetched, which a run without servers does not do.
+func tool(t *testing.T, fetch stack.Tool, args ...string) *exec.Cmd {
 	t.Helper()
-	if _, err := exec.LookPath(name); err != nil {
-		stacktest.NeedServers(t)
-		t.Fatalf("%v; docs/development.md says where to get it", err)
+	stacktest.NeedServers(t)
+	path, err := fetch(t.Context())
+	if err != nil {
+		t.Fatal(err)
 	}
-	return exec.CommandContext(t.Context(), name, args...)
+	return exec.CommandContext(t.Context(), path, args...)
 }
 
 // succeed runs a command, and returns its standard output.
@@ -65,9 +67,9 @@ func wantValid(t *testing.T, config string) {
 // renderChart lints the chart with some values, and returns its objects by kind.
 func renderChart(t *testing.T, values ...string) map[string]gjson.Result {
 	t.Helper()
-	succeed(t, tool(t, "helm", append([]string{"lint", "--strict", chart}, values...)...))
+	succeed(t, tool(t, stack.Helm, append([]string{"lint", "--strict", chart}, values...)...))
 	objects := make(map[string]gjson.Result)
-	for document := range strings.SplitSeq(succeed(t, tool(t, "helm", append([]string{"template", "orders", chart}, values...)...)), "\n---\n") {
+	for document := range strings.SplitSeq(succeed(t, tool(t, stack.Helm, append([]string{"template", "orders", chart}, values...)...)), "\n---\n") {
 		text, err := yaml.YAMLToJSONStrict([]byte(document))
 		if err != nil {
 			t.Fatalf("%v in\n%s", err, document)
@@ -151,14 +153,14 @@ func TestChartExplainsBadValues(t *testing.T) {
 		"secrets.pin is not text":               {"--values", exampleValues, "--set", "secrets.pin=1234"},
 		"autoscaling.trigger.bootstrapServers":  {"--set-file", "config=../config.json.example", "--set", "autoscaling.enabled=true"},
 	} {
-		if out, err := tool(t, "helm", append([]string{"template", chart}, values...)...).CombinedOutput(); err == nil || !strings.Contains(string(out), want) {
+		if out, err := tool(t, stack.Helm, append([]string{"template", chart}, values...)...).CombinedOutput(); err == nil || !strings.Contains(string(out), want) {
 			t.Errorf("%q: want %q, got %v: %s", values, want, err, out)
 		}
 	}
 }
 
 func TestComposeFileAndItsSampleEvents(t *testing.T) {
-	services := gjson.Get(succeed(t, tool(t, "docker-compose", "--file", "../deploy/compose.yaml", "config", "--format", "json")), "services")
+	services := gjson.Get(succeed(t, tool(t, stack.Compose, "--file", "../deploy/compose.yaml", "config", "--format", "json")), "services")
 	wantValid(t, fileText(t, services.Get("kebridge.volumes.0.source").Str))
 
 	s := newScene(t, 1)
@@ -170,8 +172,8 @@ func TestComposeFileAndItsSampleEvents(t *testing.T) {
 
 func TestAlertsFireWhenTheyShould(t *testing.T) {
 	t.Parallel()
-	succeed(t, tool(t, "promtool", "check", "rules", "--lint-fatal", alertRules))
-	succeed(t, tool(t, "promtool", "test", "rules", "../deploy/monitoring/alerts_test.yaml"))
+	succeed(t, tool(t, stack.Promtool, "check", "rules", "--lint-fatal", alertRules))
+	succeed(t, tool(t, stack.Promtool, "test", "rules", "../deploy/monitoring/alerts_test.yaml"))
 	manual, cases := fileText(t, "../docs/operations.md"), fileText(t, "../deploy/monitoring/alerts_test.yaml")
 	for _, alert := range regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(fileText(t, alertRules), -1) {
 		if !strings.Contains(manual, alert[1]) || !strings.Contains(cases, alert[1]) {
@@ -195,7 +197,7 @@ func TestDashboardQueriesParse(t *testing.T) {
 	if err := os.WriteFile(path, rules, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	succeed(t, tool(t, "promtool", "check", "rules", path))
+	succeed(t, tool(t, stack.Promtool, "check", "rules", path))
 }
 
 // selector finds a metric's name, and its labels if it has any.
@@ -206,7 +208,7 @@ func TestMetricsThatAreNamedExist(t *testing.T) {
 	bridge := runMonitored(t, s.config())
 	bridge.waitSum("kebridge_partition_lag_records", 0)
 	_, page := bridge.get("/metrics")
-	lint := tool(t, "promtool", "check", "metrics")
+	lint := tool(t, stack.Promtool, "check", "metrics")
 	lint.Stdin = strings.NewReader(page)
 	succeed(t, lint)
 

@@ -42,12 +42,11 @@ func StartDebezium(ctx context.Context, options DebeziumOptions) (*Debezium, err
 	if err != nil {
 		return nil, err
 	}
-	jars, err := fetch.Jars(ctx, "connect-"+KafkaVersion, "org.apache.kafka:connect-runtime:"+KafkaVersion,
-		"org.apache.kafka:connect-json:"+KafkaVersion, "org.apache.kafka:connect-transforms:"+KafkaVersion, simpleLogger)
+	jars, err := connectJars(ctx)
 	if err != nil {
 		return nil, err
 	}
-	plugin, err := fetch.Jars(ctx, "debezium-"+debeziumVersion, "io.debezium:debezium-connector-postgres:"+debeziumVersion)
+	plugin, err := debeziumJars(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -115,4 +114,13 @@ func (d *Debezium) runs(ctx context.Context) error {
 		return fmt.Errorf("the connector's task does not run: %s", reply.Raw)
 	}
 	return err
+}
+
+func connectJars(ctx context.Context) (string, error) {
+	return fetch.Jars(ctx, "connect-"+KafkaVersion, "org.apache.kafka:connect-runtime:"+KafkaVersion,
+		"org.apache.kafka:connect-json:"+KafkaVersion, "org.apache.kafka:connect-transforms:"+KafkaVersion, simpleLogger)
+}
+
+func debeziumJars(ctx context.Context) (string, error) {
+	return fetch.Jars(ctx, "debezium-"+debeziumVersion, "io.debezium:debezium-connector-postgres:"+debeziumVersion)
 }

@@ -66,7 +66,7 @@ func startKafkaNode(ctx context.Context, options KafkaOptions, role kafkaRole) (
 	if err != nil {
 		return nil, err
 	}
-	jars, err := fetch.Jars(ctx, "kafka-"+KafkaVersion, "org.apache.kafka:kafka_2.13:"+KafkaVersion, simpleLogger)
+	jars, err := kafkaJars(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -170,4 +170,8 @@ func coordinates(ctx context.Context, k *Kafka) error {
 		return nil
 	}
 	return err
+}
+
+func kafkaJars(ctx context.Context) (string, error) {
+	return fetch.Jars(ctx, "kafka-"+KafkaVersion, "org.apache.kafka:kafka_2.13:"+KafkaVersion, simpleLogger)
 }

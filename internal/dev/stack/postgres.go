@@ -27,7 +27,7 @@ type Postgres struct {
 
 // StartPostgres fetches and starts a server with an empty database, and returns when it answers.
 func StartPostgres(ctx context.Context) (*Postgres, error) {
-	prefix, err := fetch.CondaWithDependencies(ctx, "postgresql", postgresVersion)
+	prefix, err := postgresPrefix(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -87,4 +87,8 @@ func (p *Postgres) Close() error {
 	p.Signal(syscall.SIGQUIT)
 	<-p.Done()
 	return p.Server.Close()
+}
+
+func postgresPrefix(ctx context.Context) (string, error) {
+	return fetch.CondaWithDependencies(ctx, "postgresql", postgresVersion)
 }

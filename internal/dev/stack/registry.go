@@ -26,7 +26,7 @@ func StartRegistry(ctx context.Context) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	home, err := fetch.Tarball(ctx, "apicurio-"+apicurioVersion, "io.apicurio:apicurio-registry-app:"+apicurioVersion, "all")
+	home, err := apicurioJars(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -55,4 +55,8 @@ func (r *Registry) answers(ctx context.Context) error {
 		return fmt.Errorf("the registry answers with HTTP %d", status)
 	}
 	return err
+}
+
+func apicurioJars(ctx context.Context) (string, error) {
+	return fetch.Tarball(ctx, "apicurio-"+apicurioVersion, "io.apicurio:apicurio-registry-app:"+apicurioVersion, "all")
 }

@@ -17,8 +17,9 @@ import (
 )
 
 const usage = `Usage:
-  stack up   [flags]             leave the servers up until interrupted
-  stack exec [flags] -- COMMAND  run COMMAND against the servers, then stop them
+  stack up    [flags]             leave the servers up until interrupted
+  stack exec  [flags] -- COMMAND  run COMMAND against the servers, then stop them
+  stack fetch [flags]             download every server and tool that the tests need
 `
 
 func main() {
@@ -36,11 +37,17 @@ func main() {
 		flags.Usage()
 	}
 	_ = flags.Parse(os.Args[2:]) // It exits on an error.
-	if mode := os.Args[1]; (mode != "up" || flags.NArg() > 0) && (mode != "exec" || flags.NArg() == 0) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	var err error
+	switch mode, command := os.Args[1], flags.Args(); {
+	case mode == "fetch" && len(command) == 0:
+		err = stack.FetchAll(ctx, strings.Split(*engines, ","))
+	case mode == "up" && len(command) == 0, mode == "exec" && len(command) > 0:
+		err = run(ctx, strings.Split(*engines, ","), options, command)
+	default:
 		flags.Usage()
 	}
-
-	err := run(strings.Split(*engines, ","), options, flags.Args())
+	stop()
 	if failed, ok := errors.AsType[exitCodeError](err); ok {
 		os.Exit(int(failed))
 	}
@@ -56,9 +63,7 @@ type exitCodeError int
 func (c exitCodeError) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 // run keeps the servers up while command runs or, without one, until a signal.
-func run(engines []string, options stack.EngineOptions, command []string) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+func run(ctx context.Context, engines []string, options stack.EngineOptions, command []string) (err error) {
 	began := time.Now()
 	servers, err := stack.Start(ctx, engines, options)
 	if err != nil {

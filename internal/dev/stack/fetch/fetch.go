@@ -1,4 +1,4 @@
-// Package fetch downloads the test servers with Maven and micromamba, and caches them.
+// Package fetch downloads the tests' servers and tools with Maven, micromamba and apt, and caches them.
 package fetch
 
 import (
@@ -40,6 +40,13 @@ func Jars(ctx context.Context, name string, artifacts ...string) (string, error)
 func Zip(ctx context.Context, name, artifact string) (string, error) {
 	return cached(name, func(dir string) error {
 		return maven(ctx, dir, "", "unpack", "-Dartifact="+artifact+":zip")
+	})
+}
+
+// Tarball is Zip for a .tar.gz file, which is published under a classifier.
+func Tarball(ctx context.Context, name, artifact, classifier string) (string, error) {
+	return cached(name, func(dir string) error {
+		return maven(ctx, dir, "", "unpack", "-Dartifact="+artifact+":tar.gz:"+classifier)
 	})
 }
 
