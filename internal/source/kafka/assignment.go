@@ -129,7 +129,7 @@ func (s *session) start(at ck.TopicPartition, cluster, topicID string) (*partiti
 			p.note.From, p.note.FailedUntil, p.note.Inexact = min(earlier.From, p.next), earlier.FailedUntil, earlier.Inexact
 			p.note.Sent, p.note.Reach, p.committed = earlier.Sent, earlier.Reach, commit{p.next, p.epoch(), *at.Metadata}
 		}
-	case s.backlogs[p.ID]:
+	case s.startsAtEnd[p.ID]:
 		p.next = int64(ck.OffsetEnd)
 	case s.opts.Config.offsetReset() == "error":
 		return nil, kafkaread.ErrNoCommit(p.ID)

@@ -86,7 +86,7 @@ func (s *Source) runSession(ctx context.Context, intake *flow.Intake, admin *ck.
 		ss.commitLoop()
 	}()
 
-	if err := ss.findBacklogs(); err != nil {
+	if err := ss.findStartsAtEnd(); err != nil {
 		ss.end(err)
 	} else if err := consumer.SubscribeTopics(config.subscription(), ss.reported(ss.rebalance)); err != nil {
 		ss.end(fmt.Errorf("sourceConfig.topics: cannot subscribe: %w", err))

@@ -40,8 +40,8 @@ type Source struct {
 	topicIDs map[string]string
 	// atStart is the cluster as it was first seen.
 	atStart *ck.Metadata
-	// backlogs holds the partitions that start at their end while they have no commit.
-	backlogs map[kafkaread.ID]bool
+	// startsAtEnd holds the partitions that start at their end while they have no commit.
+	startsAtEnd map[kafkaread.ID]bool
 	// reporter is nil without logging events.
 	reporter *reporter
 }

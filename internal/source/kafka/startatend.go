@@ -8,10 +8,10 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 )
 
-// findBacklogs notes, once, the partitions whose records auto.offset.reset "latest" skips: those that
+// findStartsAtEnd notes, once, the partitions whose records auto.offset.reset "latest" skips: those that
 // existed at the start, in topics that the group has never read. A partition that was added since is read whole.
-func (s *session) findBacklogs() error {
-	if s.backlogs != nil || !slices.Contains([]string{"latest", "largest", "end"}, s.opts.Config.offsetReset()) {
+func (s *session) findStartsAtEnd() error {
+	if s.startsAtEnd != nil || !slices.Contains([]string{"latest", "largest", "end"}, s.opts.Config.offsetReset()) {
 		return nil
 	}
 	var list []ck.TopicPartition
@@ -32,9 +32,9 @@ func (s *session) findBacklogs() error {
 	for _, at := range list {
 		read[*at.Topic] = read[*at.Topic] || at.Offset >= 0
 	}
-	s.backlogs = make(map[kafkaread.ID]bool)
+	s.startsAtEnd = make(map[kafkaread.ID]bool)
 	for _, at := range list {
-		s.backlogs[idOf(at)] = !read[*at.Topic]
+		s.startsAtEnd[idOf(at)] = !read[*at.Topic]
 	}
 	return nil
 }
