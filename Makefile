@@ -51,6 +51,7 @@ fetch: ## Download the servers and tools that the tests need
 lint: $(LINT) ## Run golangci-lint and go vet
 	$(LINT) run --allow-serial-runners $(PACKAGES)
 	go vet $(PACKAGES)
+	@! go list -deps -f '{{if .CgoFiles}}{{.ImportPath}} needs cgo, which an indexer must be able to do without{{end}}' ./transform ./bridge/pipeline | grep .
 
 vuln: ## Look for known vulnerabilities with govulncheck (needs the network)
 	go run golang.org/x/vuln/cmd/govulncheck@$(VULN_VERSION) $(PACKAGES)
