@@ -66,11 +66,14 @@ function tiles({ kafka, engine }) {
 
 function stuck({ kafka, time }) {
   const waiting = kafka?.partitions.filter((p) => p.stuck) ?? [];
-  return [...Map.groupBy(waiting, (p) => p.stuck.reason).values()].map(([{ topic, partition, stuck }, ...others]) => {
-    const at = `${topic}/${partition}@${stuck.offset}`;
+  return [...Map.groupBy(waiting, (p) => `${p.stuck.index} ${p.stuck.reason}`).values()].map((held) => {
+    const { index, reason, remedy } = held[0].stuck;
+    const since = Math.min(...held.map((p) => Date.parse(p.stuck.since)));
+    const places = held.map((p) => `${p.topic}/${p.partition}@${p.stuck.offset}`);
     return h("p.notice.bad",
-      h("a", { href: link("trace", { id: at }) }, at), others.length > 0 && ` (and ${count(others.length, "other partition")})`,
-      ` has been stuck for ${duration(Math.max(Date.parse(time) - Date.parse(stuck.since), 0))}: `, [stuck.reason, stuck.remedy].filter(Boolean).join("; "));
+      places.flatMap((at, i) => [i > 0 && ", ", h("a", { href: link("trace", { id: at }) }, at)]),
+      index && ` for ${index}`, held.length > 1 ? " have been stuck for up to " : " has been stuck for ",
+      `${duration(Math.max(Date.parse(time) - since, 0))}: `, [reason, remedy].filter(Boolean).join("; "));
   });
 }
 
