@@ -285,3 +285,37 @@ func TestCommitsThatKeepFailingAreNotReady(t *testing.T) {
 		r.want("/metrics", green, "kebridge_commit_wait_seconds 10", "kebridge_commit_failures_total 2")
 	})
 }
+
+// askingLog is a log that asks about the pipeline for each line, which it could not under the pipeline's lock.
+type askingLog struct {
+	*rig
+	lines chan string
+}
+
+func (l askingLog) Write(line []byte) (int, error) {
+	l.observer.Snapshot()
+	l.lines <- string(line)
+	return len(line), nil
+}
+
+func TestNothingIsLoggedUnderTheLock(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		log := askingLog{r, make(chan string, 100)}
+		r.observer = observe.New(slog.New(slog.NewTextHandler(log, nil)))
+		r.start(observe.Limits{})
+		want := func(message string) {
+			for line := range log.lines {
+				if strings.Contains(line, message) {
+					return
+				}
+			}
+		}
+		r.refuse(pipeline.Blocked, 403, "cluster_block_exception")
+		r.records <- "a"
+		want("waiting to write")
+		r.answer.Store(&flow.Result{Verdict: pipeline.Stored})
+		want("writing again")
+		r.records <- "schema"
+		want("no registry")
+	})
+}
