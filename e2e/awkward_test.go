@@ -50,7 +50,7 @@ func awkward() []struct {
 		{`{"msg":"first","msg":"larch"}`, "larch", "*", rescued},
 		{"\ufeff" + `{"msg":"maple"}`, "maple", "msg", stored},
 		{"{\"msg\":\"caf\xe9 nutmeg\"}", "nutmeg", "*", deadLetter},
-		{`[{"msg":"line\noak"},{"msg":"second"}]`, "oak", "*", deadLetter},
+		{`[{"msg":"line\noak"},{"msg":"second"}]`, "oak", "msg", stored},
 		{`"pine"`, "pine", "*", deadLetter},
 		{`2031-02-03 04:05:06 ERROR quince failed to start`, "quince", "*", deadLetter},
 		{strings.Repeat(`{"inner":`, 24) + `"rowan"` + strings.Repeat("}", 24), "rowan", "*", rescued},
@@ -70,7 +70,7 @@ func awkward() []struct {
 		{`{"lone":"\ud800 damson"}`, "damson", "*", storedOrRescued},
 		{`{"list":` + strings.Repeat("[", 200) + `"ebony"` + strings.Repeat("]", 200) + `}`, "ebony", "*", storedOrRescued},
 		{"fig " + strings.Repeat("[", 900_000), "fig", "*", deadLetter},
-		{"{\"msg\":\"guava\"}\n{\"msg\":\"again\"}", "guava", "*", deadLetter},
+		{"{\"msg\":\"guava\"}\n{\"msg\":\"again\"}", "guava", "msg", stored},
 	}
 }
 

@@ -43,6 +43,9 @@ func (o Origin) ID(key, value []byte) string {
 	return Sibling(string(id), o.Ordinal)
 }
 
+// IsFile reports whether a topic stands for an imported file. No Kafka topic has a tilde.
+func IsFile(topic string) bool { return strings.Contains(topic, "~") }
+
 // Sibling returns the position id with the given ordinal, given that with ordinal 0.
 func Sibling(first string, ordinal int) string {
 	if ordinal == 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 )
 
 // This file says where a file's record comes from. Its topic and headers are a stored format.
@@ -22,7 +23,7 @@ const (
 var notInTopic = regexp.MustCompile(`[^a-zA-Z0-9._-]+`)
 
 // topicOf returns what stands for a file in positions and ids, such as orders.jsonl~1c9e3f0a5b72d4e8a1f6.
-// No Kafka topic has a tilde. The path tells files apart, and the first record those that have had
+// The path tells files apart, and the first record those that have had
 // the same path, as rotated logs do. Nothing in it changes when the file grows or is saved anew.
 func topicOf(f *file, first []byte, valuesHidden bool) string {
 	if valuesHidden {
@@ -47,5 +48,5 @@ func damageOf(record *flow.Record) string {
 
 // IsPartial reports whether a record comes from a file, and holds only a part of what it has there.
 func IsPartial(record *flow.Record) bool {
-	return strings.Contains(record.Topic, "~") && damageOf(record) != ""
+	return docid.IsFile(record.Topic) && damageOf(record) != ""
 }

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
@@ -19,6 +20,8 @@ const (
 	Avro       Format = "avro"
 	Protobuf   Format = "protobuf"
 	JSONSchema Format = "json-schema"
+	// OTLP is OpenTelemetry's logs, as Protobuf or as JSON. It is no format for keys.
+	OTLP Format = "otlp"
 	// Raw leaves keys as they are, as Text does. JSON only takes them out of Kafka Connect's wrapper.
 	// It is no format for values.
 	Raw Format = "raw"
@@ -26,7 +29,10 @@ const (
 
 // Config is the part of sourceConfig that says how records are read.
 type Config struct {
-	ValueFormat Format `json:"valueFormat" enum:"auto,json,text,avro,protobuf,json-schema"`
+	ValueFormat      Format      `json:"valueFormat" enum:"auto,json,text,avro,protobuf,json-schema,otlp"`
+	ValueCompression Compression `json:"valueCompression" enum:"none,gzip,zstd"`
+	// Charset is that of a value in JSON or text.
+	Charset Charset `json:"charset"`
 	// ValueSchemaFile is a local .avsc or .proto file.
 	ValueSchemaFile string `json:"valueSchemaFile"`
 	// ValueMessage names the message in a .proto file that has several.
@@ -66,6 +72,11 @@ func (c Config) parts(hasRegistry bool) (value, key part, err error) {
 	problems.Merge("", key.load(c.KeySchemaFile, c.KeyMessage, c.ProtoPaths, hasRegistry))
 	if hasProto := value.format == Protobuf && c.ValueSchemaFile != "" || key.format == Protobuf && c.KeySchemaFile != ""; len(c.ProtoPaths) > 0 && !hasProto {
 		problems.Add("protoPaths", "is searched only for the imports of a local .proto file; set valueSchemaFile or keySchemaFile to one, or remove this setting")
+	}
+	if charset, err := c.Charset.Encoding(); err != nil {
+		problems.Merge("charset", err)
+	} else if charset != nil && !slices.Contains([]Format{Auto, JSON, Text}, value.format) {
+		problems.Add("charset", "is for JSON and text, and the strings of %q are always UTF-8; remove this setting", value.format)
 	}
 	return value, key, problems.Err()
 }

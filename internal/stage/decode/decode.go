@@ -1,5 +1,5 @@
 // Package decode turns the values and keys of records into JSON text, from JSON, plain text, Avro,
-// Protobuf, JSON Schema and Kafka Connect's JSON with schemas. It makes no requests of its own:
+// Protobuf, JSON Schema, Kafka Connect's JSON with schemas and OTLP. It makes no requests of its own:
 // it is handed its Schemas.
 //
 // An error that is ErrUnavailable passes; any other is the record's own. No error quotes a record.
@@ -7,13 +7,16 @@ package decode
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"unicode/utf8"
 	"unsafe"
 
+	"golang.org/x/text/encoding"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode/internal/connectjson"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode/internal/otlpjson"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/fieldtype"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -25,6 +28,11 @@ type Decoder struct {
 	// registry is nil without one.
 	registry *catalog
 	wrappers connectjson.Unwrapper
+	// readsJSON is set if a value that names no schema is JSON.
+	readsJSON bool
+	// charset is nil for UTF-8, and decompressors has no New for values that are not compressed.
+	charset       encoding.Encoding
+	decompressors sync.Pool
 }
 
 // New reads and compiles the local schemas. Without a registry, schemas is nil.
@@ -33,7 +41,9 @@ func New(cfg Config, schemas Schemas) (*Decoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Decoder{value: value, key: key}
+	d := &Decoder{value: value, key: key, readsJSON: value.format != Text && value.format != OTLP}
+	d.charset, _ = cfg.Charset.Encoding() // parts has checked it
+	d.decompressors.New = cfg.ValueCompression.decompressors()
 	if schemas != nil {
 		d.registry = &catalog{schemas: schemas}
 	}
@@ -43,16 +53,16 @@ func New(cfg Config, schemas Schemas) (*Decoder, error) {
 // IsTombstone reports whether a value is null: absent, or a null payload in Kafka Connect's wrapper,
 // which Connect's own sinks cannot tell apart.
 func (d *Decoder) IsTombstone(value []byte) bool {
-	return value == nil || connectjson.MayWrap(value) && d.value.format != Text && d.wrappers.IsNull(view(value))
+	return value == nil || connectjson.MayWrap(value) && d.readsJSON && d.wrappers.IsNull(view(value))
 }
 
 // Value returns the JSON text of a value that is not a tombstone. What arrives as plain JSON is neither
-// checked nor copied, so the caller validates the text, and value must never change afterwards.
+// checked nor copied, so the caller validates the text or has it Split, and value must never change afterwards.
 // The topic helps a registry to find a schema. The schema returned is nil for a value that has none.
 func (d *Decoder) Value(ctx context.Context, topic string, value []byte, headers []transform.Header) (string, *fieldtype.Schema, error) {
 	r, err := d.read(ctx, &d.value, topic, value, headers)
 	if err == nil && r.origin == noSchema {
-		if d.value.format != Text && !connectjson.MayWrap(value) {
+		if d.readsJSON && !connectjson.MayWrap(value) {
 			return view(value), nil, nil
 		}
 		r, err = d.readText(view(value))
@@ -72,11 +82,26 @@ func (r reading) object(err error) (string, *fieldtype.Schema, error) {
 	}
 }
 
+// TraceField returns the field in which the format has each message's trace id, or "".
+func (d *Decoder) TraceField() string {
+	if d.value.format == OTLP {
+		return otlpjson.TraceField
+	}
+	return ""
+}
+
 // readText reads a value that names no schema, though it may bring its own.
 func (d *Decoder) readText(value string) (reading, error) {
 	if d.value.format == Text {
 		text, err := textDocument(value)
 		return reading{text: text, origin: rendered}, err
+	}
+	if d.value.format == OTLP {
+		lines, err := otlpjson.Lines(value)
+		if err != nil {
+			err = fmt.Errorf(`the value is not the logs that sourceConfig.valueFormat "otlp" needs: %w`, err)
+		}
+		return reading{text: lines, origin: sent}, err
 	}
 	if wrapped, ok := d.wrappers.Open(value); ok {
 		return readPayload(wrapped)
@@ -122,7 +147,7 @@ func (d *Decoder) readLocal(ctx context.Context, p *part, data []byte, f frame, 
 
 func textDocument(line string) (string, error) {
 	if !utf8.ValidString(line) {
-		return "", errors.New(`the value is not valid UTF-8, which sourceConfig.valueFormat "text" needs`)
+		return "", fmt.Errorf("the value is %w; %s", jsonscan.ErrNotUTF8, recodingHint)
 	}
 	line = strings.TrimPrefix(line, "\ufeff")
 	line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")

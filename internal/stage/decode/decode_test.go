@@ -158,6 +158,8 @@ func TestHint(t *testing.T) {
 		string(record(t, "order")):                          "valueSchemaFile",
 		"plain words\n":                                     `sourceConfig.valueFormat to "text"`,
 		"[INFO] \x1b[32mstarted":                            `"text"`,
+		"{\"n\":\"caf\xe9\"}":                               "sourceConfig.charset",
+		"\x1f\x8b\x08\x00":                                  "sourceConfig.valueCompression",
 		"Obj\x01\x04":                                       "Avro file",
 		"\ufeff {\"cut\":":                                  "",
 		`[{"cut":`:                                          "",

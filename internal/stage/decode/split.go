@@ -70,7 +70,7 @@ func filledLines(text string) iter.Seq[string] {
 
 // Message is Value for one of the messages that Split returned.
 func (d *Decoder) Message(text string) (string, *fieldtype.Schema, error) {
-	if !connectjson.MayWrap(bytesOf(text)) {
+	if !d.readsJSON || !connectjson.MayWrap(bytesOf(text)) {
 		return text, nil, nil
 	}
 	r, err := d.readText(text)

@@ -70,6 +70,9 @@ func New(opts Options) (*Router, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := opts.Config.Trace.addField(opts.Decoder.TraceField()); err != nil {
+		return nil, err
+	}
 	r := &Router{opts: opts, targets: targets, hides: opts.Filters.Hides(), log: observe.Fold(opts.Logger)}
 	if opts.Indexer != nil {
 		r.indexer = transform.NewKafkaToElasticTransform("", opts.Indexer)
@@ -145,19 +148,29 @@ func (w *routing) fail(cause *pipeline.Cause) {
 }
 
 func (w *routing) run(ctx context.Context) *pipeline.Cause {
-	tombstone := w.opts.Decoder.IsTombstone(w.record.Value)
+	value, err := w.opts.Decoder.Unpack(w.record.Topic, w.record.Value, w.record.Headers, w.opts.MaxMessageBytes)
+	if errors.Is(err, decode.ErrTooLarge) {
+		return &pipeline.Cause{
+			Stage:  pipeline.StageDecode,
+			Reason: fmt.Sprintf("the message is larger than %d bytes", w.opts.MaxMessageBytes),
+			Remedy: "raise sinkConfig.bulk.maxMessageBytes, then run kebridge replay",
+		}
+	} else if err != nil {
+		return undecoded(err)
+	}
+	tombstone := w.opts.Decoder.IsTombstone(value)
 	if tombstone {
 		if w.record.MarkTombstone(); !w.opts.Config.deletesOnTombstone() || w.deleteEvents.precede(w.record) {
 			return nil
 		}
 	}
-	text, cause := w.decode(ctx, tombstone)
+	text, cause := w.decode(ctx, value, tombstone)
 	if cause != nil {
 		return cause
 	}
 	if !tombstone {
 		if err := w.setBody(text); err != nil {
-			return w.runSeveral(ctx, text, err)
+			return w.runSeveral(ctx, value, text, err)
 		}
 	}
 	return w.runMessage(ctx)
@@ -210,15 +223,8 @@ func (w *routing) filter(ctx context.Context, in *filter.Input, watcher filter.W
 }
 
 // decode sets the key and the schema, and returns the value's text, unchecked.
-func (w *routing) decode(ctx context.Context, tombstone bool) (text string, cause *pipeline.Cause) {
+func (w *routing) decode(ctx context.Context, value []byte, tombstone bool) (text string, cause *pipeline.Cause) {
 	record, decoder := w.record, w.opts.Decoder
-	if limit := w.opts.MaxMessageBytes; len(record.Value) > limit {
-		return "", &pipeline.Cause{
-			Stage:  pipeline.StageDecode,
-			Reason: fmt.Sprintf("the message is larger than %d bytes", limit),
-			Remedy: "raise sinkConfig.bulk.maxMessageBytes, then run kebridge replay",
-		}
-	}
 	key, err := decoder.Key(ctx, record.Position.Topic, record.Key, record.Headers)
 	if err != nil {
 		return "", undecoded(err)
@@ -226,7 +232,7 @@ func (w *routing) decode(ctx context.Context, tombstone bool) (text string, caus
 	if w.msg.Key = key; tombstone {
 		return "", nil
 	}
-	if text, w.schema, err = decoder.Value(ctx, record.Position.Topic, record.Value, record.Headers); err != nil {
+	if text, w.schema, err = decoder.Value(ctx, record.Position.Topic, value, record.Headers); err != nil {
 		return "", undecoded(err)
 	}
 	return text, nil

@@ -31,12 +31,12 @@ const (
 // of all messages come first, then the second ones, so that no id depends on what became of another message.
 func (w *routing) ordinal(earlier int32) int32 { return earlier*w.parts + int32(w.msg.Part) }
 
-// runSeveral routes a text that is not one object, for the reason given.
-func (w *routing) runSeveral(ctx context.Context, text string, reason error) *pipeline.Cause {
+// runSeveral routes a value whose text is not one object, for the reason given.
+func (w *routing) runSeveral(ctx context.Context, value []byte, text string, reason error) *pipeline.Cause {
 	messages, several, err := decode.Split(text)
 	switch {
 	case !several:
-		return notObject(reason, w.opts.Decoder.Hint(w.record.Value, w.record.Headers))
+		return notObject(reason, w.opts.Decoder.Hint(value, w.record.Headers))
 	case err != nil:
 		return &pipeline.Cause{Stage: pipeline.StageDecode, Reason: err.Error(), Remedy: smallerBatches}
 	case len(messages) > 1 && w.indexer == nil && w.opts.Config.deletesOnTombstone():

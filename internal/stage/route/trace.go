@@ -52,6 +52,16 @@ func (r *traceRule) UnmarshalJSON(data []byte) error {
 	return problems.Err()
 }
 
+// addField also traces by a field at the top, unless its name is empty.
+func (r *traceRule) addField(name string) error {
+	if name == "" {
+		return nil
+	}
+	value, err := expression.CompileValue("$." + name)
+	r.Fields = append(slices.Clip(r.Fields), traceField{value})
+	return err
+}
+
 // traceField is written as order.id or as $.order.id.
 type traceField struct{ *expression.Value }
 
