@@ -103,6 +103,7 @@ type bulkConfig struct {
 	BufferBytes       int           `json:"bufferBytes"`
 	MaxMessageBytes   int           `json:"maxMessageBytes"`
 	MaxDocumentValues int           `json:"maxDocumentValues"`
+	Linger            conf.Duration `json:"linger"`
 	DrainTimeout      conf.Duration `json:"drainTimeout"`
 }
 
@@ -116,6 +117,7 @@ func defaults() sections {
 		OnReject: onRejectRescue,
 		Bulk: bulkConfig{
 			MaxBytes: 768 << 10, Concurrency: 8, BufferBytes: 8 << 20, MaxMessageBytes: 16 << 20, MaxDocumentValues: 500_000,
+			Linger: conf.Duration(200 * time.Millisecond),
 			// With the last commit, a stop then fits in the ten seconds that Docker allows.
 			DrainTimeout: conf.Duration(7 * time.Second),
 		},

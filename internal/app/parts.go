@@ -26,7 +26,7 @@ func (a *App) assemble(source flow.Source) (flow.Options, func(), error) {
 	opts := flow.Options{
 		Source: source, Transformer: router, Observer: a.observer,
 		BufferBytes: config.Bulk.BufferBytes, RequestBytes: config.Bulk.MaxBytes, Concurrency: config.Bulk.Concurrency,
-		DrainTimeout: time.Duration(config.Bulk.DrainTimeout), StuckAfter: time.Duration(config.DeadLetter.StuckAfter),
+		Linger: time.Duration(config.Bulk.Linger), DrainTimeout: time.Duration(config.Bulk.DrainTimeout), StuckAfter: time.Duration(config.DeadLetter.StuckAfter),
 	}
 	for _, skipped := range config.DeadLetter.Skip {
 		opts.Skip = append(opts.Skip, transform.Position(skipped))
@@ -41,6 +41,7 @@ func (a *App) assemble(source flow.Source) (flow.Options, func(), error) {
 		if err != nil {
 			return flow.Options{}, nil, err
 		}
+		opts.Charge = sink.Charge
 		opts.Sink, opts.DeadLetters = sink, sink.DeadLetters(a.config.deadLetterIndex(), a.config.group())
 		closers = append(closers, sink.Close)
 	}

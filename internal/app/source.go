@@ -13,7 +13,8 @@ func (a *App) newKafkaSource() *kafka.Source {
 	source := &a.config.file.Source
 	opts := kafka.Options{
 		Config: source.kafkaConfig, Indexer: indexerName(a.opts.Indexer),
-		DrainTimeout: time.Duration(a.config.file.Sink.Bulk.DrainTimeout), Exclude: a.ownTopics(), Observer: a.observer,
+		DrainTimeout: time.Duration(a.config.file.Sink.Bulk.DrainTimeout), Linger: time.Duration(a.config.file.Sink.Bulk.Linger),
+		Exclude: a.ownTopics(), Observer: a.observer,
 		Events: events.Options{
 			Config: source.LoggingEvents, Properties: source.Properties, Registry: source.SchemaRegistry,
 			Unreported: []string{string(source.StatusTopic)}, Logger: a.opts.Logger,

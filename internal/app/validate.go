@@ -124,6 +124,9 @@ func (c *Config) validateDeadLetter(indices []transform.Index) error {
 	return problems.Err()
 }
 
+// maxLinger keeps a message that lingers from looking like one that is stuck.
+const maxLinger = 5 * time.Second
+
 func (b bulkConfig) validate() error {
 	var problems conf.Problems
 	for _, limit := range []struct {
@@ -139,6 +142,9 @@ func (b bulkConfig) validate() error {
 		if limit.value < limit.least || limit.value > limit.most {
 			problems.Add(limit.name, "must be from %d to %d, not %d", limit.least, limit.most, limit.value)
 		}
+	}
+	if linger := time.Duration(b.Linger); linger > maxLinger {
+		problems.Add("linger", "must be at most %s, not %s; a plain number means milliseconds", maxLinger, linger)
 	}
 	return problems.Err()
 }

@@ -13,9 +13,14 @@ type batch struct {
 	prev, next *batch
 	records    []Record
 	items      []Item
-	bytes      int
-	read       time.Time
-	// unfinished counts records, plus one while a worker holds the batch.
+	// transformed counts the records that a worker is done with, and spare is the room in items after theirs.
+	transformed int
+	spare       []Item
+	bytes       int
+	read        time.Time
+	// behind is set once one of its items has had to wait for a lane in trouble.
+	behind bool
+	// unfinished counts records, plus one until all are transformed.
 	unfinished int
 }
 
@@ -25,6 +30,9 @@ func batchFrom(pool *sync.Pool) *batch {
 	}
 	return &batch{pool: pool}
 }
+
+// isUntouched reports whether no worker has begun on the batch.
+func (b *batch) isUntouched() bool { return len(b.items) == 0 }
 
 func (b *batch) free() {
 	clear(b.records)

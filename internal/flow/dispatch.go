@@ -4,24 +4,21 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-// dispatcher queues items for one Sink. A write starts as soon as a sender is free, with whatever
-// is ready, so batches grow only while all senders are busy. All but write run under the pipeline's lock.
+// dispatcher gathers items into writes for one Sink. The lanes of healthy indices share their writes,
+// and a lane in trouble has its own. All but send run under the pipeline's lock.
 type dispatcher struct {
 	pipeline *Pipeline
 	sink     Sink
-	window   window
-	busy     int
-	// again goes out ahead of ready, since it holds the oldest offsets.
-	again, ready queue
-	// parked holds the items that wait for a retry, by their number of failures.
-	parked [backoff.Steps + 1][]*Item
-	chains map[documentKey]*chain
+	lanes    map[string]*lane
+	// latest is the lane of the last item, and queued has the lanes with items to send, in turn.
+	latest *lane
+	queued []*lane
+	// sharedWrites and apartWrites count the writes in flight.
+	sharedWrites, apartWrites int
+	chains                    map[documentKey]*chain
 	// blockedSince is keyed by index.
 	blockedSince map[string]period
 }
@@ -34,17 +31,37 @@ type chain struct {
 	waiting []*Item
 }
 
+// write is one call of the Sink.
+type write struct {
+	items []*Item
+	// parts says which of the items are which lane's.
+	parts []part
+	// charged is what the Sink's work on the items takes from the budget.
+	charged               int
+	apart, slow, returned bool
+}
+
+type part struct {
+	lane *lane
+	end  int
+}
+
 func newDispatcher(p *Pipeline, sink Sink) *dispatcher {
 	return &dispatcher{
 		pipeline:     p,
 		sink:         observedSink{sink, p.opts.Observer},
-		window:       newWindow(p.opts.RequestBytes, p.opts.Concurrency),
+		lanes:        make(map[string]*lane),
 		chains:       make(map[documentKey]*chain),
 		blockedSince: make(map[string]period),
 	}
 }
 
 func (d *dispatcher) add(it *Item) {
+	l := d.laneOf(it)
+	if l.items++; l.failing {
+		it.stream().fallBehind(it, l)
+	}
+	it.bytes = it.size()
 	if it.Ordered && it.Failure == nil {
 		key := documentKey{it.Index, it.ID}
 		if it.chain = d.chains[key]; it.chain != nil {
@@ -54,52 +71,119 @@ func (d *dispatcher) add(it *Item) {
 		it.chain = &chain{key: key}
 		d.chains[key] = it.chain
 	}
-	d.ready.push(it)
+	l.ready.push(it)
+	d.queue(l)
 }
 
 // advance lets the next write to an id go, now that those before it are finished.
-func (d *dispatcher) advance(c *chain) {
+func (d *dispatcher) advance(l *lane, c *chain) {
 	switch {
 	case c == nil:
 	case len(c.waiting) == 0:
 		delete(d.chains, c.key)
 	default:
-		d.again.push(c.waiting[0])
+		l.again.push(c.waiting[0])
 		c.waiting = c.waiting[1:]
+		d.queue(l)
 	}
 }
 
+func (d *dispatcher) queue(l *lane) {
+	if !l.queued {
+		l.queued, d.queued = true, append(d.queued, l)
+	}
+}
+
+// startWrites starts every write that is due and has a sender.
 func (d *dispatcher) startWrites() {
-	for d.busy < d.window.senders && d.again.len()+d.ready.len() > 0 && d.pipeline.work.Err() == nil {
-		if items := d.take(); len(items) > 0 {
-			d.busy++
-			countInFlight(items, 1)
-			d.pipeline.workers.Go(func() { d.write(items) })
+	opts := &d.pipeline.opts
+	if len(d.queued) == 0 || d.pipeline.work.Err() != nil {
+		return
+	}
+	shares := func(l *lane) bool { return !l.apart && l.writes < opts.Concurrency }
+	for d.sharedWrites < opts.Concurrency && d.isDue(shares, opts.RequestBytes) {
+		d.start(d.take(shares, opts.RequestBytes))
+	}
+	for _, l := range slices.Clone(d.queued) {
+		only := func(other *lane) bool { return other == l }
+		for l.apart && d.hasSender(l) && d.isDue(only, l.window.bytes) {
+			d.start(d.take(only, l.window.bytes))
 		}
 	}
 }
 
-// take returns the items of the next write. Writes to one id are next to each other, and go
-// together only if those after a refused one can be applied again.
-func (d *dispatcher) take() []*Item {
-	items := make([]*Item, 0, min(d.again.len()+d.ready.len(), 4096))
-	for room := d.window.bytes; room > 0; {
-		it := d.again.pop()
+// isDue reports whether some lanes have a write to send now. A write that is not full waits for more
+// items until its oldest has lingered, and the pipeline is woken then.
+func (d *dispatcher) isDue(takes func(*lane) bool, fullBytes int) bool {
+	var (
+		bytes  int
+		oldest time.Time
+	)
+	for _, l := range d.queued {
+		if !takes(l) {
+			continue
+		}
+		if bytes += l.ready.bytes; l.again.len() > 0 || bytes >= fullBytes {
+			return true
+		}
+		if read := l.ready.peek().Record.batch.read; oldest.IsZero() || read.Before(oldest) {
+			oldest = read
+		}
+	}
+	return !oldest.IsZero() && !d.pipeline.lingers(oldest)
+}
+
+// take makes a write of some lanes' items. Those that keep some go to the back, so that a flood does not hold up the others.
+func (d *dispatcher) take(takes func(*lane) bool, room int) *write {
+	w := new(write)
+	for i := 0; i < len(d.queued) && room > 0; {
+		l := d.queued[i]
+		if !takes(l) {
+			i++
+			continue
+		}
+		before := len(w.items)
+		if room = d.takeFrom(l, w, room); len(w.items) > before {
+			w.parts, w.apart = append(w.parts, part{l, len(w.items)}), l.apart
+		}
+		d.queued = slices.Delete(d.queued, i, i+1)
+		if l.queued = false; l.again.len()+l.ready.len() > 0 {
+			d.queue(l)
+		}
+	}
+	return w
+}
+
+// takeFrom adds a lane's items to a write, and returns the room that is left. Writes to one id are next
+// to each other, and go together only if those after a refused one can be applied again.
+func (d *dispatcher) takeFrom(l *lane, w *write, room int) int {
+	w.items = slices.Grow(w.items, min(l.again.len()+l.ready.len(), 4096))
+	var charge func(*Item) int
+	for room > 0 {
+		it := l.again.pop()
 		if it == nil {
-			if it = d.ready.pop(); it == nil {
+			if it = l.ready.pop(); it == nil {
 				break
 			}
 		}
 		c := it.chain
 		if !it.stream().wants(it) {
 			it.stream().finishItem(it, outcomeAbandoned)
-			d.advance(c)
+			l.items--
+			d.advance(l, c)
 			continue
+		}
+		if chargeFor := d.pipeline.opts.Charge; chargeFor != nil && it.Failure == nil {
+			if charge == nil {
+				charge = chargeFor(it)
+			}
+			bytes := charge(it)
+			w.charged, room = w.charged+bytes, room-bytes
 		}
 		for needsDocument := false; ; {
 			needsDocument = needsDocument || it.Action == transform.ActionUpdate
 			it.Result = Result{}
-			items, room = append(items, it), room-it.size()
+			w.items, room = append(w.items, it), room-it.bytes
 			if c == nil || room <= 0 || len(c.waiting) == 0 || !it.repeatable() {
 				break
 			}
@@ -109,140 +193,52 @@ func (d *dispatcher) take() []*Item {
 			c.waiting = c.waiting[1:]
 		}
 	}
-	return items
+	return room
 }
 
-func (d *dispatcher) write(items []*Item) {
-	p := d.pipeline
-	d.sink.Write(p.work, items)
-	refused := 0
-	for _, it := range items {
-		if it.Result.Verdict == pipeline.Pressure {
-			refused++
+func (d *dispatcher) start(w *write) {
+	if len(w.items) == 0 {
+		return
+	}
+	d.count(w, 1)
+	d.pipeline.budget.used += w.charged
+	countInFlight(w.items, 1)
+	d.pipeline.workers.Go(func() { d.send(w) })
+}
+
+// count notes that a write takes a sender, with 1, or gives it back, with -1.
+func (d *dispatcher) count(w *write, change int) {
+	if w.apart {
+		d.apartWrites += change
+	} else {
+		d.sharedWrites += change
+	}
+	// A slow write of several lanes is no single one's to wait for.
+	if !w.slow || len(w.parts) == 1 {
+		for _, part := range w.parts {
+			part.lane.writes += change
 		}
 	}
+}
+
+func (d *dispatcher) send(w *write) {
+	p := d.pipeline
+	watchdog := time.AfterFunc(slowAfter, func() { d.noteSlow(w) })
+	d.sink.Write(p.work, w.items)
+	watchdog.Stop()
 
 	p.mu.Lock()
 	defer p.unlock()
-	if p.work.Err() != nil {
+	if w.returned = true; p.work.Err() != nil {
 		return // cut short by a stop, which says nothing about the items
 	}
-	countInFlight(items, -1)
-	rest := d.window.adjust(refused, len(items))
+	d.count(w, -1)
+	p.budget.used -= w.charged
+	countInFlight(w.items, -1)
 	p.stats.Moved = time.Now()
-	d.conclude(items, p.stats.Moved)
-	if rest > 0 {
-		p.unlock()
-		_ = backoff.Wait(p.work, rest) // keeping the sender busy is what spares the engine
-		p.mu.Lock()
+	start := 0
+	for _, part := range w.parts {
+		d.adapt(part.lane, w.items[start:part.end], w.slow)
+		start = part.end
 	}
-	d.busy--
-}
-
-// conclude acts on the results of a write.
-func (d *dispatcher) conclude(items []*Item, now time.Time) {
-	for len(items) > 0 {
-		c, length := items[0].chain, 1
-		for c != nil && length < len(items) && items[length].chain == c {
-			length++
-		}
-		run := items[:length]
-		items = items[length:]
-		for len(run) > 0 && d.finish(run[0], now) {
-			run = run[1:]
-		}
-		if len(run) == 0 {
-			d.advance(c)
-			continue
-		}
-		// What followed the refused write to an id is repeated after it, whatever its own result.
-		if len(run) > 1 {
-			c.waiting = slices.Concat(run[1:], c.waiting)
-		}
-		d.retry(run[0])
-	}
-}
-
-// finish ends an item, or passes it on as a dead letter. It returns false if the item must be sent again.
-func (d *dispatcher) finish(it *Item, now time.Time) bool {
-	p := d.pipeline
-	if it.Failure != nil && it.Result.Verdict == pipeline.Rejected {
-		it.Result.Verdict = pipeline.Blocked // a dead letter has nowhere else to go
-	}
-	if verdict := it.Result.Verdict; verdict == pipeline.Pressure || verdict == pipeline.Blocked {
-		d.noteWait(it, now)
-	}
-	switch it.Result.Verdict {
-	case pipeline.Stored, pipeline.Rescued:
-		d.noteProgress(it, now)
-		it.stream().countInexact(it)
-		it.stream().finishItem(it, it.storedAs())
-	case pipeline.Rejected:
-		p.reject(it)
-	default:
-		return false
-	}
-	return true
-}
-
-func (it *Item) storedAs() Outcome {
-	switch {
-	case it.Failure != nil:
-		return OutcomeDeadLettered
-	case it.Result.Verdict == pipeline.Rescued:
-		return OutcomeRescued
-	default:
-		return OutcomeStored
-	}
-}
-
-func (d *dispatcher) retry(it *Item) {
-	if it.Result.Verdict == pipeline.Resend {
-		d.again.push(it)
-		return
-	}
-	// Items that have failed equally often share a timer, and so a request.
-	step := min(it.wait.failures, backoff.Steps)
-	if d.parked[step] = append(d.parked[step], it); len(d.parked[step]) > 1 {
-		return
-	}
-	time.AfterFunc(backoff.Delay(step), func() {
-		d.pipeline.mu.Lock()
-		defer d.pipeline.unlock()
-		for _, it := range d.parked[step] {
-			d.again.push(it)
-		}
-		d.parked[step] = nil
-	})
-}
-
-// maxCopiedBytes bounds the copies of a record in its dead letters, which would otherwise grow with the square of its size.
-const maxCopiedBytes = 16 << 20
-
-// reject turns an item into a dead letter, or stops the pipeline if there is no place for those.
-func (p *Pipeline) reject(it *Item) {
-	s, position, cause := it.stream(), it.Record.Position, it.cause()
-	if p.opts.DeadLetters == nil {
-		if p.halted == nil && s.wants(it) {
-			p.halted = &pipeline.HaltError{Position: position, Index: it.Index, Cause: cause}
-			p.halt(p.halted)
-		}
-		s.barrier = min(s.barrier, position.Offset)
-		s.finishItem(it, outcomeAbandoned)
-		return
-	}
-	if s.stalled == it {
-		s.stalled = nil
-	}
-	it.Failure, it.Memo, it.chain, it.wait = cause, nil, nil, nil
-	it.Brief = int(it.Record.letters)*it.Record.cost() >= maxCopiedBytes
-	it.Record.letters++
-	p.deadLetters.add(it)
-}
-
-func (it *Item) cause() *pipeline.Cause {
-	if it.Result.Cause == nil {
-		return &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "the sink did not accept it"}
-	}
-	return it.Result.Cause
 }

@@ -33,7 +33,7 @@ func (in *Intake) Open() *Stream {
 // Records are gathered, so the source calls Flush whenever it has nothing more at hand.
 func (in *Intake) Add(s *Stream, record Record) {
 	b := s.gathering
-	if b == nil {
+	if b == nil || int64(b.bytes) >= in.pipeline.budget.batchBytes.Load() {
 		b = in.batches.get()
 		b.stream, s.gathering = s, b
 		in.gathered = append(in.gathered, b)
@@ -55,7 +55,6 @@ func (in *Intake) Flush() {
 		return
 	}
 	p := in.pipeline
-	p.held.Add(int64(in.bytes))
 	for i, b := range in.gathered {
 		in.gathered[i] = in.batches.fit(b)
 	}
@@ -64,7 +63,7 @@ func (in *Intake) Flush() {
 		b.stream.gathering = nil
 		b.stream.accept(b)
 	}
-	p.mu.Unlock()
+	p.unlock()
 	clear(in.gathered)
 	in.gathered, in.bytes = in.gathered[:0], 0
 }
@@ -78,14 +77,7 @@ func (in *Intake) Advance(s *Stream, offset int64) {
 }
 
 // Full reports whether the records in hand have used up the budget.
-func (in *Intake) Full() bool {
-	return in.pipeline.held.Load() >= int64(in.pipeline.opts.BufferBytes)
-}
-
-// HalfEmpty reports whether at least half of the budget is free.
-func (in *Intake) HalfEmpty() bool {
-	return in.pipeline.held.Load() <= int64(in.pipeline.opts.BufferBytes/2)
-}
+func (in *Intake) Full() bool { return in.pipeline.budget.room.Load() <= 0 }
 
 // AwaitRoom blocks while Full is true. It returns false if ctx was done first.
 func (in *Intake) AwaitRoom(ctx context.Context) bool {
@@ -100,6 +92,7 @@ func (in *Intake) AwaitRoom(ctx context.Context) bool {
 func (in *Intake) Drain() {
 	in.Flush()
 	p := in.pipeline
+	defer p.hurry()()
 	p.await(p.draining, func() bool {
 		for s := range p.streams {
 			if s.first != nil {
@@ -113,6 +106,7 @@ func (in *Intake) Drain() {
 // DrainStream blocks until no record of s is in hand, ctx is done or the drain timeout of a stop has passed.
 func (in *Intake) DrainStream(ctx context.Context, s *Stream) {
 	in.Flush()
+	defer in.pipeline.hurry()()
 	in.await(ctx, s.ctx, func() bool { return s.first == nil })
 }
 

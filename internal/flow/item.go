@@ -55,6 +55,8 @@ type Item struct {
 
 	chain *chain
 	wait  *wait
+	// bytes is its size in a request.
+	bytes int
 }
 
 // Result is a verdict and, unless the item was stored, its cause.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
@@ -52,6 +51,11 @@ type Options struct {
 	// RequestBytes and Concurrency bound the size and number of concurrent writes.
 	RequestBytes int
 	Concurrency  int
+	// Linger, which may be zero, is how long a record waits for others to share its write.
+	Linger time.Duration
+	// Charge, which is optional, is given a write's first item for an index. It returns a function that tells how much
+	// memory the Sink takes to write to such an item's id, beyond the item's own. Both run under the pipeline's lock.
+	Charge func(first *Item) func(*Item) int
 	// DrainTimeout bounds the time spent on records in hand after a stop.
 	DrainTimeout time.Duration
 	// StuckAfter, if not zero, is how long items are Blocked before they become dead letters.
@@ -72,8 +76,6 @@ type Pipeline struct {
 	// work is the context of writes, which lasts longer for a source that awaits them.
 	draining, work context.Context
 	halt           context.CancelCauseFunc
-	// held is the cost of the records in hand, and of what was derived from them.
-	held atomic.Int64
 
 	// mu guards what follows, and the state of all streams, batches and dispatchers.
 	mu      sync.Mutex
@@ -83,11 +85,14 @@ type Pipeline struct {
 	working     map[*Stream]struct{}
 	documents   *dispatcher
 	deadLetters *dispatcher
-	// derived is the size of the bodies in hand that are not their record's own bytes.
-	// counted is how much of that is in held, which the source reads too often to have it changed for each item.
-	derived, counted int
-	stats            Stats
-	halted           error
+	budget      budget
+	// linger is what the source has left of Options.Linger, and wakes when the next write that lingers is due.
+	linger time.Duration
+	wakes  time.Time
+	// drainers counts those who wait for records to be settled.
+	drainers int
+	stats    Stats
+	halted   error
 	// deferred is what afterUnlock was given.
 	deferred []func()
 }
@@ -95,6 +100,8 @@ type Pipeline struct {
 // New returns a Pipeline that can be run once.
 func New(opts Options) *Pipeline {
 	p := &Pipeline{opts: opts, streams: make(map[*Stream]struct{}), working: make(map[*Stream]struct{})}
+	p.budget.limit, p.linger = opts.BufferBytes, opts.Linger
+	p.publishBudget()
 	p.documents = newDispatcher(p, opts.Sink)
 	p.deadLetters = newDispatcher(p, opts.DeadLetters)
 	return p
@@ -194,10 +201,10 @@ func (p *Pipeline) await(ctx context.Context, condition func() bool) bool {
 
 // unlock starts the writes that are due, wakes whoever awaits a change, and releases the lock.
 func (p *Pipeline) unlock() {
+	p.publishBudget()
 	p.documents.startWrites()
 	p.deadLetters.startWrites()
-	p.held.Add(int64(p.derived - p.counted))
-	p.counted = p.derived
+	p.publishBudget()
 	if p.changed != nil {
 		close(p.changed)
 		p.changed = nil
@@ -212,3 +219,12 @@ func (p *Pipeline) unlock() {
 
 // afterUnlock has unlock call do. It is for logging, which may block, and so is never done under the lock.
 func (p *Pipeline) afterUnlock(do func()) { p.deferred = append(p.deferred, do) }
+
+// after calls do under the lock, after a while.
+func (p *Pipeline) after(wait time.Duration, do func()) {
+	time.AfterFunc(wait, func() {
+		p.mu.Lock()
+		defer p.unlock()
+		do()
+	})
+}

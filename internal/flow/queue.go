@@ -4,6 +4,7 @@ package flow
 type queue struct {
 	items []*Item
 	head  int
+	bytes int
 }
 
 func (q *queue) len() int { return len(q.items) - q.head }
@@ -14,8 +15,10 @@ func (q *queue) push(it *Item) {
 		clear(q.items[kept:])
 		q.items, q.head = q.items[:kept], 0
 	}
-	q.items = append(q.items, it)
+	q.items, q.bytes = append(q.items, it), q.bytes+it.bytes
 }
+
+func (q *queue) peek() *Item { return q.items[q.head] }
 
 // pop returns nil if the queue is empty.
 func (q *queue) pop() *Item {
@@ -24,6 +27,6 @@ func (q *queue) pop() *Item {
 	}
 	it := q.items[q.head]
 	q.items[q.head] = nil
-	q.head++
+	q.head, q.bytes = q.head+1, q.bytes-it.bytes
 	return it
 }

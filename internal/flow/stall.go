@@ -17,7 +17,41 @@ const quietPressure = time.Second
 func (s *Stream) Stall() (observe.Stall, bool) {
 	s.pipeline.mu.Lock()
 	defer s.pipeline.mu.Unlock()
-	return s.stall, s.stalled != nil
+	return s.waitsFor()
+}
+
+// waitsFor names the stream's own refusal if it has one, and else what it is queued behind.
+func (s *Stream) waitsFor() (stall observe.Stall, waits bool) {
+	if s.stalled != nil {
+		stall, stall.Paused = s.stall, s.paused
+		return stall, true
+	}
+	oldest := s.oldest()
+	switch {
+	case oldest.Since.IsZero():
+		return stall, false
+	case s.behind != nil && s.behind.failing && (s.paused || s.behindBytes > 0 || time.Since(oldest.Since) > slowAfter):
+		stall = s.behind.trouble
+	case s.paused && s.slowTransform:
+		stall = observe.Stall{Reason: "its transform is slow", Remedy: "check the indexer, and the schema registry"}
+	default:
+		return stall, false
+	}
+	stall.Position, stall.Since, stall.Paused = oldest.Position, oldest.Since, s.paused
+	return stall, true
+}
+
+// stall describes an item that was refused.
+func (it *Item) stall() observe.Stall {
+	cause := it.cause()
+	stall := observe.Stall{
+		Position: it.Record.Position, Index: it.Index, Blocked: it.Result.Verdict == pipeline.Blocked,
+		Reason: cause.Reason, Remedy: cause.Remedy, Since: it.wait.since,
+	}
+	if it.Failure != nil {
+		stall.Reason = "its dead letter cannot be written: " + stall.Reason
+	}
+	return stall
 }
 
 func (s *Stream) clearStall(it *Item) {
@@ -44,11 +78,8 @@ func (d *dispatcher) noteWait(it *Item, now time.Time) {
 		it.wait = &wait{since: now}
 	}
 	it.wait.failures++
-	stall := observe.Stall{Position: it.Record.Position, Index: it.Index, Reason: cause.Reason, Remedy: cause.Remedy, Since: it.wait.since}
-	if it.Failure != nil {
-		stall.Reason = "its dead letter cannot be written: " + stall.Reason
-	}
-	if stall.Blocked = it.Result.Verdict == pipeline.Blocked; stall.Blocked {
+	stall := it.stall()
+	if stall.Blocked {
 		if limit := p.opts.StuckAfter; limit > 0 && it.Failure == nil && now.Sub(d.blockedFrom(it, now)) >= limit {
 			stuck := *cause
 			stuck.Reason = fmt.Sprintf("stuck for more than %s: %s", limit, cause.Reason)

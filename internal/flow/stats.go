@@ -22,10 +22,10 @@ func (p *Pipeline) Stats() Stats {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	stats := p.stats
-	stats.BufferedBytes = p.held.Load()
+	stats.BufferedBytes = int64(p.budget.used)
 	for s := range p.streams {
-		if s.stalled != nil {
-			stats.Stalls = append(stats.Stalls, s.stall)
+		if stall, waits := s.waitsFor(); waits {
+			stats.Stalls = append(stats.Stalls, stall)
 		}
 		if oldest := s.oldest(); oldest.Before(stats.Oldest) {
 			stats.Oldest = oldest

@@ -28,7 +28,7 @@ type Stream struct {
 
 	// first and last hold the list of batches with unfinished records, in the order read.
 	first, last *batch
-	// untransformed is the first batch in that list that no worker has taken.
+	// untransformed is the first batch in that list that is not transformed to its end.
 	untransformed *batch
 	hasWorker     bool
 	// transforming is the start of the worker's run of records, and transformingAt the offset that it has reached.
@@ -40,9 +40,19 @@ type Stream struct {
 	barrier int64
 	// inFlight counts the items that a sink is writing.
 	inFlight int
-	stall    observe.Stall
-	stalled  *Item
-	inexact  map[InexactIn]int64
+	// bytes is the stream's part of the budget, and derived its part of the derived bodies.
+	bytes, derived int
+	// behindBytes counts its batches that are behind, and behind is the last lane that one waited for.
+	behindBytes int
+	behind      *lane
+	// slowTransform is set if the stream was paused for its Transformer, until that is quick again.
+	slowTransform bool
+	// A paused stream is resumed when it is down to resumeBytes.
+	paused      bool
+	resumeBytes int
+	stall       observe.Stall
+	stalled     *Item
+	inexact     map[InexactIn]int64
 	// reported is the time of the last write whose refusal was logged.
 	reported time.Time
 }
@@ -86,6 +96,7 @@ func (s *Stream) Stop() (writing bool) {
 	s.pipeline.mu.Lock()
 	defer s.pipeline.unlock()
 	s.cancel()
+	s.startWorker()
 	return s.inFlight > 0
 }
 
@@ -95,6 +106,7 @@ func (s *Stream) Close() {
 	defer s.pipeline.unlock()
 	s.barrier = s.settled()
 	s.cancel()
+	s.startWorker()
 	delete(s.pipeline.streams, s)
 }
 
@@ -122,10 +134,8 @@ func (s *Stream) accept(b *batch) {
 	if s.untransformed == nil {
 		s.untransformed = b
 	}
-	if !s.hasWorker && s.pipeline.work.Err() == nil {
-		s.hasWorker, s.pipeline.working[s] = true, struct{}{}
-		s.pipeline.workers.Go(s.transformBatches)
-	}
+	s.charge(b.bytes)
+	s.startWorker()
 }
 
 // finishItem ends an item, and its record with the last one.
@@ -135,12 +145,13 @@ func (s *Stream) finishItem(it *Item, outcome Outcome) {
 		s.stalled = nil
 	}
 	p.stats.Documents.add(outcome)
-	p.derived -= it.derivedBytes()
+	s.chargeDerived(-it.derivedBytes())
 	it.Body, it.Memo = "", nil
 	record.outcome = max(record.outcome, outcome)
 	if record.unfinished--; record.unfinished == 0 {
 		s.finishRecord(record)
 	}
+	s.startWorker()
 }
 
 func (s *Stream) finishRecord(record *Record) {
@@ -169,6 +180,8 @@ func (s *Stream) release(b *batch) {
 	} else {
 		s.last = b.prev
 	}
-	s.pipeline.held.Add(-int64(b.bytes))
+	if s.charge(-b.bytes); b.behind {
+		s.behindBytes -= b.bytes
+	}
 	b.free()
 }

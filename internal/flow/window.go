@@ -33,3 +33,5 @@ func (w *window) adjust(refused, sent int) int {
 	}
 	return w.failures
 }
+
+func (w *window) isOpen() bool { return w.bytes == w.maxBytes && w.senders == w.maxSenders }

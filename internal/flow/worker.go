@@ -17,67 +17,72 @@ const (
 	handOverBytes = 1 << 20
 )
 
-// transformBatches is the stream's worker. It runs for as long as there are batches.
-func (s *Stream) transformBatches() {
-	for {
-		s.pipeline.mu.Lock()
-		b := s.untransformed
-		if b == nil {
-			s.hasWorker = false
-			delete(s.pipeline.working, s)
-			s.pipeline.mu.Unlock()
-			return
-		}
-		s.untransformed = b.next
-		s.pipeline.mu.Unlock()
-		s.transformBatch(b)
+// startWorker starts the stream's worker if it has something to do.
+func (s *Stream) startWorker() {
+	if p := s.pipeline; !s.hasWorker && s.untransformed != nil && s.allowance() > 0 && p.work.Err() == nil {
+		s.hasWorker, p.working[s] = true, struct{}{}
+		p.workers.Go(s.transformBatches)
 	}
 }
 
-func (s *Stream) transformBatch(b *batch) {
+// transformBatches is the stream's worker. It runs for as long as there are batches, and room for their items.
+func (s *Stream) transformBatches() {
 	p := s.pipeline
-	b.items = slices.Grow(b.items, len(b.records))[:len(b.records)]
-	items, records := b.items[:0], b.records
-	for len(records) > 0 {
-		var wanted bool
-		p.await(s.ctx, func() bool {
-			wanted = records[0].Offset <= s.barrier
-			if p.derived >= p.opts.BufferBytes/2 {
-				return false
-			}
-			s.transforming = observe.Held{Position: records[0].Position, Since: time.Now()}
-			return true
-		})
-		done, bytes := 0, 0
-		for start := time.Now(); wanted && done < len(records) && bytes < handOverBytes && !overdue(start, done); done++ {
-			from := len(items)
-			if items, wanted = s.transformRecord(items, &records[done]); !wanted {
-				break
-			}
-			for i := from; i < len(items); i++ {
-				bytes += items[i].size()
-			}
-		}
-
+	for {
 		p.mu.Lock()
-		if done > 0 && len(items) == 0 {
-			p.stats.Moved = s.transforming.Since
+		b, allowance := s.untransformed, s.allowance()
+		if b == nil || allowance == 0 {
+			s.hasWorker = false
+			delete(p.working, s)
+			p.mu.Unlock()
+			return
 		}
-		s.transforming = observe.Held{}
-		s.handOver(records[:done], items)
-		// Handed-over items are others' now, so later appends must not copy them.
-		items, records = items[len(items):], records[done:]
-		if !wanted {
-			for i := range records {
-				records[i].outcome = outcomeAbandoned
-				s.finishRecord(&records[i])
-			}
-			records = nil
+		if b.isUntouched() {
+			b.items = slices.Grow(b.items, len(b.records))[:len(b.records)]
+			b.spare = b.items[:0]
 		}
-		if len(records) == 0 {
-			s.release(b)
+		first, start := &b.records[b.transformed], time.Now()
+		wanted := first.Offset <= s.barrier
+		s.transforming = observe.Held{Position: first.Position, Since: start}
+		p.mu.Unlock()
+		s.transformPart(b, start, allowance, wanted)
+	}
+}
+
+// transformPart transforms a batch's next records, and hands their items over.
+func (s *Stream) transformPart(b *batch, start time.Time, allowance int, wanted bool) {
+	p, items, records := s.pipeline, b.spare, b.records[b.transformed:]
+	done, bytes := 0, 0
+	for ; wanted && done < len(records) && bytes < allowance && !overdue(start, done); done++ {
+		from := len(items)
+		if items, wanted = s.transformRecord(items, &records[done]); !wanted {
+			break
 		}
-		p.unlock()
+		for i := from; i < len(items); i++ {
+			bytes += items[i].size()
+		}
+	}
+
+	p.mu.Lock()
+	defer p.unlock()
+	if done > 0 && len(items) == 0 {
+		p.stats.Moved = s.transforming.Since
+	}
+	// At a quick pace, a whole budget takes no longer than slowAfter.
+	if s.slowTransform && time.Since(start) < slowAfter*time.Duration(b.bytes/len(b.records)*done)/time.Duration(p.budget.limit) {
+		s.slowTransform = false
+	}
+	s.transforming = observe.Held{}
+	s.handOver(records[:done], items)
+	// Handed-over items are others' now, so later appends must not copy them.
+	b.spare, b.transformed = items[len(items):], b.transformed+done
+	for ; !wanted && b.transformed < len(b.records); b.transformed++ {
+		b.records[b.transformed].outcome = outcomeAbandoned
+		s.finishRecord(&b.records[b.transformed])
+	}
+	if b.transformed == len(b.records) {
+		s.untransformed = b.next
+		s.release(b)
 	}
 }
 
@@ -153,5 +158,5 @@ func (s *Stream) handOver(records []Record, items []Item) {
 		}
 		items = items[count:]
 	}
-	p.derived += derived
+	s.chargeDerived(derived)
 }

@@ -46,9 +46,11 @@ type Stall struct {
 	Index string
 	// Blocked is set when the wait needs an operator.
 	Blocked bool
-	Reason  string
-	Remedy  string
-	Since   time.Time
+	// Paused is set while the stream is not read, so that the others can move.
+	Paused bool
+	Reason string
+	Remedy string
+	Since  time.Time
 }
 
 func (s Stall) place() string {

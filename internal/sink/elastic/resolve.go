@@ -53,6 +53,7 @@ type run struct {
 // resolve replaces the items that depend on what is stored by drafts. The pipeline has no other write to their ids in flight.
 func (s *Sink) resolve(ctx context.Context, t *target) *obstacle {
 	if !slices.ContainsFunc(t.items, func(it *flow.Item) bool { return t.view.needsOrder(it) && s.needsOf(it, &t.view).any() }) {
+		t.items = t.coalesce(t.items)
 		return nil
 	}
 	runs := s.runsOf(t)
@@ -90,7 +91,7 @@ func (s *Sink) resolve(ctx context.Context, t *target) *obstacle {
 		case r.needs.any():
 			s.resolveRun(t, r)
 		default:
-			t.items = append(t.items, r.items...)
+			t.items = append(t.items, t.coalesce(r.items)...)
 		}
 	}
 	return nil
@@ -201,7 +202,7 @@ func (s *Sink) fold(t *target, r *run) (draft *flow.Item, count int) {
 		// A document whose source cannot be read is left to the engine's update.
 		resolves := t.view.fences(it) && (!it.Action.Merges() || s.needsOf(it, &t.view).body && (body != "" || !exists))
 		missing := resolves && it.Action == transform.ActionUpdate && !exists
-		if count > 0 && (!resolves || missing || it.Pipeline != "" || !isOpen(r.items[count-1])) {
+		if count > 0 && (!resolves || missing || it.Pipeline != "" || t.view.ingests || !isOpen(r.items[count-1])) {
 			break
 		}
 		if missing {

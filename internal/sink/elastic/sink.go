@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
@@ -145,57 +144,27 @@ type target struct {
 	clearing clearing
 }
 
-// Write sends the items in one bulk request, unless the engine takes only smaller ones or they grow on the way.
+// Charge is the pipeline's Options.Charge. A rescue takes several times its document's memory, and a merge holds the stored document.
+func (s *Sink) Charge(first *flow.Item) func(*flow.Item) int {
+	const rescueFactor = 4
+	ix, factor := s.catalog.index(first.Index, first.Definition), 1
+	if ix.recent.checksFirst() {
+		factor = rescueFactor
+	}
+	storedBytes := int(cmp.Or(ix.storedBytes.Load(), guessedBytes))
+	return func(it *flow.Item) int {
+		size := len(it.Body)
+		if keepsColumns(it) || it.Action.Merges() && it.Fenced && it.Script == nil {
+			size = max(size, storedBytes)
+		}
+		return factor*size - len(it.Body)
+	}
+}
+
+// Write sends the items in one bulk request, unless the engine takes only smaller ones.
 func (s *Sink) Write(ctx context.Context, items []*flow.Item) {
 	targets := s.group(items)
 	s.catalog.noticeChanges(ctx, targets)
-	if !slices.ContainsFunc(targets, (*target).grows) {
-		s.send(ctx, targets, items)
-		return
-	}
-	for len(items) > 0 {
-		part := s.firstPart(items)
-		s.send(ctx, s.group(part), part)
-		items = items[len(part):]
-	}
-}
-
-// grows reports whether items take much more memory as they are sent than the pipeline has counted.
-func (t *target) grows() bool {
-	return t.index.recent.checksFirst() || slices.ContainsFunc(t.items, readsBody)
-}
-
-func readsBody(it *flow.Item) bool {
-	return keepsColumns(it) || it.Action.Merges() && it.Fenced && it.Script == nil
-}
-
-// firstPart returns as many items as may grow at a time: by a rescue, which takes several times
-// its document's memory, or by the stored document that they are merged into.
-func (s *Sink) firstPart(items []*flow.Item) []*flow.Item {
-	const partBytes, rescueFactor = 768 << 10, 4
-	var (
-		room                = int64(partBytes)
-		factor, storedBytes int64
-	)
-	for i, it := range items {
-		if i == 0 || it.Index != items[i-1].Index {
-			ix := s.catalog.index(it.Index, it.Definition)
-			if factor, storedBytes = 1, cmp.Or(ix.storedBytes.Load(), guessedBytes); ix.recent.checksFirst() {
-				factor = rescueFactor
-			}
-		}
-		size := int64(len(it.Body))
-		if readsBody(it) && (i == 0 || it.ID != items[i-1].ID) {
-			size = max(size, storedBytes)
-		}
-		if room -= factor * size; room <= 0 {
-			return items[:i+1]
-		}
-	}
-	return items
-}
-
-func (s *Sink) send(ctx context.Context, targets []*target, items []*flow.Item) {
 	request := s.bulk.newRequest(items)
 	for _, t := range targets {
 		if blocked := s.ready(ctx, t); blocked != nil {

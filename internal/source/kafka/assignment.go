@@ -35,7 +35,7 @@ func (s *session) rebalance(consumer *ck.Consumer, event ck.Event) error {
 		}
 		if !s.leaving.Load() {
 			s.seek()
-			s.setPaused(s.paused) // a pause outlives a revoke, and a new partition has none
+			s.tell(consumer.Resume, change.Partitions) // a pause outlives a revoke
 		}
 	case ck.RevokedPartitions:
 		if !s.leaving.Load() {
@@ -200,7 +200,9 @@ func (s *session) release(partitions []*partition, owned bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range partitions {
-		delete(s.partitions, p.ID)
+		if delete(s.partitions, p.ID); p.paused {
+			s.paused--
+		}
 	}
 	s.latest = nil
 	return answered
@@ -212,8 +214,8 @@ const lastAnswers = time.Minute
 // drain writes what is in hand until the drain timeout. It then starts no more requests, and waits for those in flight.
 // Both end well before the group would go on without this member.
 func (s *session) drain(partitions []*partition) {
-	timeout := min(s.opts.DrainTimeout, s.pollInterval()/2)
-	answering, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), min(timeout+lastAnswers, s.pollInterval()*3/4))
+	timeout := min(s.opts.DrainTimeout, s.pollInterval/2)
+	answering, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), min(timeout+lastAnswers, s.pollInterval*3/4))
 	defer cancel()
 	draining, cancel := context.WithTimeout(answering, timeout)
 	defer cancel()

@@ -180,7 +180,7 @@ func (p *partition) progress(terse bool) commit {
 	offset := p.stream.Settled()
 	p.countInexact()
 	note := p.note
-	if stall, waiting := p.stream.Stall(); waiting && (stall.Blocked || time.Since(stall.Since) >= stuckAfter) {
+	if stall, waiting := p.stream.Stall(); waiting && (stall.Blocked || time.Since(stall.Since) >= stuckAfter || stall.Paused && time.Since(stall.Since) >= stuckAfter/2) {
 		note.Stuck = commitnote.Stuck{
 			Offset: stall.Position.Offset, Index: stall.Index, Reason: stall.Reason, Remedy: stall.Remedy,
 			Since: stall.Since.UTC().Truncate(time.Second),

@@ -29,6 +29,8 @@ type partition struct {
 	lease  *lease.Lease
 	// cluster is the id of the cluster that the partition is read from.
 	cluster string
+	// paused belongs to the polling goroutine.
+	paused bool
 	// released is set once nothing more will be settled.
 	released atomic.Bool
 	// committed and cutter are the committer's own. cutter is nil for a partition without logging events.

@@ -92,6 +92,14 @@ func (s *session) moveTo(p *partition, offset int64, epoch int32) bool {
 	return true
 }
 
+// goBack has a paused partition read again from an offset, once it is resumed.
+func (s *session) goBack(p *partition, offset int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p.next, p.astray = offset, true
+	p.eras = slices.DeleteFunc(p.eras, func(e era) bool { return e.from >= offset })
+}
+
 // explainGap reports a jump in offsets, unless compaction or a transaction accounts for it.
 func (s *session) explainGap(p *partition, offset int64) {
 	if low, _, err := s.consumer.GetWatermarkOffsets(p.Topic, p.Partition); err == nil && low > p.next {
@@ -107,7 +115,7 @@ func (s *session) explainGap(p *partition, offset int64) {
 func (s *session) seek() {
 	var list []ck.TopicPartition
 	for _, p := range s.partitions {
-		if p.astray {
+		if p.astray && !p.paused {
 			list = append(list, p.at(p.next, p.epoch()))
 		}
 	}

@@ -19,8 +19,6 @@ import (
 const (
 	// pollMillis is how long a poll waits, and so how soon a stop is noticed. A record ends the wait at once.
 	pollMillis = 100
-	// holdOff is how long polling may just wait for room. A pause, which comes next, drops what was prefetched.
-	holdOff = time.Second
 	// busyPolls is how many records are read between two looks at the clock and the context.
 	busyPolls = 256
 	// surveyInterval is how often partitions are checked for progress that brought no record.
@@ -31,13 +29,14 @@ const (
 // the polling goroutine.
 type session struct {
 	*Source
-	consumer *broker.Consumer
-	admin    *ck.AdminClient
-	intake   *flow.Intake
-	ctx      context.Context
-	end      context.CancelCauseFunc
-	commits  chan chan error
-	renewals chan struct{}
+	consumer     *broker.Consumer
+	admin        *ck.AdminClient
+	intake       *flow.Intake
+	ctx          context.Context
+	end          context.CancelCauseFunc
+	commits      chan chan error
+	renewals     chan struct{}
+	pollInterval time.Duration
 	// committing keeps commits from overtaking each other. It guards terse, which is set once a note was too long for the brokers.
 	committing sync.Mutex
 	terse      bool
@@ -53,21 +52,26 @@ type session struct {
 	mu         sync.Mutex
 	partitions map[kafkaread.ID]*partition
 
-	latest   *partition
-	paused   bool
-	seekDue  bool
-	surveyed time.Time
+	latest *partition
+	// paused counts the partitions that are. pausedAt and resumedAt are when all were last looked at for that.
+	paused              int
+	pausedAt, resumedAt time.Time
+	seekDue             bool
+	surveyed            time.Time
 }
 
 func (s *Source) runSession(ctx context.Context, intake *flow.Intake, admin *ck.AdminClient) error {
 	config := s.opts.Config
-	consumer, err := broker.NewConsumer(config.Properties, config.groupDefaults(), config.groupOverrides(s.opts.Exclude), s.observer.Logger)
+	brokerWait := config.brokerWait(s.opts.Linger, len(s.atStart.Brokers))
+	intake.HasWaited(brokerWait)
+	consumer, err := broker.NewConsumer(config.Properties, config.groupDefaults(brokerWait), config.groupOverrides(s.opts.Exclude), s.observer.Logger)
 	if err != nil {
 		return err
 	}
 	ss := &session{
 		Source: s, consumer: consumer, admin: admin, intake: intake,
-		commits: make(chan chan error), renewals: make(chan struct{}, 1), partitions: make(map[kafkaread.ID]*partition),
+		pollInterval: time.Duration(config.Properties.Number("max.poll.interval.ms", 300_000)) * time.Millisecond,
+		commits:      make(chan chan error), renewals: make(chan struct{}, 1), partitions: make(map[kafkaread.ID]*partition),
 	}
 	ss.ctx, ss.end = context.WithCancelCause(ctx)
 	defer ss.end(nil)
@@ -124,8 +128,8 @@ func (s *session) poll() {
 		idle := !s.read()
 		if now := time.Now(); now.Sub(s.surveyed) >= surveyInterval && s.ctx.Err() == nil {
 			s.surveyed = now
-			s.observer.UpdateConsumer(func(state *observe.Consumer) { state.Polled, state.Paused = now, s.paused })
-			s.survey(idle && !s.paused)
+			s.observer.UpdateConsumer(func(state *observe.Consumer) { state.Polled, state.Paused = now, s.paused > 0 })
+			s.survey(idle)
 		}
 	}
 }
@@ -197,38 +201,5 @@ func (s *session) handle(event ck.Event) {
 		s.observer.Folded.Warn("waiting for permission", code.String(), "reason", denied.Reason, "remedy", denied.Remedy)
 	default:
 		s.observer.Folded.Warn("Kafka reports an error", code.String(), "reason", failure.Error())
-	}
-}
-
-// throttle holds back reading while the pipeline is full, without ever leaving the group for it.
-func (s *session) throttle() {
-	if s.paused {
-		if s.intake.HalfEmpty() {
-			s.setPaused(false)
-		}
-		return
-	}
-	if !s.intake.Full() {
-		return
-	}
-	wait, cancel := context.WithTimeout(s.ctx, min(holdOff, s.pollInterval()/3))
-	defer cancel()
-	if !s.intake.AwaitRoom(wait) && s.ctx.Err() == nil {
-		s.setPaused(true)
-	}
-}
-
-func (s *session) pollInterval() time.Duration {
-	return time.Duration(s.opts.Config.Properties.Number("max.poll.interval.ms", 300_000)) * time.Millisecond
-}
-
-func (s *session) setPaused(paused bool) {
-	s.paused = paused
-	apply := s.consumer.Resume
-	if paused {
-		apply = s.consumer.Pause
-	}
-	if err := apply(listOf(s.assigned())); err != nil {
-		s.end(fmt.Errorf("%w: cannot pause or resume: %w", errRejoin, err))
 	}
 }

@@ -27,6 +27,8 @@ type Options struct {
 	Indexer string
 	// DrainTimeout bounds the wait for records in hand when their partition is revoked.
 	DrainTimeout time.Duration
+	// Linger is how long a record may wait for others, in the broker and in the pipeline together.
+	Linger time.Duration
 	// Events are off in the zero value.
 	Events   events.Options
 	Observer *observe.Observer

@@ -27,7 +27,7 @@ func (s *session) survey(drained bool) {
 		if offset < 0 && p.flowing {
 			p.astray, s.seekDue = true, true // the client has moved by itself, after an election
 		}
-		if low, high, err := s.consumer.GetWatermarkOffsets(p.Topic, p.Partition); err == nil && drained && low == high && p.next >= 0 && low > offset {
+		if low, high, err := s.consumer.GetWatermarkOffsets(p.Topic, p.Partition); err == nil && drained && !p.paused && low == high && p.next >= 0 && low > offset {
 			offset, epoch = low, p.epoch() // retention has emptied it
 		}
 		if offset > max(p.next, 0) && s.moveTo(p, offset, epoch) {
