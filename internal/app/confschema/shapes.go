@@ -75,7 +75,11 @@ func (g generator) filters() *Schema {
 		}}
 		for _, name := range names {
 			then := g.object(reflect.ValueOf(options[name]).Elem())
-			then.Properties["withOnFailure"] = g.filters()
+			for _, nested := range []string{"withOnFailure", "filters", "else"} {
+				if then.Properties[nested] != nil {
+					then.Properties[nested] = g.filters()
+				}
+			}
 			one.AllOf = append(one.AllOf, &Schema{
 				If:   &Schema{Required: []string{"type"}, Properties: map[string]*Schema{"type": {Enum: []string{name}}}},
 				Then: then,

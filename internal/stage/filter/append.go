@@ -78,13 +78,14 @@ func accumulate(old, added string) string {
 func isNone(value string) bool { return value == "" || value == "null" }
 
 func (f *appendFilter) effect() effect {
-	if !f.Overwrite {
-		return inPlace(f.Field)
+	e := within(moved, f.Field)
+	if f.Overwrite {
+		e.moves, e.secrets = nil, secretsOf(&f.common, true, f.Field)
+		// A fixed value, or a part of the field's own, is how one redacts with append.
+		e.secrets[0].lenient = f.template != nil && !readsAny(f.template.Reads(), e.writes)
 	}
-	e := effect{writes: []jsonedit.Path{f.Field}, hides: true}
-	// A fixed value, or a part of the field's own, is how one redacts with append.
-	if f.template == nil || readsAny(f.template.Reads(), e.writes) {
-		e.secrets = secretsOf(&f.common, true, f.Field)
+	if f.template != nil {
+		e.moves = append(e.moves, computedFrom(f.template.Reads(), f.Field)...)
 	}
 	return e
 }

@@ -7,18 +7,21 @@ package filter
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/debezium"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // Chain is a compiled list of filters. It is safe for concurrent use. The zero Chain is empty.
 type Chain struct {
+	// filters has them all, with those of blocks and of withOnFailure, in the order in which they can run.
 	filters []filter
 	first   *link
+	// secrets are the parts of a message that the chain hides.
+	secrets []secret
 	runs    *sync.Pool
 	// opens is set if there is a debezium filter, and drops if there is a drop filter.
 	opens, drops bool
@@ -87,16 +90,34 @@ func (e *Error) Unwrap() error { return e.Err }
 // UnmarshalJSON compiles the filters array. Its error lists every mistake with its path.
 func (c *Chain) UnmarshalJSON(data []byte) error {
 	var problems conf.Problems
-	filters := compileList(data, "filters", expression.Scope{}, &problems)
+	main := compileList(data, site{path: "filters"}, &problems)
 	if len(problems) > 0 {
 		return problems
 	}
-	*c = Chain{filters: filters, first: connect(filters, nil), runs: &sync.Pool{New: func() any { return new(run) }}}
-	c.opens, c.drops = atAnyDepth(filters, is[*debeziumFilter]), atAnyDepth(filters, is[*dropFilter])
+	filters := withHandlers(main)
+	noteEffects(filters)
+	*c = Chain{filters: filters, first: connect(main, nil), runs: &sync.Pool{New: func() any { return new(run) }}}
+	c.opens, c.drops = slices.ContainsFunc(filters, is[*debeziumFilter]), slices.ContainsFunc(filters, is[*dropFilter])
+	for _, f := range slices.Backward(filters) {
+		c.secrets = f.settings().secretsBefore(c.secrets)
+	}
 	return nil
 }
 
-// Len counts the filters, apart from those under withOnFailure.
+// withHandlers puts each withOnFailure chain after the last filter whose failure it may handle.
+func withHandlers(filters []filter) (all []filter) {
+	for i := 0; i < len(filters); i++ {
+		f := filters[i]
+		all = append(all, f)
+		if block, ok := f.(*blockFilter); ok {
+			all, i = append(all, withHandlers(block.members)...), i+len(block.members)
+		}
+		all = append(all, withHandlers(f.settings().onFailure)...)
+	}
+	return all
+}
+
+// Len counts the filters, at any depth.
 func (c *Chain) Len() int { return len(c.filters) }
 
 // Apply filters a message and appends what it becomes to out: nothing if it is dropped, and several

@@ -54,6 +54,30 @@ func TestFailureHandling(t *testing.T) {
 	})
 }
 
+func TestResume(t *testing.T) {
+	const (
+		tag  = `{"type":"append","field":"tags","value":"{{ $error.filter }}"}`
+		next = `,{"type":"append","field":"next","value":1}`
+	)
+	failing := func(name, handler string) string {
+		return `{"type":"fail","if":"true","name":"` + name + `","resume":true,"withOnFailure":[` + handler + `]}`
+	}
+	check(t, []example{
+		{failing("one", tag) + "," + failing("two", tag) + next, `{}`, `{"tags":["one","two"],"next":1}`},
+		{failing("outer", failing("inner", tag)+","+tag) + next, `{}`, `{"tags":["inner","outer"],"next":1}`},
+		{failing("outer", `{"type":"fail","name":"ends","withOnFailure":[`+tag+`]}`) + next + `,{"type":"exclude","fields":"ssn"}`, `{"ssn":1}`, `{"tags":"ends"}`},
+		{failing("one", `{"type":"fail","message":"again"}`) + next, `{}`, `fails: again`},
+		{`{"type":"json","merge":true,"resume":true,"withOnFailure":[` + tag + `]},{"type":"mask","fields":"ssn"}`, `{"message":"{\"ssn\":\"S3CRET"}`, `fails: may then hold`},
+	})
+}
+
+func TestJSONOverwritesAll(t *testing.T) {
+	const body = `{"stream":"stdout","log":"{\"stream\":\"a\"}"}`
+	for overwrite, want := range map[string]string{`true`: `"a"`, `"*"`: `"a"`, `["str*"]`: `"a"`, `false`: `["stdout","a"]`} {
+		check(t, []example{{`{"type":"json","source":"log","merge":true,"overwrite":` + overwrite + `}`, body, `{"stream":` + want + `}`}})
+	}
+}
+
 func TestWatcher(t *testing.T) {
 	chain := compile(t, `{"type":"drop","if":"false"},{"type":"json","name":"parse","ignoreFailure":true},
 		{"type":"explode","source":"a"},{"type":"drop","if":"$.a == 1"}`)
@@ -148,6 +172,12 @@ func TestAllMistakesAtOnce(t *testing.T) {
 		{`{"type":"date","field":"a","timezone":"Mars/Olympus"}`, ".timezone", "unknown zone"},
 		{`{"type":"drop"}`, ".if", "would drop every message"},
 		{`{"type":"fail","if":"true","message":"{{ $.a }}"}`, ".message", "plain text"},
+		{`{"type":"block","if":"true"}`, ".filters", "is missing"},
+		{`{"type":"block","filters":[{"type":"json"}],"else":[{"type":"json"}]}`, ".else", "has no if"},
+		{`{"type":"block","if":"true","filters":[{"type":"json"}],"else":[{"type":"rename","field":"a"}]}`, ".else[0].target", "is missing"},
+		{`{"type":"block","filters":[{"type":"drop"}]}`, ".filters[0].if", "would drop every message"},
+		{`{"type":"json","resume":true}`, ".resume", "there is none"},
+		{`{"type":"append","field":"a","value":1,"secret":false}`, ".secret", "only for the filters that hide"},
 		{`{"type":"dedot","separator":"."}`, ".separator", "without a dot"},
 	} {
 		filters, want = append(filters, c[0]), append(want, [2]string{fmt.Sprintf("[%d]%s", i, c[1]), c[2]})

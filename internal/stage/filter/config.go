@@ -33,6 +33,7 @@ func filterTypes() map[string]filter {
 	rewriter := rewriting{derivation: derivation{optional: lenient}}
 	return map[string]filter{
 		"append":    &appendFilter{},
+		"block":     &blockFilter{},
 		"convert":   &convertFilter{optional: lenient},
 		"csv":       &csvFilter{extraction: parser, Separator: ",", Quote: `"`},
 		"date":      &dateFilter{derivation: derivation{optional: lenient}, Formats: []string{"ISO8601"}, OutputFormat: "ISO8601", Timezone: "UTC"},
@@ -65,13 +66,40 @@ type common struct {
 	Invert        bool            `json:"invert"`
 	IgnoreFailure bool            `json:"ignoreFailure"`
 	WithOnFailure json.RawMessage `json:"withOnFailure"`
+	Resume        bool            `json:"resume"`
+	Secret        *bool           `json:"secret"`
 
-	path      string
+	site
 	condition *expression.Condition
 	onFailure []filter
+	// does is the filter's effect in its chain.
+	does effect
+}
+
+// site is where a filter, or a list of them, stands in the config.
+type site struct {
+	path string
+	// handlers counts the withOnFailure chains around it.
+	handlers int
+	// block is the one that it is a member of, if any, and inElse tells the branch.
+	block  *common
+	inElse bool
 }
 
 func (c *common) settings() *common { return c }
+
+// tidies reports whether what the filter removes is no secret.
+func (c *common) tidies() bool { return c.Secret != nil && !*c.Secret }
+
+func hides(f filter) bool { return len(f.effect().secrets) > 0 && !f.settings().tidies() }
+
+// catcher returns the filter, or else the nearest block around it, that says what follows a failure.
+func (c *common) catcher() *common {
+	if c == nil || c.IgnoreFailure || len(c.onFailure) > 0 {
+		return c
+	}
+	return c.block.catcher()
+}
 
 // optional is for the filters that have nothing to do when their field is missing.
 type optional struct {
@@ -85,8 +113,9 @@ func (o optional) missing(field jsonedit.Path) error {
 	return fmt.Errorf("field %q is missing", field)
 }
 
-// compileList compiles the filters at a path. The paths of its problems are relative to that.
-func compileList(data []byte, path string, scope expression.Scope, problems *conf.Problems) []filter {
+// compileList compiles the filters at a site, and puts each block's members after it. The paths of
+// its problems are relative to the site.
+func compileList(data []byte, at site, problems *conf.Problems) []filter {
 	list := gjson.ParseBytes(data)
 	if list.Type != gjson.JSON && list.Type != gjson.Null {
 		problems.Add("", `must be a list of filters, each written out as in [{"type": "drop"}]`)
@@ -94,23 +123,28 @@ func compileList(data []byte, path string, scope expression.Scope, problems *con
 	}
 	var filters []filter
 	for i, options := range list.Array() {
-		index := fmt.Sprintf("[%d]", i)
-		f, err := compileFilter(options, path+index, scope)
-		problems.Merge(index, err)
-		filters = append(filters, f)
+		index, own := fmt.Sprintf("[%d]", i), at
+		own.path += index
+		f, err := compileFilter(options, own)
+		if problems.Merge(index, err); f != nil {
+			filters = append(filters, f)
+		}
+		if block, ok := f.(*blockFilter); ok {
+			filters = append(filters, block.members...)
+		}
 	}
 	return filters
 }
 
-func compileFilter(options gjson.Result, path string, scope expression.Scope) (filter, error) {
+func compileFilter(options gjson.Result, at site) (filter, error) {
 	f, typeName, err := newFilter(options)
 	if err != nil {
 		return nil, err
 	}
 	var problems, later, nested conf.Problems
 	problems.Merge("", conf.Decode([]byte(options.Raw), f))
-	c := f.settings()
-	c.Type, c.Name, c.path = typeName, cmp.Or(c.Name, typeName), path
+	c, scope := f.settings(), expression.Scope{Failure: at.handlers > 0}
+	c.Type, c.Name, c.site = typeName, cmp.Or(c.Name, typeName), at
 	if c.If != nil {
 		c.condition, err = scope.Condition(*c.If)
 		later.Merge("if", err)
@@ -118,8 +152,13 @@ func compileFilter(options gjson.Result, path string, scope expression.Scope) (f
 		later.Add("invert", "has no condition to invert; add an if, or remove it")
 	}
 	f.prepare(scope, &later)
-	c.onFailure = compileList(c.WithOnFailure, path+".withOnFailure", expression.Scope{Failure: true}, &nested)
-	later.Merge("withOnFailure", nested.Err())
+	if c.Secret != nil && len(problems)+len(later) == 0 && len(f.effect().secrets) == 0 {
+		later.Add("secret", "is only for the filters that hide values: mask, exclude, keep, and append with overwrite")
+	}
+	c.onFailure = compileList(c.WithOnFailure, site{path: at.path + ".withOnFailure", handlers: at.handlers + 1}, &nested)
+	if later.Merge("withOnFailure", nested.Err()); c.Resume && len(c.onFailure)+len(nested) == 0 {
+		later.Add("resume", "goes on after withOnFailure, and there is none; add one, or set ignoreFailure")
+	}
 	problems.Merge("", later.Err())
 	return f, problems.Err()
 }

@@ -2,7 +2,6 @@ package filter
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/debezium"
@@ -54,14 +53,21 @@ func (f *debeziumFilter) metadataOf(r *run) string {
 }
 
 func (f *debeziumFilter) effect() effect {
-	var rows []move
-	for _, row := range [][]string{{"before"}, {"after"}, {"payload", "before"}, {"payload", "after"}} {
-		rows = append(rows, move{from: jsonedit.NewPath(row...)})
-	}
-	return effect{writes: []jsonedit.Path{{}}, moves: rows, origins: func(s secret) (origins []secret) {
-		for _, row := range rows {
-			origins = slices.Concat(origins, s.movedFrom(row.from, row.to), s.parsedFrom(row.from, row.to))
+	e := effect{writes: []jsonedit.Path{{}}}
+	for _, envelope := range []jsonedit.Path{{}, jsonedit.NewPath("payload")} {
+		member := func(key string) jsonedit.Path { return envelope.Join(jsonedit.NewPath(key)) }
+		for _, key := range []string{"before", "after"} {
+			e.moves = append(e.moves, move{from: member(key), how: moved}, move{from: member(key), how: decoded})
 		}
-		return origins
-	}}
+		// MongoDB's connector repeats the row's values in these.
+		for _, key := range []string{"updateDescription", "patch", "filter"} {
+			e.moves = append(e.moves, move{from: member(key), how: computed})
+		}
+		for _, field := range f.metadataFields {
+			if !f.Metadata.IsRoot() {
+				e.moves = append(e.moves, move{from: envelope.Join(field), to: f.Metadata.Join(field), how: moved})
+			}
+		}
+	}
+	return e
 }

@@ -62,21 +62,21 @@ func (f *dedotFilter) replaceDots(doc *jsonedit.Object) (err error) {
 }
 
 func (f *dedotFilter) effect() effect {
-	e := inPlace(f.Fields...)
+	e := within(moved, f.Fields...)
 	if len(f.Fields) == 0 {
-		e = inPlace(jsonedit.Path{})
+		e = within(moved, jsonedit.Path{})
 	}
-	e.origins = f.dottedSpellings
+	e.respell = f.dottedSpellings
 	return e
 }
 
 // dottedSpellings returns each way to read the separators in a field's name as dots. A name with
 // very many is not spelled out: its whole first level then counts.
-func (f *dedotFilter) dottedSpellings(s secret) []secret {
+func (f *dedotFilter) dottedSpellings(field jsonedit.Path) []jsonedit.Path {
 	const mostSeparators = 8
-	pieces := strings.Split(s.field.String(), f.Separator)
+	pieces := strings.Split(field.String(), f.Separator)
 	if len(pieces) > mostSeparators+1 {
-		return []secret{s.at(jsonedit.NewPath(pieces[0] + "*"))}
+		return []jsonedit.Path{jsonedit.NewPath(pieces[0] + "*")}
 	}
 	spellings := []string{pieces[0]}
 	for _, piece := range pieces[1:] {
@@ -85,11 +85,11 @@ func (f *dedotFilter) dottedSpellings(s secret) []secret {
 			spellings = append(spellings, start+"."+piece)
 		}
 	}
-	var origins []secret
+	var origins []jsonedit.Path
 	for _, spelling := range spellings[1:] {
 		// The separator in _id was no dot: no level is without a name.
 		if !slices.Contains(strings.Split(spelling, "."), "") {
-			origins = append(origins, s.at(jsonedit.NewPath(spelling)))
+			origins = append(origins, jsonedit.NewPath(spelling))
 		}
 	}
 	return origins

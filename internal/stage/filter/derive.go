@@ -62,5 +62,8 @@ func (d *derivation) effect() effect {
 	if d.Target.IsRoot() {
 		return inPlace(d.Field)
 	}
-	return effect{writes: []jsonedit.Path{d.Target}}
+	if d.Field.Overlaps(d.Target) {
+		return parsing(computed, d.Field, gone, d.Target)
+	}
+	return parsing(computed, d.Field, stays, d.Target)
 }

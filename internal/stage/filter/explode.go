@@ -67,4 +67,4 @@ func tooLarge(field jsonedit.Path) error {
 	return fmt.Errorf("field %q would make more than %d MiB of documents of one message; exclude large fields first", field, maxResultBytes>>20)
 }
 
-func (f *explodeFilter) effect() effect { return inPlace(f.Source) }
+func (f *explodeFilter) effect() effect { return within(moved, f.Source) }

@@ -3,7 +3,6 @@ package filter
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 )
@@ -19,7 +18,7 @@ type exposure struct {
 func (s secret) expose(exposures []exposure, doc *jsonedit.Object, failure *Error) []exposure {
 	values := make(map[string]bool)
 	doc.UpdateTree(s.field, func(value string) string {
-		if value != "null" && mentions(value, s.mention) {
+		if value != "null" && s.mayBeIn(value) {
 			values[value] = true
 		}
 		return value
@@ -30,21 +29,10 @@ func (s secret) expose(exposures []exposure, doc *jsonedit.Object, failure *Erro
 	return append(exposures, exposure{s, values, failure})
 }
 
-// mentions reports whether broken or unparsed JSON may use a key.
-func mentions(value, key string) bool {
-	text := jsonedit.Text(value)
-	if key == "" || strings.Contains(text, `\u`) {
-		return true
-	}
-	return slices.ContainsFunc([]string{`"`, `\`, "'", ":", "=", "."}, func(after string) bool {
-		return strings.Contains(text, key+after)
-	})
-}
-
 func (e exposure) remainsIn(doc *jsonedit.Object) (remains bool) {
 	doc.UpdateTree(e.field, func(value string) string {
 		// Unparsed text may have been edited and still hold the key.
-		remains = remains || e.values[value] || e.mention != "" && mentions(value, e.mention)
+		remains = remains || e.values[value] || e.mention != "" && e.mayBeIn(value)
 		return value
 	})
 	return remains
@@ -59,11 +47,13 @@ func dropHidden(exposures []exposure, doc *jsonedit.Object) []exposure {
 func (l *link) carry(exposures []exposure, doc *jsonedit.Object) (carried []exposure) {
 	for _, e := range exposures {
 		touched := false
-		for _, m := range l.moves {
-			for _, moved := range e.movedTo(m) {
-				if touched = true; !moved.field.Equal(e.field) && !l.hidesLater(moved.field) {
-					carried = moved.expose(carried, doc, e.failure)
-				}
+		for _, m := range l.does.moves {
+			if !m.carries() || !e.field.Overlaps(m.from) {
+				continue
+			}
+			touched = true
+			if there := e.shifted(m.from, m.to); !there.field.Equal(e.field) && !l.hidesLater(there.field) {
+				carried = there.expose(carried, doc, e.failure)
 			}
 		}
 		if touched {
@@ -76,10 +66,7 @@ func (l *link) carry(exposures []exposure, doc *jsonedit.Object) (carried []expo
 }
 
 func (l *link) hidesLater(field jsonedit.Path) bool {
-	return slices.ContainsFunc(l.hiddenLater, func(s secret) bool {
-		_, withinReach := field.Below(s.field)
-		return withinReach
-	})
+	return slices.ContainsFunc(l.hiddenLater, func(s secret) bool { return isBelow(field, s.field) })
 }
 
 func (e exposure) refusal() *Error {

@@ -41,10 +41,7 @@ func (o *overwriting) UnmarshalJSON(data []byte) error {
 }
 
 func (o overwriting) covers(field jsonedit.Path) bool {
-	return o.all || slices.ContainsFunc(o.fields, func(listed jsonedit.Path) bool {
-		_, below := field.Below(listed)
-		return below
-	})
+	return o.all || slices.ContainsFunc(o.fields, func(listed jsonedit.Path) bool { return isBelow(field, listed) })
 }
 
 // parsed is the memory in which a parser gathers what it finds.
@@ -211,17 +208,20 @@ func (e *extraction) writes() []jsonedit.Path {
 	return e.fields
 }
 
-func (e *extraction) effect() effect {
-	writes := e.writes()
-	consumesSource := fieldList(writes).has(e.Source) && e.overwrites(e.Source)
-	// A source that stays holds the parsed values anyway. And a field that is only excluded
-	// later is a working field, such as the text of a date, and no secret.
-	return effect{writes: writes, origins: func(s secret) []secret {
-		if !consumesSource || !s.masked || !slices.ContainsFunc(writes, s.field.Overlaps) {
-			return nil
+func (e *extraction) effect() effect { return e.effectBy(cut) }
+
+func (e *extraction) effectBy(how manner) effect {
+	source := stays
+	for _, field := range e.writes() {
+		switch {
+		case !field.Overlaps(e.Source):
+		case !field.IsRoot() && e.overwrites(field):
+			return parsing(how, e.Source, gone, e.writes()...)
+		case how == paired && e.overwrites(e.Source): // the text may name its own field
+			source = doubtful
 		}
-		return []secret{s.at(e.Source)}
-	}}
+	}
+	return parsing(how, e.Source, source, e.writes()...)
 }
 
 // unusedOverwrites returns the positions in the overwrite option of the fields that the parser never writes.

@@ -74,8 +74,7 @@ func (r *run) readsOnlyUnchanged(reads [][]string, uses func(variable string) bo
 }
 
 func (r *run) conditionUnchanged() bool {
-	condition := r.link.condition
-	return condition == nil || r.readsOnlyUnchanged(condition.Reads(), condition.Uses)
+	return !r.link.anyCondition(func(c *expression.Condition) bool { return !r.readsOnlyUnchanged(c.Reads(), c.Uses) })
 }
 
 // applyOverGaps runs the current filter on a document with gaps. undecided is its condition's
@@ -163,7 +162,7 @@ func (f *jsonFilter) passGap(r *run) (bool, error) {
 		return true, r.putGap(f.Source, debezium.Unknown, true)
 	default:
 		r.doc.Remove(f.Source)
-		return true, r.putGap(f.Target, gap, f.Overwrite.has(f.Target))
+		return true, r.putGap(f.Target, gap, f.Overwrite.covers(f.Target))
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"hash"
 	"regexp"
+	"regexp/syntax"
+	"slices"
 	"sync"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
@@ -30,7 +32,7 @@ func (f *excludeFilter) apply(r *run) error {
 }
 
 func (f *excludeFilter) effect() effect {
-	return effect{hides: true, mustSucceed: true, secrets: secretsOf(&f.common, false, f.Fields...)}
+	return effect{mustSucceed: true, secrets: secretsOf(&f.common, false, f.Fields...)}
 }
 
 type keepFilter struct {
@@ -47,11 +49,16 @@ func (f *keepFilter) apply(r *run) error {
 	return nil
 }
 
-func (f *keepFilter) effect() effect { return effect{hides: true, mustSucceed: true} }
+// A keep strands nothing: wherever a failure leaves a value, the filter removes it unless it lists that field.
+func (f *keepFilter) effect() effect {
+	return effect{mustSucceed: true, secrets: []secret{{except: f.Fields, hider: &f.common, lenient: true}}}
+}
 
 // minHashKey is the shortest key that is not easily guessed. Whoever has the key can hash every
 // phone number until one fits.
 const minHashKey = 16
+
+const redacted = "[redacted]"
 
 type maskFilter struct {
 	common
@@ -69,7 +76,7 @@ type maskFilter struct {
 func (f *maskFilter) prepare(_ expression.Scope, problems *conf.Problems) {
 	requireFields(problems, f.Fields)
 	f.pattern = compileRegexp(problems, "pattern", f.Pattern)
-	if f.replacement = "[redacted]"; f.Replacement != nil {
+	if f.replacement = redacted; f.Replacement != nil {
 		f.replacement = *f.Replacement
 	}
 	f.quoted = jsonedit.Quote(f.replacement)
@@ -132,5 +139,20 @@ func (f *maskFilter) substitute(text string) string {
 }
 
 func (f *maskFilter) effect() effect {
-	return effect{hides: true, mustSucceed: true, secrets: secretsOf(&f.common, true, f.Fields...)}
+	secrets := secretsOf(&f.common, true, f.Fields...)
+	for i := range secrets {
+		secrets[i].pattern = f.pattern
+	}
+	return effect{mustSucceed: true, secrets: secrets}
+}
+
+// isAnchored reports whether a pattern may miss in a text what it matches in a piece of that text.
+func isAnchored(pattern *regexp.Regexp) bool {
+	var anchored func(*syntax.Regexp) bool
+	anchored = func(re *syntax.Regexp) bool {
+		anchors := []syntax.Op{syntax.OpBeginText, syntax.OpEndText, syntax.OpBeginLine, syntax.OpEndLine}
+		return slices.Contains(anchors, re.Op) || slices.ContainsFunc(re.Sub, anchored)
+	}
+	tree, err := syntax.Parse(pattern.String(), syntax.Perl)
+	return err != nil || anchored(tree)
 }

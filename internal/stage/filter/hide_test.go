@@ -119,6 +119,8 @@ func TestHides(t *testing.T) {
 		`{"type":"append","field":"a","value":1}`:                           false,
 		`{"type":"append","field":"a","value":1,"overwrite":true}`:          true,
 		`{"type":"mask","fields":"a"}`:                                      true,
+		`{"type":"keep","fields":"a","secret":false}`:                       false,
+		`{"type":"block","filters":[{"type":"mask","fields":"a"}]}`:         true,
 		`{"type":"keep","fields":"a"}`:                                      true,
 		`{"type":"json","withOnFailure":[{"type":"exclude","fields":"a"}]}`: true,
 	} {

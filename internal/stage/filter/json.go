@@ -2,7 +2,6 @@ package filter
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
@@ -16,7 +15,7 @@ type jsonFilter struct {
 	Source    jsonedit.Path `json:"source"`
 	Target    jsonedit.Path `json:"target"`
 	Merge     bool          `json:"merge"`
-	Overwrite fieldList     `json:"overwrite"`
+	Overwrite overwriting   `json:"overwrite"`
 }
 
 func (f *jsonFilter) prepare(_ expression.Scope, problems *conf.Problems) {
@@ -48,13 +47,13 @@ func (f *jsonFilter) apply(r *run) error {
 	// The text goes, or it would still hold what later filters hide in the parsed copy.
 	r.doc.Update(f.Source, func(string) string { return "" })
 	if !f.Merge {
-		return put(&r.doc, f.Target, value, f.Overwrite.has(f.Target))
+		return put(&r.doc, f.Target, value, f.Overwrite.covers(f.Target))
 	}
 	if !jsonedit.IsObject(value) {
 		return fmt.Errorf("field %q is %w, so it cannot be merged", f.Source, jsonscan.ErrNotObject)
 	}
 	r.doc.Merge(jsonedit.Parse(value), func(key, old, added string) string {
-		if len(f.Overwrite) > 0 && f.Overwrite.has(jsonedit.NewPath(key)) {
+		if f.Overwrite.covers(jsonedit.NewPath(key)) {
 			return added
 		}
 		return accumulate(old, added)
@@ -67,30 +66,13 @@ func (f *jsonFilter) parse(value string) (string, error) {
 	if !jsonedit.IsString(value) {
 		return value, nil
 	}
-	parsed, _, err := jsonscan.Value(jsonedit.Text(value))
+	valid, _, err := jsonscan.Value(jsonedit.Text(value))
 	if err != nil {
 		return "", fmt.Errorf("field %q is %w", f.Source, err)
 	}
-	return parsed, nil
+	return valid, nil
 }
 
 func (f *jsonFilter) effect() effect {
-	return effect{
-		writes:  []jsonedit.Path{f.Source, f.Target},
-		origins: func(s secret) []secret { return s.parsedFrom(f.Source, f.Target) },
-	}
-}
-
-// parsedFrom returns the field of JSON text that s came from, if it did.
-func (s secret) parsedFrom(source, target jsonedit.Path) []secret {
-	if !s.field.Overlaps(target) {
-		return nil
-	}
-	if rest, _ := s.field.Below(target); s.mention == "" && !rest.IsRoot() {
-		names := rest.Names()
-		if last := names[len(names)-1]; !strings.Contains(last, "*") {
-			s.mention = last
-		}
-	}
-	return []secret{s.at(source)}
+	return effect{writes: []jsonedit.Path{f.Source, f.Target}, moves: []move{{from: f.Source, to: f.Target, how: decoded}}}
 }

@@ -75,6 +75,13 @@ func (f *kvFilter) apply(r *run) error {
 	return f.storePairs(r)
 }
 
+func (f *kvFilter) effect() effect {
+	if f.Prefix != "" {
+		return f.effectBy(cut) // the text does not have the fields' names as they are
+	}
+	return f.effectBy(paired)
+}
+
 type kvScanner struct {
 	*kvFilter
 	text string

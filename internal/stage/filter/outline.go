@@ -13,7 +13,6 @@ func (c *Chain) Outline(msg transform.Message) (body string, dropped bool) {
 	r.begin(&Input{Message: msg}, Watcher{})
 	r.outlined = true
 	for l := c.first; l != nil; l = l.next {
-		r.link = l
 		if matched, err := r.matches(l); err != nil || !matched {
 			continue
 		}

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,16 +51,26 @@ func (g generator) filter(depth int) string {
 		`"rename","field":F,"target":F`, `"rename","field":F,"target":F,"overwrite":true`, `"exclude","fields":F`,
 		`"mask","fields":F`, `"convert","field":F,"to":"long"`, `"convert","field":F,"to":"string"`, `"date","field":F,"target":F`,
 		`"json","source":F`, `"json","source":F,"merge":true`, `"split","field":F`, `"explode","source":F`, `"dedot","fields":F`,
-		`"grok","source":F,"pattern":"%{WORD:a.b} %{GREEDYDATA:c}"`)
+		`"grok","source":F,"pattern":"%{WORD:a.b} %{GREEDYDATA:c}"`, `"dissect","source":F,"pattern":"%{a.b} %{c}","overwrite":true`,
+		`"kv","source":F,"target":F`, `"csv","source":F,"separator":" ","columns":["a","b"],"overwrite":"*"`, `"urldecode","field":F`,
+		`"replace","field":F,"pattern":"x","replacement":"$0$0"`, `"translate","field":F,"target":F,"dictionary":{"12":"x y"}`,
+		`"syslog","source":F,"target":"c"`, `"exclude","fields":F,"secret":false`)
+	if depth > 0 && g.IntN(6) == 0 {
+		return g.block(g.filter(depth-1)+","+g.filter(depth-1), g.filter(depth-1), depth)
+	}
 	for strings.Contains(options, ":F") {
 		options = strings.Replace(options, ":F", ":"+g.pick(`"a"`, `"b"`, `"c"`, `"a.b"`, `"a.c"`, `"b.a.c"`), 1)
 	}
 	return `{"type":` + options + g.recovery(depth) + "}"
 }
 
+func (g generator) block(then, otherwise string, depth int) string {
+	return `{"type":"block","if":"` + g.pick("exists($.a)", "$.b == null", "1 / len($.c) > 0") + `","filters":[` + then + `],"else":[` + otherwise + "]" + g.recovery(depth) + "}"
+}
+
 func (g generator) recovery(depth int) string {
 	if depth > 0 && g.IntN(3) == 0 {
-		return `,"withOnFailure":[` + g.filter(depth-1) + "]"
+		return `,"withOnFailure":[` + g.filter(depth-1) + "]" + g.pick(``, `,"resume":true`)
 	}
 	return g.pick(``, `,"ignoreFailure":true`, `,"ignoreFailure":true`)
 }
@@ -128,17 +140,65 @@ func TestAHiddenValueNeverSurvives(t *testing.T) {
 		filters = append(filters, g.pick(
 			`{"type":"mask","fields":"user.id.ssn"`, `{"type":"mask","fields":"user.*.ssn","key":"0123456789abcdef"`,
 			`{"type":"exclude","fields":"user.id.ssn"`, `{"type":"keep","fields":"a,user.a,user.id.b"`)+g.recovery(1)+"}")
+		if g.IntN(2) == 0 { // the same filters, whichever branch is taken
+			from := g.IntN(len(filters))
+			to := from + 1 + g.IntN(len(filters)-from)
+			members := strings.Join(filters[from:to], ",")
+			filters = slices.Replace(filters, from, to, g.block(members, members, 1))
+		}
 		chain := compile(t, strings.Join(filters, ","))
 		for range 20 {
 			body := g.document(append(g.several(1, func() string { return g.spell(names) }), g.spell(names))...)
 			out, err := chain.Apply(message(t, body), filter.Watcher{}, nil)
-			if results += len(out); strings.Contains(fmt.Sprint(out, err), hidden) {
-				t.Fatalf("%s\n on %s\ngot %v, %v", filters, body, out, err)
+			if results += len(out); strings.Contains(fmt.Sprint(out, err, chain.Redact(body)), hidden) {
+				t.Fatalf("%s\n on %s\ngot %v, %v\nand %s", filters, body, out, err, chain.Redact(body))
 			}
 		}
 	}
 	if results < 6000 {
 		t.Errorf("only %d results were checked", results)
+	}
+}
+
+// Each text gets words of its own. Those that the last filter takes out of the results are hidden, however they got there.
+func TestARedactedMessageLacksWhatTheChainHides(t *testing.T) {
+	g, word := generator{rand.New(rand.NewPCG(4, 4))}, regexp.MustCompile(`W\d+W`)
+	blank := regexp.MustCompile(`W`)
+	texts := strings.NewReplacer(`"x y"`, `"W W"`, `"12"`, `"a=W c=W"`, `true`, `"W"`, `[1]}"`, `[\"W\"],\"c\":\"W W\"}"`, `"2024-10-04"`, `"<1>W"`)
+	var hiddenWords, shownWords, keptWords int
+	for range 1000 {
+		filters := g.several(4, func() string { return g.filter(1) })
+		filters = slices.DeleteFunc(filters, func(f string) bool { return compile(t, f).Hides() })
+		hider := fmt.Sprintf(g.pick(`{"type":"mask","fields":%q}`, `{"type":"exclude","fields":%q}`, `{"type":"keep","fields":%q}`,
+			`{"type":"mask","fields":%q,"pattern":"W\\d+W"}`), g.pick("a", "b", "c", "a.b", "a_b", "*.c", "c.a"))
+		open, hiding := compile(t, strings.Join(filters, ",")), compile(t, strings.Join(append(filters, hider), ","))
+		for range 10 {
+			n := 0
+			body := blank.ReplaceAllStringFunc(texts.Replace(g.document()), func(string) string { n++; return fmt.Sprintf("W%dW", n) })
+			all, _ := open.Apply(message(t, body), filter.Watcher{}, nil)
+			failed := false
+			shown, err := hiding.Apply(message(t, body), filter.Watcher{Step: func(s filter.Step) { failed = failed || s.Err != nil }}, nil)
+			letter := hiding.Redact(body)
+			if !json.Valid([]byte(letter)) {
+				t.Fatalf("%s, %s\n on %s\ngot %s", filters, hider, body, letter)
+			}
+			for _, w := range word.FindAllString(fmt.Sprint(all), -1) {
+				switch kept := strings.Contains(letter, w); {
+				case err != nil, failed && strings.Contains(hider, "keep"): // it then also removes what was on its way to a listed field
+				case strings.Contains(fmt.Sprint(shown), w):
+					if shownWords++; kept {
+						keptWords++
+					}
+				case kept:
+					t.Fatalf("%s, %s\n on %s\nshows %s in %s, and not in %v", filters, hider, body, w, letter, shown)
+				default:
+					hiddenWords++
+				}
+			}
+		}
+	}
+	if t.Log(hiddenWords, shownWords, keptWords); hiddenWords < 5000 || keptWords < shownWords*9/10 {
+		t.Errorf("%d words were hidden, and %d of the other %d were kept", hiddenWords, keptWords, shownWords)
 	}
 }
 

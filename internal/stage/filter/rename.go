@@ -37,9 +37,5 @@ func (f *renameFilter) apply(r *run) error {
 }
 
 func (f *renameFilter) effect() effect {
-	return effect{
-		writes:  []jsonedit.Path{f.Field, f.Target},
-		origins: func(s secret) []secret { return s.movedFrom(f.Field, f.Target) },
-		moves:   []move{{f.Field, f.Target}},
-	}
+	return effect{writes: []jsonedit.Path{f.Field, f.Target}, moves: []move{{from: f.Field, to: f.Target, how: moved}}}
 }

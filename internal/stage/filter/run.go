@@ -3,6 +3,7 @@ package filter
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/debezium"
@@ -27,6 +28,8 @@ type run struct {
 	scratch jsonedit.Object
 	parsed  parsed
 	progress
+	// verdicts has that of each block. A member never runs unless its block has been judged for the same document.
+	verdicts map[*common]verdict
 	// link is the one whose filter is running.
 	link *link
 	// explosion is left by explode, for follow to carry out.
@@ -42,8 +45,9 @@ type progress struct {
 	// dropped is set once a drop filter has been passed over.
 	dropped bool
 	// outlined is set during Outline.
-	outlined  bool
-	failure   *expression.Failure
+	outlined bool
+	// failures has the one that each withOnFailure chain around the current filter handles.
+	failures  []*expression.Failure
 	exposures []exposure
 }
 
@@ -56,7 +60,10 @@ func (r *run) begin(in *Input, watch Watcher) {
 }
 
 func (r *run) env() expression.Env {
-	env := expression.Env{Message: r.message, Body: &r.doc, Failure: r.failure, Extent: expression.ExtentOf(&r.change)}
+	env := expression.Env{Message: r.message, Body: &r.doc, Extent: expression.ExtentOf(&r.change)}
+	if n := r.link.handlers; n > 0 {
+		env.Failure = r.failures[n-1]
+	}
 	if r.outlined {
 		env.Extent = expression.Outline
 	}
@@ -104,6 +111,9 @@ func (r *run) unlessDropped(failure *Error) *Error {
 
 func (r *run) attempt(l *link) (applied bool, err error) {
 	matched, undecided := r.matches(l)
+	if is[*blockFilter](l.filter) {
+		return matched, undecided
+	}
 	if !matched && !errors.Is(undecided, expression.ErrUnknown) {
 		return false, undecided
 	}
@@ -111,7 +121,7 @@ func (r *run) attempt(l *link) (applied bool, err error) {
 	if undoable {
 		r.saved.CopyFrom(&r.doc)
 	}
-	if r.link = l; l.moves != nil {
+	if l.carries {
 		r.exposures = dropHidden(r.exposures, &r.doc)
 	}
 	if r.change.HasGaps || r.change.Partial {
@@ -128,7 +138,24 @@ func (r *run) attempt(l *link) (applied bool, err error) {
 	return true, err
 }
 
+// matches makes l the current link, and reports whether its filter is to run.
 func (r *run) matches(l *link) (bool, error) {
+	if r.link = l; is[*blockFilter](l.filter) {
+		return r.judge(l)
+	}
+	taken, block := r.branchOf(l)
+	if !taken {
+		return false, nil
+	}
+	matched, err := r.holds(l)
+	if matched && block.undecided != nil {
+		return false, block.undecided
+	}
+	return matched, err
+}
+
+// holds judges the filter's own condition.
+func (r *run) holds(l *link) (bool, error) {
 	if l.condition == nil || l.unconditional {
 		return true, nil
 	}
@@ -139,7 +166,7 @@ func (r *run) matches(l *link) (bool, error) {
 // recovers reports whether the message outlives a failure of l. A deleted row often has only its key,
 // and a filter that misses the other columns must not keep the document from being deleted.
 func (r *run) recovers(l *link) bool {
-	return l.handler != nil || l.ignoresFailure || r.change.Deleted && !l.filter.effect().mustSucceed && l.Type != "fail" && l.Type != "explode"
+	return !l.does.mustSucceed && (l.caughtBy != nil || l.late || r.change.Deleted && l.Type != "fail" && l.Type != "explode")
 }
 
 // recover notes a failure, and returns the link to go on with.
@@ -147,19 +174,20 @@ func (r *run) recover(l *link, failure *Error) *link {
 	for _, s := range l.stranded {
 		r.exposures = s.expose(r.exposures, &r.doc, failure)
 	}
-	if l.handler == nil {
-		if r.watch.Ignored != nil && l.IgnoreFailure {
+	if l.caughtBy == nil || len(l.caughtBy.onFailure) == 0 {
+		if r.watch.Ignored != nil && (l.caughtBy != nil || l.IgnoreFailure) {
 			r.watch.Ignored(failure)
 		}
-		return l.next
+		return l.afterFailure
 	}
 	className := strings.ToUpper(l.Type[:1]) + l.Type[1:] + "FilterError"
 	trace := fmt.Sprintf("%s: %v\n\tat %s (%s)", className, failure.Err, l.Name, l.path)
-	if r.failure != nil {
-		trace += "\nwhile handling " + r.failure.Stacktrace
+	if l.handlers > 0 {
+		trace += "\nwhile handling " + r.failures[l.handlers-1].Stacktrace
 	}
-	r.failure = &expression.Failure{Message: failure.Err.Error(), Stacktrace: trace, ClassName: className, Filter: l.Name}
-	return l.handler
+	handled := &expression.Failure{Message: failure.Err.Error(), Stacktrace: trace, ClassName: className, Filter: l.Name}
+	r.failures = append(slices.Clip(r.failures[:l.handlers]), handled)
+	return l.afterFailure
 }
 
 // followEach takes each document of an explosion through the rest of the chain.

@@ -16,7 +16,7 @@ func (f *dropFilter) prepare(scope expression.Scope, problems *conf.Problems) {
 
 func (f *dropFilter) apply(r *run) error {
 	// A row may have been stored before it came to match, so what deletes it must get past.
-	readsRow := f.condition == nil || len(f.condition.Reads()) > 0
+	readsRow := !f.isConditional() || f.anyCondition(func(c *expression.Condition) bool { return len(c.Reads()) > 0 })
 	if r.dropped = readsRow && (r.in.PastDrops || r.change.Deleted && !r.in.Record.History); r.dropped {
 		return nil
 	}
@@ -43,7 +43,7 @@ func (f *failFilter) effect() effect { return effect{} }
 
 // requireCondition keeps a forgotten if from costing every message.
 func (c *common) requireCondition(scope expression.Scope, problems *conf.Problems) {
-	if c.If == nil && !scope.Failure {
+	if c.If == nil && !c.isConditional() && !scope.Failure {
 		problems.Add("if", `is missing, so the filter would %s every message; give a condition, or "true" if that is meant`, c.Type)
 	}
 }

@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 )
 
-// Hides reports whether the chain can mask or remove a value, with mask, exclude, keep or an append
-// that overwrites. The message as it was read must then be kept from the engine.
-func (c *Chain) Hides() bool {
-	return atAnyDepth(c.filters, func(f filter) bool { return f.effect().hides })
-}
+// Hides reports whether the chain has a filter that hides values. The message as it was read must then be kept from the engine.
+func (c *Chain) Hides() bool { return len(c.secrets) > 0 }
 
 // Deletes reports whether the chain can turn a message into a delete.
 func (c *Chain) Deletes() bool { return c.opens }
@@ -20,13 +18,12 @@ func (c *Chain) Deletes() bool { return c.opens }
 func (c *Chain) Drops() bool { return c.drops }
 
 // Explodes reports whether the chain can turn a message into several.
-func (c *Chain) Explodes() bool { return atAnyDepth(c.filters, is[*explodeFilter]) }
+func (c *Chain) Explodes() bool { return slices.ContainsFunc(c.filters, is[*explodeFilter]) }
 
 // DropsBy reports whether the condition of a drop filter reads a field for which holds is true.
 func (c *Chain) DropsBy(holds func(keys []string) bool) bool {
-	return atAnyDepth(c.filters, func(f filter) bool {
-		condition := f.settings().condition
-		return is[*dropFilter](f) && condition != nil && slices.ContainsFunc(condition.Reads(), holds)
+	return slices.ContainsFunc(c.filters, func(f filter) bool {
+		return is[*dropFilter](f) && f.settings().anyCondition(func(c *expression.Condition) bool { return slices.ContainsFunc(c.Reads(), holds) })
 	})
 }
 
@@ -34,10 +31,7 @@ func (c *Chain) DropsBy(holds func(keys []string) bool) bool {
 // With redacting, a mask that gives it one fixed value counts too.
 func (c *Chain) Eraser(keys []string, redacting bool) string {
 	field := jsonedit.NewPath(keys...)
-	covers := func(parent jsonedit.Path) bool {
-		_, below := field.Below(parent)
-		return below
-	}
+	covers := func(parent jsonedit.Path) bool { return isBelow(field, parent) }
 	if slices.ContainsFunc(c.filters, func(f filter) bool { return len(f.settings().onFailure) > 0 }) {
 		return ""
 	}
@@ -49,11 +43,11 @@ func (c *Chain) Eraser(keys []string, redacting bool) string {
 		case *keepFilter:
 			erases = !slices.ContainsFunc(f.Fields, field.Overlaps)
 		case *renameFilter:
-			erases = covers(f.Field) && !field.Overlaps(f.Target) && !f.IgnoreFailure
+			erases = covers(f.Field) && !field.Overlaps(f.Target) && f.catcher() == nil
 		case *maskFilter:
 			erases = redacting && f.hashers == nil && f.pattern == nil && slices.ContainsFunc(f.Fields, covers)
 		}
-		if erases && f.settings().condition == nil {
+		if erases && !f.settings().isConditional() {
 			return f.settings().path
 		}
 		if slices.ContainsFunc(f.effect().writes, field.Overlaps) {
@@ -65,8 +59,9 @@ func (c *Chain) Eraser(keys []string, redacting bool) string {
 
 // Ignored returns the options that other options leave without an effect.
 func (c *Chain) Ignored() (options []string) {
-	atAnyDepth(c.filters, func(f filter) bool {
-		s, mustSucceed := f.settings(), f.effect().mustSucceed
+	for _, f := range c.filters {
+		s := f.settings()
+		mustSucceed := s.does.mustSucceed && !is[*blockFilter](f) // a block's options are for its members too
 		if s.IgnoreFailure && (mustSucceed || len(s.onFailure) > 0) {
 			options = append(options, s.path+".ignoreFailure")
 		}
@@ -78,24 +73,18 @@ func (c *Chain) Ignored() (options []string) {
 				options = append(options, fmt.Sprintf("%s.overwrite[%d]", s.path, i))
 			}
 		}
-		return false
-	})
+	}
 	return options
 }
 
 // Files lists the files that the filters were read from, such as dictionaries.
 func (c *Chain) Files() (paths []string) {
-	atAnyDepth(c.filters, func(f filter) bool {
+	for _, f := range c.filters {
 		if reader, ok := f.(interface{ files() []string }); ok {
 			paths = append(paths, reader.files()...)
 		}
-		return false
-	})
+	}
 	return paths
-}
-
-func atAnyDepth(filters []filter, holds func(filter) bool) bool {
-	return slices.ContainsFunc(filters, func(f filter) bool { return holds(f) || atAnyDepth(f.settings().onFailure, holds) })
 }
 
 func is[F filter](f filter) bool {
