@@ -61,6 +61,7 @@ func Scenarios() []Scenario {
 		topicScenarios(),
 		indexerScenarios(small, medium),
 		shapingScenarios(medium),
+		parserScenarios(),
 		formatScenarios(),
 		debeziumScenarios(),
 		troubleScenarios(medium),
