@@ -30,12 +30,14 @@ type conversion struct {
 	convert func(value string) string
 }
 
+const wholeNoun = "a whole number"
+
 func conversionTo(typeName string) (conversion, bool) {
 	switch typeName {
 	case "string":
 		return conversion{"text", toString}, true
 	case "integer", "int", "long", "short":
-		return conversion{"a whole number", toInteger}, true
+		return conversion{wholeNoun, toInteger}, true
 	case "number", "float", "double":
 		return conversion{"a number", toNumber}, true
 	case "boolean", "bool":

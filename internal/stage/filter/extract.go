@@ -9,6 +9,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/debezium"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/grok"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 )
 
@@ -48,9 +49,9 @@ func (o overwriting) covers(field jsonedit.Path) bool {
 type parsed struct {
 	values []jsonedit.Value
 	pairs  jsonedit.Pairs
-	// pieces and spans are for the parser's own use.
-	pieces []string
-	spans  []int
+	// pieces and matcher are for the parser's own use.
+	pieces  []string
+	matcher grok.Matcher
 }
 
 // blank returns a value for each field of a table, with none set.

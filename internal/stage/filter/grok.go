@@ -1,8 +1,8 @@
 package filter
 
 import (
-	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -19,11 +19,13 @@ type grokFilter struct {
 	Patterns            []string    `json:"patterns"`
 	Match               []string    `json:"match"`
 	PatternDefinitions  definitions `json:"patternDefinitions"`
+	PatternsDir         []string    `json:"patternsDir"`
 	NamedCapturesOnly   bool        `json:"namedCapturesOnly"`
 	BreakOnFirstPattern bool        `json:"breakOnFirstPattern"`
 
 	matchers []matcher
 	noMatch  error
+	loaded   []string
 }
 
 // matcher is a pattern, and where each of its captures goes.
@@ -43,16 +45,12 @@ func (d *definitions) UnmarshalJSON(data []byte) error {
 	if err := conf.Decode(data, &entries); err != nil {
 		return err
 	}
-	*d = definitions{}
-	for line := range strings.Lines(strings.Join(entries, "\n")) {
-		name, pattern, found := strings.Cut(strings.TrimSpace(line), " ")
-		if found {
-			(*d)[name] = strings.TrimSpace(pattern)
-		} else if name != "" {
-			return errors.New(`write each as a name, a space and a pattern, or use an object such as {"TICKET": "[A-Z]+-[0-9]+"}`)
-		}
+	lines := strings.Split(strings.Join(entries, "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimSpace(line)
 	}
-	return nil
+	*d = definitions{}
+	return grok.Library(*d).Read(strings.Join(lines, "\n"))
 }
 
 func (f *grokFilter) prepare(_ expression.Scope, problems *conf.Problems) {
@@ -68,7 +66,15 @@ func (f *grokFilter) prepare(_ expression.Scope, problems *conf.Problems) {
 	} else if len(patterns) < len(f.Pattern)+len(f.Patterns)+len(f.Match) {
 		problems.Add(option, "pattern, patterns and match are names for one option; keep one")
 	}
-	library := grok.NewLibrary(f.PatternDefinitions)
+	library := grok.NewLibrary()
+	for _, path := range f.PatternsDir {
+		files, err := library.Load(path)
+		if f.loaded = append(f.loaded, files...); err != nil {
+			problems.Merge("patternsDir", err)
+			return
+		}
+	}
+	maps.Copy(library, f.PatternDefinitions)
 	for i, pattern := range patterns {
 		m, err := f.compile(library, pattern)
 		if f.matchers = append(f.matchers, m); len(patterns) == 1 {
@@ -80,6 +86,8 @@ func (f *grokFilter) prepare(_ expression.Scope, problems *conf.Problems) {
 	f.noMatch = fmt.Errorf("field %q does not match the grok pattern", f.Source)
 }
 
+func (f *grokFilter) files() []string { return f.loaded }
+
 func (f *grokFilter) compile(library grok.Library, pattern string) (matcher, error) {
 	compiled, err := library.Compile(pattern, f.NamedCapturesOnly)
 	if err != nil {
@@ -90,7 +98,21 @@ func (f *grokFilter) compile(library grok.Library, pattern string) (matcher, err
 		names = append(names, columnName{capture.Field, capture.Type})
 	}
 	t, err := f.newTable(names)
+	for i, c := range t.columns {
+		if c.conversion.noun == wholeNoun {
+			t.columns[i].conversion.convert = cutToInteger
+		}
+	}
 	return matcher{compiled, t}, err
+}
+
+// cutToInteger drops a fraction, as Logstash does with %{NUMBER:n:int}.
+func cutToInteger(value string) string {
+	whole, _, _ := strings.Cut(toNumber(value), ".")
+	if whole == "-0" {
+		return "0"
+	}
+	return whole
 }
 
 func (f *grokFilter) apply(r *run) error {
@@ -101,11 +123,13 @@ func (f *grokFilter) apply(r *run) error {
 	outcome := f.noMatch
 	for i := range f.matchers {
 		m := &f.matchers[i]
-		spans := m.Find(text)
-		if spans == nil {
+		spans, err := r.parsed.matcher.Find(m.Pattern, text)
+		if err != nil {
+			return fmt.Errorf("field %q: %w", f.Source, err)
+		} else if spans == nil {
 			continue
 		}
-		if outcome = m.storeCaptures(r, text, spans); outcome != nil || f.BreakOnFirstPattern {
+		if outcome = m.storeCaptures(r, text, spans[2:]); outcome != nil || f.BreakOnFirstPattern {
 			break
 		}
 	}

@@ -51,6 +51,20 @@ func TestParsedFieldsMeetExistingOnes(t *testing.T) {
 	})
 }
 
+func TestGrokTypesAndFiles(t *testing.T) {
+	checkLines(t, `"type":"grok","pattern":"%{NUMBER:[a][n]:int}"`, "12.7", `"a":{"n":12}`, "-0.7", `"a":{"n":0}`)
+	checkLines(t, `"type":"grok","pattern":"(?=(\\w+)+!)"`, strings.Repeat(hidden, 20), "fails: too many steps")
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "own"), []byte("A %{B:b}\nB x\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	options := fmt.Sprintf(`"type":"grok","pattern":"%%{A}","patternsDir":%q,"patternDefinitions":{"B":"y"}`, dir)
+	checkLines(t, options, "xy", `"b":"y"`)
+	if files := compile(t, "{"+options+"}").Files(); len(files) != 1 {
+		t.Errorf("the chain reads %v", files)
+	}
+}
+
 func TestDissect(t *testing.T) {
 	checkLines(t, `"type":"dissect","pattern":"[%{a}] %{} %{?x} %{b}"`,
 		"[1] 2 3 4 5", `"a":"1","b":"4 5"`,
@@ -158,25 +172,27 @@ func TestTranslate(t *testing.T) {
 
 func TestMistakesInParsers(t *testing.T) {
 	for options, want := range map[string]string{
-		`"dissect"`:                                            "pattern: names no field",
-		`"dissect","pattern":"%{a} %{b"`:                       "not closed",
-		`"dissect","pattern":"%{a}%{b}"`:                       "nothing tells where",
-		`"dissect","pattern":"%{a} %{a}"`:                      "occurs twice",
-		`"dissect","pattern":"%{&a}"`:                          "which the pattern lacks",
-		`"dissect","pattern":"%{a}","convert":{"b":"int"}`:     "convert.b: is no field",
-		`"kv","fieldSplit":"="`:                                "shares a character",
-		`"kv","fieldSplit":"→"`:                                "ASCII",
-		`"csv","columns":["a","a"]`:                            "twice",
-		`"csv","separator":""`:                                 "separator",
-		`"syslog","timezone":"Mars"`:                           "timezone",
-		`"replace","pattern":"a"`:                              "replacement: is missing",
-		`"replace","pattern":"a","replacement":"$5"`:           "no group for $5",
-		`"urldecode","field":"a","source":"b"`:                 "keep one",
-		`"translate"`:                                          "give either",
-		`"translate","dictionaryPath":"absent.csv"`:            "absent.csv",
-		`"translate","dictionaryPath":"a.txt"`:                 "must end in",
-		`"translate","regex":true,"dictionary":{"(":1}`:        "missing closing",
-		`"syslog","priorityOnly":true,"timezone":"Asia/Tokyo"`: "has no use",
+		`"dissect"`:                                             "pattern: names no field",
+		`"dissect","pattern":"%{a} %{b"`:                        "not closed",
+		`"dissect","pattern":"%{a}%{b}"`:                        "nothing tells where",
+		`"dissect","pattern":"%{a} %{a}"`:                       "occurs twice",
+		`"dissect","pattern":"%{&a}"`:                           "which the pattern lacks",
+		`"dissect","pattern":"%{a}","convert":{"b":"int"}`:      "convert.b: is no field",
+		`"grok","pattern":"a","patternDefinitions":"A a\n\nB "`: "line 3: B has no definition",
+		`"grok","pattern":"a","patternsDir":"absent"`:           "patternsDir: stat absent",
+		`"kv","fieldSplit":"="`:                                 "shares a character",
+		`"kv","fieldSplit":"→"`:                                 "ASCII",
+		`"csv","columns":["a","a"]`:                             "twice",
+		`"csv","separator":""`:                                  "separator",
+		`"syslog","timezone":"Mars"`:                            "timezone",
+		`"replace","pattern":"a"`:                               "replacement: is missing",
+		`"replace","pattern":"a","replacement":"$5"`:            "no group for $5",
+		`"urldecode","field":"a","source":"b"`:                  "keep one",
+		`"translate"`:                                           "give either",
+		`"translate","dictionaryPath":"absent.csv"`:             "absent.csv",
+		`"translate","dictionaryPath":"a.txt"`:                  "must end in",
+		`"translate","regex":true,"dictionary":{"(":1}`:         "missing closing",
+		`"syslog","priorityOnly":true,"timezone":"Asia/Tokyo"`:  "has no use",
 	} {
 		var chain filter.Chain
 		if err := json.Unmarshal([]byte(`[{"type":`+options+`}]`), &chain); err == nil || !strings.Contains(err.Error(), want) {

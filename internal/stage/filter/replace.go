@@ -3,10 +3,12 @@ package filter
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/grok"
 )
 
 type replaceFilter struct {
@@ -15,7 +17,7 @@ type replaceFilter struct {
 	Pattern     string  `json:"pattern"`
 	Replacement *string `json:"replacement"`
 
-	pattern *regexp.Regexp
+	pattern *grok.Pattern
 	pieces  []replacementPiece
 }
 
@@ -34,7 +36,9 @@ func (f *replaceFilter) prepare(_ expression.Scope, problems *conf.Problems) {
 		problems.Add("pattern", `is missing; give a regular expression, such as "[0-9]+"`)
 		return
 	}
-	f.pattern = compileRegexp(problems, "pattern", "(?m)"+f.Pattern)
+	var err error
+	f.pattern, err = grok.CompileRegexp(f.Pattern)
+	problems.Merge("pattern", err)
 	if f.Replacement == nil {
 		problems.Add("replacement", `is missing; give a text, or "" to remove what the pattern matches`)
 	} else if f.pattern != nil {
@@ -51,10 +55,10 @@ func (f *replaceFilter) readReplacement(replacement string) error {
 			continue
 		}
 		group, err := strconv.Atoi(name)
-		if err != nil {
-			group = f.pattern.SubexpIndex(name)
+		if i := slices.Index(f.pattern.Captures(), grok.Capture{Field: name}); i >= 0 {
+			group, err = i+1, nil
 		}
-		if group < 0 || group > f.pattern.NumSubexp() {
+		if err != nil || group < 0 || group > len(f.pattern.Captures()) {
 			return fmt.Errorf("the pattern has no group for %s; double the first character to mean the text itself", found[0])
 		}
 		f.pieces = append(f.pieces, replacementPiece{texts[i], group})
@@ -63,17 +67,26 @@ func (f *replaceFilter) readReplacement(replacement string) error {
 	return nil
 }
 
-func (f *replaceFilter) apply(r *run) error { return f.rewrite(&r.doc, f.replace) }
+func (f *replaceFilter) apply(r *run) error {
+	return f.rewrite(&r.doc, func(text string) (string, error) { return f.replace(&r.parsed.matcher, text) })
+}
 
-func (f *replaceFilter) replace(text string) (string, error) {
+func (f *replaceFilter) replace(m *grok.Matcher, text string) (string, error) {
+	spans, err := m.Find(f.pattern, text)
+	if spans == nil && err == nil {
+		return text, nil
+	}
 	edited, copied := make([]byte, 0, 256), 0
-	for _, spans := range f.pattern.FindAllStringSubmatchIndex(text, -1) {
+	for ; spans != nil; spans, err = m.Next() {
 		edited, copied = append(edited, text[copied:spans[0]]...), spans[1]
 		for _, piece := range f.pieces {
 			if edited = append(edited, piece.text...); piece.group >= 0 && spans[2*piece.group] >= 0 {
 				edited = append(edited, text[spans[2*piece.group]:spans[2*piece.group+1]]...)
 			}
 		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("field %q: %w", f.Field, err)
 	}
 	return string(append(edited, text[copied:]...)), nil
 }
