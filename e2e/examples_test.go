@@ -34,6 +34,7 @@ func configExamples() []configExample {
 		{"debezium", "records.jsonl", "customers", "Ann"},
 		{"filepulse-status", "records.jsonl", "files", "b.csv"},
 		{"daily-indices", "records.jsonl", "views-2024.10.04", "/shop/tea"},
+		{"kubernetes", "records.jsonl", "k8s-billing", "card declined"},
 		{"data-stream", "records.jsonl", "readings", "17.25"},
 	}
 }
@@ -97,7 +98,7 @@ func TestExamplesStoreWhatTheyPreview(t *testing.T) {
 				var got []string
 				for _, document := range stacktest.NamedIndex(t, engine, name).Documents() {
 					text := document.Raw
-					if document.Get(`\@timestamp`).Type == gjson.Number { // added for a data stream
+					if document.Get(`\@timestamp`).Type == gjson.Number && e.folder == "data-stream" { // added by the sink
 						text, _ = sjson.Delete(text, `\@timestamp`)
 					}
 					got = append(got, text)

@@ -159,6 +159,17 @@ func (in *invocation) printTally(title string, tally inspect.Tally) error {
 	if rest > 0 {
 		rows.add(terminal.Digits(rest), "", "other reasons")
 	}
+	if err := rows.flush(); err != nil || len(tally.Fields) == 0 {
+		return err
+	}
+	fmt.Fprintln(in.stdout)
+	rows = newGrid(in.stdout, ">COUNT", "MOVED FIELD")
+	for _, moved := range tally.Fields {
+		rows.add(terminal.Digits(moved.Count), moved.Field)
+	}
+	if tally.MoreFields {
+		rows.add("", "other fields")
+	}
 	return rows.flush()
 }
 

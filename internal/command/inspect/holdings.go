@@ -32,6 +32,15 @@ type Tally struct {
 	Total int64 `json:"total"`
 	// Reasons has the most frequent ones.
 	Reasons []Reason `json:"reasons"`
+	// Fields has the fields that rescues have moved most often, and MoreFields is set if there are others.
+	Fields     []MovedField `json:"fields,omitempty"`
+	MoreFields bool         `json:"moreFields,omitempty"`
+}
+
+// MovedField counts the documents from which a rescue has moved a field.
+type MovedField struct {
+	Field string `json:"field"`
+	Count int64  `json:"count"`
 }
 
 // Reason is one line of a Tally.
@@ -45,6 +54,7 @@ type Reason struct {
 
 const (
 	maxReasons = 50
+	maxFields  = 100
 	maxIndices = 1000
 )
 
@@ -112,9 +122,13 @@ func (b *Bridge) tally(ctx context.Context, indices []string, within query.Claus
 	}}
 	reasons := query.Clause{"terms": query.Clause{"field": field, "size": maxReasons}, "aggs": query.Clause{"latest": latest}}
 	page, err := caveats.keep(query.Search(ctx, b.Engine, query.Request{
-		Indices: indices, Query: b.ours(append(b.clauses(Search{Only: outcome}), within)...), Aggregations: map[string]query.Clause{"reasons": reasons},
+		Indices: indices, Query: b.ours(append(b.clauses(Search{Only: outcome}), within)...),
+		Aggregations: map[string]query.Clause{"reasons": reasons, "fields": {"terms": query.Clause{"field": ownfield.RescuedFields, "size": maxFields}}},
 	}))
-	tally := Tally{Total: page.Total, Reasons: []Reason{}}
+	tally := Tally{Total: page.Total, Reasons: []Reason{}, MoreFields: page.Aggregations.Get("fields.sum_other_doc_count").Int() > 0}
+	for _, bucket := range page.Aggregations.Get("fields.buckets").Array() {
+		tally.Fields = append(tally.Fields, MovedField{bucket.Get("key").Str, bucket.Get("doc_count").Int()})
+	}
 	for _, bucket := range page.Aggregations.Get("reasons.buckets").Array() {
 		doc := documentOf(query.Hit{Source: bucket.Get("latest.hits.hits.0._source")})
 		tally.Reasons = append(tally.Reasons, Reason{Reason: bucket.Get("key").Str, Count: bucket.Get("doc_count").Int(), Latest: doc.Position, Remedy: doc.Remedy})

@@ -64,7 +64,7 @@ func (b *Bridge) Search(ctx context.Context, search Search, visit func(Document)
 	counts["total"] = query.Clause{"filter": query.All(filters[len(wanted):]...)}
 	page, err := found.keep(query.Search(ctx, b.Engine, query.Request{Indices: request.Indices, Query: b.ours(wanted...), Aggregations: counts}))
 	if err != nil {
-		return found, explainSyntax(err)
+		return found, explainSyntax(err, search.Query)
 	}
 	found.Total = page.Aggregations.Get("total.doc_count").Int()
 	for i, n := range narrowed {
@@ -96,7 +96,7 @@ func (b *Bridge) clauses(s Search) (clauses []query.Clause) {
 	}
 	if strings.TrimSpace(s.Query) != "" {
 		clauses = append(clauses, query.Clause{"query_string": query.Clause{
-			"query": s.Query, "default_operator": "AND", "lenient": true,
+			"query": withMoved(s.Query), "default_operator": "AND", "lenient": true,
 			"type": "cross_fields", // or all the words would have to be in one field
 		}})
 	}
@@ -139,12 +139,13 @@ func (b *Bridge) narrowings(search Search, times clock) (narrowed []narrowing, e
 	return narrowed, nil
 }
 
-func explainSyntax(err error) error {
+func explainSyntax(err error, typed string) error {
 	refusal, ok := errors.AsType[*engine.Error](err)
 	if !ok || !strings.Contains(refusal.Reason, "parse query") && !strings.Contains(refusal.Reason, "Cannot parse") {
 		return err
 	}
-	reason, _, _ := strings.Cut(refusal.Reason, "\n")
+	reason, _, _ := strings.Cut(strings.ReplaceAll(refusal.Reason, withMoved(typed), typed), "\n")
+	reason, _, _ = strings.Cut(reason, " at line ") // a place in the query that was sent, and not in the one typed
 	return UsageError(fmt.Sprintf(`the query is not valid: %s; put text with any of :/()[]{}"\ in double quotes`, strings.TrimRight(reason, ". ")))
 }
 

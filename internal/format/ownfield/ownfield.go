@@ -11,9 +11,13 @@ const (
 
 	Trace = "kebridge.trace"
 
-	Rescued         = "kebridge.rescued"
-	RescuedGroup    = Rescued + ".group"
-	RescuedReason   = Rescued + ".reason"
+	Rescued       = "kebridge.rescued"
+	RescuedGroup  = Rescued + ".group"
+	RescuedReason = Rescued + ".reason"
+	RescuedFields = Rescued + ".fields"
+	RescuedText   = Rescued + ".text"
+	// RescuedValues is not in RescuedMapping, since an index that has no room for it takes rescues all the same.
+	RescuedValues   = Rescued + ".values"
 	RescuedOriginal = Rescued + ".original"
 
 	Letter       = "kebridge.deadLetter"

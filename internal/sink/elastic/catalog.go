@@ -13,6 +13,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -62,6 +63,8 @@ type index struct {
 	// compared is set once the mapping was compared with the definition, and counted once the index counts as new.
 	compared, counted bool
 	toldUnreadable    bool
+	// withoutValues is the name and id of the index that has refused kebridge.rescued.values.
+	withoutValues string
 
 	// checking guards checked, the start of the latest check of an alias after a write.
 	checking sync.Mutex
@@ -166,4 +169,19 @@ func (c *catalog) addField(ctx context.Context, ix *index) *obstacle {
 		return nil
 	}
 	return c.putMapping(ctx, ix, `{"properties":{"kebridge":`+missing+`}}`)
+}
+
+// addValuesField maps kebridge.rescued.values if the index allows. The caller holds the index's lock.
+func (c *catalog) addValuesField(ctx context.Context, ix *index) *obstacle {
+	if ix.view.mapping.Field(ownfield.RescuedValues) != nil || ix.withoutValues == ix.view.current+ix.view.uuid {
+		return nil
+	}
+	blocked := c.putMapping(ctx, ix, setRaw("{}", "properties.kebridge"+valuesPath, ownfield.Keyword))
+	if blocked == nil || !blocked.isFinal() {
+		return blocked
+	}
+	ix.withoutValues = ix.view.current + ix.view.uuid
+	c.log.Warn("rescued values cannot be counted in this index", "index", ix.name, "reason", blocked.result().Cause.Reason,
+		"remedy", "map "+ownfield.RescuedValues+" as a keyword")
+	return nil
 }

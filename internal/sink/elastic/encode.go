@@ -76,6 +76,9 @@ func (s *Sink) appendSource(dst []byte, it *flow.Item, v *view) []byte {
 	dst = ownfield.AppendProvenance(append(dst, `"kebridge":{`...), record, it.Trace)
 	if moved != "" {
 		dst = append(append(dst, `,"rescued":{`...), moved...)
+		if values := memoOf(it).rescue.values; len(values) > 0 {
+			dst = jsonscan.AppendStrings(append(dst, `,"values":`...), values)
+		}
 		dst = jsonscan.AppendString(append(dst, `,"group":`...), s.opts.Group)
 		dst = append(jsonscan.AppendString(append(dst, `,"original":`...), it.Body), '}')
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// valuesPath leads from the mapping of the kebridge field to that of rescued.values.
+const valuesPath = ".properties.rescued.properties.values"
+
 // missingFieldMapping returns the mapping of what an index lacks of the kebridge field, or "".
 func missingFieldMapping(has *misfit.Mapping) string {
 	var parts []string
@@ -29,5 +32,5 @@ func withField(body, path string) string {
 	if gjson.Get(body, path).Exists() {
 		return body
 	}
-	return setRaw(body, path, missingFieldMapping(new(misfit.Mapping)))
+	return setRaw(setRaw(body, path, missingFieldMapping(new(misfit.Mapping))), path+valuesPath, ownfield.Keyword)
 }

@@ -34,7 +34,7 @@ const (
 func TestGoldenRescuedDocument(t *testing.T) {
 	it := goldenItem()
 	memoOf(it).rescue.cut(it.Body, misfit.Find(it.Body, new(misfit.Mapping), misfit.Hints{}).Misfits)
-	const want = `{"n":1,"kebridge":{` + goldenOrigin + `,"rescued":{"reason":"the field \"\" has a name that the engine does not allow","fields":[""],"text":["x"],"group":"g","original":"{\"n\":1,\"\":\"x\"}"}}}
+	const want = `{"n":1,"kebridge":{` + goldenOrigin + `,"rescued":{"reason":"the field \"\" has a name that the engine does not allow","fields":[""],"text":["x"],"values":["=x"],"group":"g","original":"{\"n\":1,\"\":\"x\"}"}}}
 `
 	if got := string((&Sink{opts: Options{Group: "g"}}).appendItem(nil, it, new(view))); got != want {
 		t.Errorf("got  %swant %s", got, want)

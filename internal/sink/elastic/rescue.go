@@ -1,6 +1,7 @@
 package elastic
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/misfit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -18,8 +20,9 @@ import (
 const (
 	// maxRounds is how often a document is cut further before all of it is moved.
 	maxRounds = 8
-	// maxListedFields bounds kebridge.rescued.fields.
+	// maxListedFields bounds kebridge.rescued.fields and kebridge.rescued.values, and maxValueBytes is what a keyword indexes.
 	maxListedFields = 100
+	maxValueBytes   = 1024
 )
 
 // rescue is a document on its way to fitting. Its zero value is a document that is sent whole.
@@ -29,6 +32,8 @@ type rescue struct {
 	// kept is whole without what was moved, and moved the members of kebridge.rescued that describe that.
 	whole, kept, moved string
 	reason             string
+	// values is kebridge.rescued.values, where the index has that field.
+	values []string
 }
 
 func (s *Sink) rescues(it *flow.Item) bool {
@@ -105,8 +110,17 @@ func (s *Sink) rescueRefused(ctx context.Context, t *target, items []*flow.Item)
 func (s *Sink) ensureField(ctx context.Context, t *target, items []*flow.Item) bool {
 	t.index.mu.Lock()
 	blocked := s.catalog.addField(ctx, t.index)
+	if blocked == nil {
+		blocked = s.catalog.addValuesField(ctx, t.index)
+	}
+	v := t.index.view
 	t.index.mu.Unlock()
 	if blocked == nil {
+		for _, it := range items {
+			if v.mapping.Field(ownfield.RescuedValues) == nil || cmp.Or(t.homeOf(it), v.current) != v.current {
+				memoOf(it).rescue.values = nil
+			}
+		}
 		return true
 	}
 	for _, it := range items {
@@ -167,7 +181,7 @@ func (r *rescue) next(body string, refused refusal, v view, learned *recentRefus
 
 func (r *rescue) cut(body string, misfits []misfit.Misfit) {
 	if r.whole = body; len(misfits) == 0 {
-		r.kept, r.moved, r.reason = "", "", ""
+		r.kept, r.moved, r.reason, r.values = "", "", "", nil
 		return
 	}
 	var fields []string
@@ -178,11 +192,12 @@ func (r *rescue) cut(body string, misfits []misfit.Misfit) {
 	}
 	kept, texts := misfit.Cut(body, misfits)
 	r.describe(kept, fmt.Sprintf("the field %.200q %s", misfits[0].Path, misfits[0].Kind), fields, texts)
+	r.values = misfit.Values(body, misfits, maxListedFields, maxValueBytes)
 }
 
 func (r *rescue) describe(kept, reason string, fields, texts []string) {
 	moved := jsonscan.AppendString([]byte(`"reason":`), reason)
 	moved = jsonscan.AppendStrings(append(moved, `,"fields":`...), fields)
 	moved = jsonscan.AppendStrings(append(moved, `,"text":`...), texts)
-	r.kept, r.moved, r.reason = kept, string(moved), reason
+	r.kept, r.moved, r.reason, r.values = kept, string(moved), reason, nil
 }

@@ -2,9 +2,12 @@ package misfit
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
+	"github.com/tidwall/gjson"
 )
 
 // Cut returns a valid object without its misfits, every other byte as it was, and the text of each
@@ -25,3 +28,31 @@ func Cut(body string, misfits []Misfit) (kept string, texts []string) {
 }
 
 const space = " \t\r\n"
+
+// Values lists what the misfits hold as path=value, up to a number of entries and a length of each.
+func Values(body string, misfits []Misfit, most, maxBytes int) (pairs []string) {
+	var add func(path string, value gjson.Result, depth int)
+	add = func(path string, value gjson.Result, depth int) {
+		if value.Type == gjson.JSON && depth < defaultDepth && len(path) < maxBytes {
+			for key, member := range value.ForEach {
+				if len(pairs) == most {
+					return
+				} else if key.Type == gjson.String {
+					add(path+"."+key.Str, member, depth+1)
+				} else {
+					add(path, member, depth+1)
+				}
+			}
+		} else if text := jsonedit.Text(value.Raw); value.Type != gjson.JSON && value.Type != gjson.Null && len(path)+len(text) < maxBytes {
+			if pair := path + "=" + text; len(pairs) < most && !slices.Contains(pairs, pair) {
+				pairs = append(pairs, pair)
+			}
+		}
+	}
+	for _, m := range misfits {
+		for _, value := range gjson.Parse("{" + body[m.start:m.end] + "}").ForEach {
+			add(m.Path, value, 0)
+		}
+	}
+	return pairs
+}

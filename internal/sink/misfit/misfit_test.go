@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
+	"github.com/tidwall/gjson"
 )
 
 func mapping() *Mapping {
@@ -110,4 +110,12 @@ func FuzzRescue(f *testing.F) {
 			t.Fatalf("%s has %d words, but %s and %q have %d", body, all, kept, moved, parts)
 		}
 	})
+}
+
+func TestValuesOfMisfits(t *testing.T) {
+	const body = `{"ok":1,"a":{"level":"\u00e9","n":[1.50,1.50,{"k":true},null]},"b":"too long to be listed","c" : 7,"d":8}`
+	misfits := Find(body, new(Mapping), Hints{Refused: []string{"a.level", "a.n", "b", "c", "d"}}).Misfits
+	if got, want := Values(body, misfits, 4, 20), []string{"a.level=é", "a.n=1.50", "a.n.k=true", "c=7"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }

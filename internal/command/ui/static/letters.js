@@ -19,11 +19,12 @@ export const deadLetters = {
   },
 };
 
-function tally(title, meaning, { total, reasons }, only, chosen) {
+function tally(title, meaning, { total, reasons, fields, moreFields }, only, chosen) {
   const rest = total - reasons.reduce((n, { count }) => n + count, 0);
   const rows = reasons.map(({ reason, count, remedy }) =>
     h("a.reason", { href: link("dead-letters", { only, reason: reason !== chosen && reason }), "aria-current": reason === chosen && "true" },
       h("strong", number(count)),
       h("span", visible(reason), remedy && h("small", visible(sentence(remedy))), h(`i.${tone(only)}`, { style: { width: `${(100 * count) / total}%` } }))));
-  return card([title, h("small", meaning)], total ? rows : empty("None."), rest > 0 && h("p.why", `${number(rest)} more have other reasons.`));
+  return card([title, h("small", meaning)], total ? rows : empty("None."), rest > 0 && h("p.why", `${number(rest)} more have other reasons.`),
+    fields && h("p.why", visible(`Moved: ${fields.map(({ field, count }) => `${field} (${number(count)})`).join(", ")}${moreFields ? " and others" : ""}.`)));
 }
