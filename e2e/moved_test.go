@@ -54,5 +54,6 @@ func TestAnIndexWithNoRoomForMovedValuesTakesRescues(t *testing.T) {
 	if logs := s.drain(); !strings.Contains(logs, "rescued values cannot be counted") {
 		t.Errorf("no warning:\n%s", logs)
 	}
+	s.wantCounts(1, 0)
 	wantColumn(t, answerColumn(t, s.config(), "outcome", "search", "level:error"), "rescued")
 }
