@@ -14,7 +14,7 @@ import (
 )
 
 // Config is a config.json that has been read. New checks it, since what it needs depends on the options.
-type Config struct{ config app.Config }
+type Config struct{ file app.File }
 
 // LoadConfig reads a config file; see ParseConfig.
 func LoadConfig(path string) (Config, error) {
@@ -34,8 +34,10 @@ type ConfigError []Mistake
 
 // Mistake has the Path of a setting, such as sinkConfig.bulk.maxBytes, and a Message with the cause and the fix.
 type Mistake struct {
-	Path    string `json:"path"`
-	Message string `json:"message"`
+	// Pipeline is empty unless the mistake concerns only some of a list of pipelines.
+	Pipeline string `json:"pipeline,omitempty"`
+	Path     string `json:"path"`
+	Message  string `json:"message"`
 }
 
 func (m Mistake) String() string { return conf.Problem(m).String() }
@@ -61,10 +63,11 @@ func public(err error) error {
 	return mistakes
 }
 
-// Bridge moves messages from Kafka to an engine.
+// Bridge moves messages from Kafka to an engine, through each of a config's pipelines.
 type Bridge struct {
-	app     *app.App
-	handler http.Handler
+	pipelines app.Pipelines
+	handler   http.Handler
+	run       func(context.Context) error
 }
 
 // New checks a config and connects to nothing. Its error is a ConfigError with every mistake.
@@ -73,23 +76,29 @@ func New(config Config, options ...Option) (*Bridge, error) {
 	for _, option := range options {
 		option(&opts)
 	}
-	a, err := app.New(config.config, app.Options(opts), app.Topics)
+	pipelines, err := app.New(config.file, app.Options(opts), app.Topics)
 	if err != nil {
 		return nil, public(err)
 	}
-	handler, err := a.Monitor()
+	handler, run, err := pipelines.Monitored(app.Options(opts))
 	if err != nil {
 		return nil, err
 	}
-	return &Bridge{a, handler}, nil
+	return &Bridge{pipelines, handler, run}, nil
 }
 
 // Handler serves /metrics, /healthz and /readyz, as kebridge run --listen does.
 func (b *Bridge) Handler() http.Handler { return b.handler }
 
-// Indices returns the master list of indices, with the default first.
-func (b *Bridge) Indices() []transform.Index { return b.app.Indices() }
+// Indices returns the master list of indices of each pipeline in turn, with its default first.
+func (b *Bridge) Indices() (indices []transform.Index) {
+	for _, p := range b.pipelines {
+		indices = append(indices, p.Indices()...)
+	}
+	return indices
+}
 
 // Run waits for both servers and moves messages until ctx is done. It then drains, commits and
-// returns nil. With onReject "halt", the first failure comes back as a *pipeline.HaltError.
-func (b *Bridge) Run(ctx context.Context) error { return public(b.app.Run(ctx)) }
+// returns nil. With onReject "halt", the first failure ends its pipeline, and comes back as a
+// *pipeline.HaltError once all pipelines have ended.
+func (b *Bridge) Run(ctx context.Context) error { return b.run(ctx) }

@@ -15,7 +15,9 @@ type Option func(*Options)
 
 // Options holds what the With functions set. A field that is left zero has its default.
 type Options struct {
-	Indexer         transform.CustomEsIndexer
+	Indexer transform.CustomEsIndexer
+	// Indexers has those of single pipelines, by name.
+	Indexers        map[string]transform.CustomEsIndexer
 	IndexerTimeout  time.Duration
 	IndexerAttempts int
 	Source          pipeline.Source
@@ -28,6 +30,17 @@ type Options struct {
 // A *transform.KafkaToElasticTransform is an indexer too.
 func WithIndexer(indexer transform.CustomEsIndexer) Option {
 	return func(o *Options) { o.Indexer = indexer }
+}
+
+// WithIndexerFor gives one of the config's pipelines an indexer, in place of the one that WithIndexer
+// gives to all. With nil, that pipeline has none.
+func WithIndexerFor(pipelineName string, indexer transform.CustomEsIndexer) Option {
+	return func(o *Options) {
+		if o.Indexers == nil {
+			o.Indexers = make(map[string]transform.CustomEsIndexer)
+		}
+		o.Indexers[pipelineName] = indexer
+	}
 }
 
 // WithIndexerLimits sets the deadline of each call to the indexer, by default 30 seconds, and the

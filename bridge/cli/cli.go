@@ -35,6 +35,7 @@ const (
 // commands has a field for each command, whose type has a Run method that takes an *invocation.
 type commands struct {
 	Config   string     `short:"c" default:"config.json" env:"KEBRIDGE_CONFIG" placeholder:"FILE" help:"The config file (${default})."`
+	Pipeline []string   `short:"p" env:"KEBRIDGE_PIPELINE" placeholder:"NAME" help:"Only these of the config's pipelines."`
 	LogLevel slog.Level `default:"info" env:"KEBRIDGE_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
 
 	Run      runCommand      `cmd:"" help:"Move messages from Kafka to the engine until stopped."`
@@ -56,6 +57,7 @@ type commands struct {
 type invocation struct {
 	ctx            context.Context
 	configPath     string
+	pipelines      []string
 	options        app.Options
 	log            *slog.Logger
 	stdin          io.Reader
@@ -107,7 +109,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		return exitUsage
 	}
 
-	in := &invocation{ctx: ctx, configPath: line.Config, log: newLogger(stderr, line.LogLevel), stdin: stdin, stdout: stdout, stderr: stderr}
+	in := &invocation{ctx: ctx, configPath: line.Config, pipelines: line.Pipeline, log: newLogger(stderr, line.LogLevel), stdin: stdin, stdout: stdout, stderr: stderr}
 	chosen := bridge.Options{Logger: in.log}
 	for _, option := range options {
 		option(&chosen)
@@ -127,7 +129,7 @@ func (in *invocation) report(err error) int {
 	switch {
 	case err == nil:
 		return 0
-	case errors.As(err, new(usageError)):
+	case errors.As(err, new(usageError)), errors.Is(err, app.ErrChoice):
 		fmt.Fprintln(in.stderr, "kebridge:", err)
 		return exitUsage
 	case !errors.Is(err, errFinding):
@@ -141,12 +143,22 @@ func indented(mistakes conf.Problems) string {
 	return strings.ReplaceAll("\n"+mistakes.Error(), "\n", "\n  ")
 }
 
-func (in *invocation) newApp(need app.Need) (*app.App, error) {
-	config, err := app.LoadConfig(in.configPath)
+// load returns the pipelines that --pipeline names, or all.
+func (in *invocation) load(need app.Need) (app.Pipelines, error) {
+	file, err := app.LoadConfig(in.configPath)
 	if err != nil {
 		return nil, err
 	}
-	return app.New(config, in.options, need)
+	return app.New(file, in.options, need, in.pipelines...)
+}
+
+// newApp is load for a command that works on one pipeline.
+func (in *invocation) newApp(need app.Need) (*app.App, error) {
+	all, err := in.load(need)
+	if err != nil {
+		return nil, err
+	}
+	return all.One()
 }
 
 // newLogger writes text for a person at a terminal, and JSON for a collector.

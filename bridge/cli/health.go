@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/monitor"
@@ -21,6 +22,11 @@ func (c healthCommand) Run(in *invocation) error {
 	path := "/healthz"
 	if c.Ready {
 		path = "/readyz"
+	}
+	if len(in.pipelines) > 1 {
+		return usageError{errors.New("health asks about one pipeline, or about all; give --pipeline once")}
+	} else if len(in.pipelines) == 1 {
+		path += "?pipeline=" + url.QueryEscape(in.pipelines[0])
 	}
 	answer, ok, err := monitor.Probe(in.ctx, string(c.Listen), path)
 	if err != nil {

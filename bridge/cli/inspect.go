@@ -12,24 +12,26 @@ import (
 
 // This file has what search, trace, status and ui share.
 
-// inspecting runs a command on the configured bridge, or on the given indices in place of its own.
-func (in *invocation) inspecting(indices []string, command func(*inspect.Bridge) error) error {
-	a, err := in.newApp(app.TopicsIfNamed)
+// inspecting runs a command on the chosen pipelines, or on the given indices in place of their own.
+func (in *invocation) inspecting(indices []string, command func(inspect.Pipelines) error) error {
+	all, err := in.load(app.TopicsIfNamed)
 	if err != nil {
 		return err
 	}
-	bridge, closeBridge, err := a.Inspect()
+	if indices, err = indexPatterns(indices); err != nil {
+		return err
+	}
+	pipelines, closeAll, err := all.Inspect()
 	if err != nil {
 		return err
 	}
-	defer closeBridge()
-	if len(indices) > 0 {
-		bridge.Narrow = nil
-		if bridge.Indices, err = indexPatterns(indices); err != nil {
-			return err
+	defer closeAll()
+	for _, p := range pipelines {
+		if len(indices) > 0 {
+			p.Indices, p.Narrow = indices, nil
 		}
 	}
-	if err = command(bridge); errors.As(err, new(inspect.UsageError)) {
+	if err = command(pipelines); errors.As(err, new(inspect.UsageError)) {
 		return usageError{errors.New(terminal.Line(err.Error()))} // it may quote the engine
 	}
 	return err

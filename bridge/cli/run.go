@@ -26,8 +26,8 @@ func (c runCommand) Run(in *invocation) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
-	err := app.Service{ConfigPath: in.configPath, Listen: string(c.Listen), Reloads: hangups, Options: in.options}.Run(in.ctx)
-	if err != nil && !terminal.IsTerminal(in.stderr) && !errors.As(err, new(conf.Problems)) && !errors.As(err, new(usageError)) {
+	err := app.Service{ConfigPath: in.configPath, Pipelines: in.pipelines, Listen: string(c.Listen), Reloads: hangups, Options: in.options}.Run(in.ctx)
+	if err != nil && !terminal.IsTerminal(in.stderr) && !errors.As(err, new(conf.Problems)) && !errors.Is(err, app.ErrChoice) {
 		in.log.Error("the bridge has failed", "error", err.Error()) // where a collector will find it
 		return errFinding
 	}

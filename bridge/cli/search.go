@@ -35,19 +35,21 @@ func (c searchCommand) Run(in *invocation) error {
 	} else if c.Rescued {
 		search.Only = inspect.Rescued
 	}
-	return in.inspecting(c.Index, func(bridge *inspect.Bridge) error {
-		if len(c.Index) > 0 {
-			bridge.DeadLetterIndex = ""
+	return in.inspecting(c.Index, func(pipelines inspect.Pipelines) error {
+		for _, p := range pipelines {
+			if len(c.Index) > 0 {
+				p.DeadLetterIndex = ""
+			}
 		}
-		return c.print(in, bridge, search)
+		return c.print(in, pipelines, search)
 	})
 }
 
-func (c searchCommand) print(in *invocation, bridge *inspect.Bridge, search inspect.Search) error {
+func (c searchCommand) print(in *invocation, pipelines inspect.Pipelines, search inspect.Search) error {
 	rows := newGrid(in.stdout, "TIME", "POSITION", "INDEX", "MESSAGE")
 	rows.cutTail = true
 	var shown int64
-	found, err := bridge.Search(in.ctx, search, func(doc inspect.Document) error {
+	found, err := pipelines.Search(in.ctx, search, func(doc inspect.Document) error {
 		if shown++; c.JSON {
 			return in.printJSON(doc)
 		}

@@ -28,18 +28,20 @@ func (c statusCommand) Run(in *invocation) error {
 		}
 		return c.listFiles(in)
 	}
-	return in.inspecting(nil, func(bridge *inspect.Bridge) error {
-		var meter inspect.Meter
-		for {
-			status := bridge.Status(in.ctx)
+	return in.inspecting(nil, func(pipelines inspect.Pipelines) error {
+		for meter := (inspect.Meter{}); ; {
+			statuses, healthy := pipelines.Statuses(in.ctx), true
 			if c.Watch && in.ctx.Err() != nil {
 				return nil //nolint:nilerr // a signal is how watching ends
 			}
-			meter.Measure(&status)
-			if err := c.print(in, status); err != nil {
+			for i := range statuses {
+				meter.Measure(&statuses[i])
+				healthy = healthy && statuses[i].Healthy()
+			}
+			if err := c.print(in, statuses); err != nil {
 				return err
 			}
-			if !c.Watch && !status.Healthy() {
+			if !c.Watch && !healthy {
 				return errFinding
 			}
 			if !c.Watch || !in.pause(watchInterval) {
@@ -49,14 +51,21 @@ func (c statusCommand) Run(in *invocation) error {
 	})
 }
 
-func (c statusCommand) print(in *invocation, status inspect.Status) (err error) {
+func (c statusCommand) print(in *invocation, statuses []inspect.Status) (err error) {
 	if c.JSON {
-		return in.printJSON(status)
+		for _, status := range statuses {
+			err = cmp.Or(err, in.printJSON(status))
+		}
+		return err
 	}
+	status := statuses[0]
 	if c.Watch && terminal.IsTerminal(in.stdout) {
 		fmt.Fprint(in.stdout, clearScreen)
 	} else if c.Watch {
 		fmt.Fprintln(in.stdout, "---", status.Time.Local().Format(time.DateTime))
+	}
+	if len(statuses) > 1 {
+		return in.printPipelines(statuses)
 	}
 	if status.Kafka != nil {
 		err = in.printProgress(status)

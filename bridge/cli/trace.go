@@ -29,23 +29,33 @@ func (c traceCommand) Run(in *invocation) error {
 	if c.Limit < 1 || c.Limit > maxTraceLimit {
 		return usageError{fmt.Errorf("--limit must be from 1 to %d; kebridge search prints any number of matches", maxTraceLimit)}
 	}
-	return in.inspecting(c.Index, func(bridge *inspect.Bridge) error {
-		timeline, err := bridge.Trace(in.ctx, c.ID, c.Limit)
+	return in.inspecting(c.Index, func(pipelines inspect.Pipelines) error {
+		timelines, err := pipelines.Trace(in.ctx, c.ID, c.Limit)
 		if err != nil {
 			return err
 		}
 		p := &timelinePrinter{in: in, json: c.JSON}
-		if bridge.DeadLetterTopic != "" {
+		if slices.ContainsFunc(pipelines, func(b *inspect.Bridge) bool { return b.DeadLetterTopic != "" }) {
 			p.scope = "in the engine "
 		}
-		if err := p.print(c.ID, timeline); err != nil {
-			return err
+		var finding error
+		for i, timeline := range timelines {
+			if i > 0 && !c.JSON {
+				fmt.Fprintln(in.stdout)
+			}
+			if err := p.print(c.ID, timeline); err != nil {
+				return err
+			}
+			finding = cmp.Or(in.printCaveats(timeline.Caveats), findingOf(timeline), finding)
 		}
-		partial := in.printCaveats(timeline.Caveats)
-		if c.Follow {
-			return c.follow(in, bridge, p, timeline)
+		if !c.Follow {
+			return finding
 		}
-		return cmp.Or(partial, findingOf(timeline))
+		finding = nil
+		for i, timeline := range timelines {
+			finding = cmp.Or(finding, c.follow(in, pipelines, i, p, timeline))
+		}
+		return finding
 	})
 }
 
@@ -57,14 +67,14 @@ func findingOf(timeline inspect.Timeline) error {
 	return nil
 }
 
-// follow outlasts an outage, and says each trouble once.
-func (c traceCommand) follow(in *invocation, bridge *inspect.Bridge, p *timelinePrinter, last inspect.Timeline) error {
+// follow watches one of the timelines. It outlasts an outage, and says each trouble once.
+func (c traceCommand) follow(in *invocation, pipelines inspect.Pipelines, which int, p *timelinePrinter, last inspect.Timeline) error {
 	var trouble string
 	for last.Record == nil || last.Record.Pending() {
 		if !in.pause(followInterval) {
 			return nil
 		}
-		timeline, err := bridge.Trace(in.ctx, c.ID, c.Limit)
+		timelines, err := pipelines.Trace(in.ctx, c.ID, c.Limit)
 		if err != nil {
 			if in.ctx.Err() == nil && err.Error() != trouble {
 				trouble = err.Error()
@@ -72,6 +82,7 @@ func (c traceCommand) follow(in *invocation, bridge *inspect.Bridge, p *timeline
 			}
 			continue
 		}
+		timeline := timelines[which]
 		if timeline.Record == nil {
 			err = p.printNewSteps(timeline.Steps)
 		} else if timeline.Record.Outcome != last.Record.Outcome {
@@ -111,7 +122,11 @@ func (p *timelinePrinter) print(id string, timeline inspect.Timeline) error {
 			Steps []inspect.Step `json:"steps"`
 		}{status, steps})
 	case status != nil:
-		fmt.Fprintln(p.in.stdout, terminal.Line(inspect.Joined(fmt.Sprintf("%s: %s", status.Position, status.Outcome), status.Why)))
+		subject := status.Position.String()
+		if status.Pipeline != "" {
+			subject += " in pipeline " + status.Pipeline
+		}
+		fmt.Fprintln(p.in.stdout, terminal.Line(inspect.Joined(fmt.Sprintf("%s: %s", subject, status.Outcome), status.Why)))
 	case len(steps) == 0:
 		fmt.Fprintf(p.in.stderr, "No message %shas the id %s.\n", p.scope, terminal.Line(id))
 	case !p.json:

@@ -15,12 +15,12 @@ type uiCommand struct {
 }
 
 func (c uiCommand) Run(in *invocation) error {
-	return in.inspecting(c.Index, func(bridge *inspect.Bridge) error {
+	return in.inspecting(c.Index, func(pipelines inspect.Pipelines) error {
 		server, err := ui.Listen(c.Listen, strings.TrimSpace(c.Token))
 		if err != nil {
 			return err
 		}
 		fmt.Fprintln(in.stdout, "The page is at", server.URL())
-		return server.Serve(in.ctx, bridge)
+		return server.Serve(in.ctx, pipelines)
 	})
 }

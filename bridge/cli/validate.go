@@ -28,26 +28,26 @@ type validation struct {
 
 func (c validateCommand) Run(in *invocation) error {
 	var result validation
-	a, err := in.newApp(app.Topics)
+	all, err := in.load(app.Topics)
 	if forRun, ok := errors.AsType[conf.Problems](err); ok || c.Import {
 		purpose := app.TopicsIfNamed // a config that names topics is meant for run
 		if c.Import {
 			purpose = app.NoTopics
 		}
-		forImport, failure := in.newApp(purpose)
+		forImport, failure := in.load(purpose)
 		if failure == nil {
 			result.RunNeeds = forRun
 		}
 		if c.Import {
-			a, err = forImport, failure
+			all, err = forImport, failure
 		}
 	}
 	if err != nil {
 		return c.refuse(in, result, err)
 	}
-	result.Notices = a.Notices()
+	result.Notices = all.Notices()
 	if c.Connect {
-		result.Checks = a.Check(in.ctx)
+		result.Checks = all.Check(in.ctx)
 	}
 	if in.ctx.Err() != nil {
 		return errors.New("stopped before the checks were done")
@@ -88,7 +88,10 @@ func (v validation) print(in *invocation) error {
 	}
 	rows := newGrid(in.stdout, "", "", "")
 	rows.heading = nil
-	for _, check := range v.Checks {
+	for i, check := range v.Checks {
+		if check.Pipeline != "" && (i == 0 || check.Pipeline != v.Checks[i-1].Pipeline) {
+			rows.section("Pipeline " + check.Pipeline)
+		}
 		rows.add(string(check.Status), check.Subject, strings.Join(strings.Fields(check.Detail), " "))
 	}
 	return rows.flush()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -42,10 +43,29 @@ func (c verifyCommand) Run(in *invocation) error {
 	if c.Repair && len(c.Range) == 0 && c.Since.IsZero() {
 		return usageError{errors.New("--repair needs --range or --since, because a missing document may have been deleted on purpose; run verify to see the ranges")}
 	}
-	a, err := in.newApp(app.Topics)
+	all, err := in.load(app.Topics)
 	if err != nil {
 		return err
 	}
+	if a, err := all.One(); err == nil {
+		return c.verify(in, a, opts)
+	} else if c.Repair || len(c.Topic)+len(c.Range) > 0 {
+		return fmt.Errorf("with --repair, --topic or --range, %w", err)
+	}
+	var finding error
+	for i := 0; i < len(all) && in.ctx.Err() == nil; i++ {
+		if !c.JSON {
+			fmt.Fprintln(in.stdout, "Pipeline", all[i].Name())
+		}
+		if err := c.verify(in, all[i], opts); err != nil {
+			in.report(fmt.Errorf("pipeline %s: %w", all[i].Name(), err))
+			finding = errFinding
+		}
+	}
+	return cmp.Or(finding, in.explainStop(nil))
+}
+
+func (c verifyCommand) verify(in *invocation, a *app.App, opts verify.Options) error {
 	report, err := a.Verify(in.ctx, opts, in.stderr)
 	switch {
 	case errors.Is(err, verify.ErrNotRead):
@@ -53,7 +73,10 @@ func (c verifyCommand) Run(in *invocation) error {
 	case err != nil:
 		return in.explainStop(err)
 	case c.JSON:
-		err = in.printJSON(report)
+		err = in.printJSON(struct {
+			Pipeline string `json:"pipeline,omitempty"`
+			verify.Report
+		}{a.Name(), report})
 	default:
 		c.print(in.stdout, report)
 	}

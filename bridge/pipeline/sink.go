@@ -9,6 +9,7 @@ import (
 // Sink stores items.
 type Sink interface {
 	// Open prepares the target, and waits for it if need be. Nothing is read before it returns.
+	// Once it has succeeded, it is not called again.
 	Open(ctx context.Context) error
 	// Write makes one attempt, in the order given, and sets each item's Result. An item left
 	// without one is sent again. Write is called concurrently, and must not keep the items.

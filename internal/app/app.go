@@ -3,7 +3,6 @@ package app
 
 import (
 	"context"
-	"net/http"
 	"strings"
 	"time"
 
@@ -15,7 +14,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-// App is a valid config, with an embedder's options.
+// App is one valid pipeline, with an embedder's options.
 type App struct {
 	config   Config
 	opts     Options
@@ -25,37 +24,30 @@ type App struct {
 	readsTopics bool
 }
 
-// New checks a config and connects to nothing. Its error is a conf.Problems with every mistake.
-func New(config Config, opts Options, need Need) (*App, error) {
+func newApp(config Config, opts Options, need Need) (*App, error) {
+	for name, indexer := range opts.Indexers {
+		if strings.EqualFold(name, config.name) {
+			opts.Indexer = indexer
+		}
+	}
+	if config.name != "" {
+		opts.Logger = opts.Logger.With("pipeline", config.name)
+	}
 	reads := opts.Source == nil && (need == Topics || need == TopicsIfNamed && len(config.file.Source.Topics) > 0)
 	indices, err := config.validate(opts, reads)
 	if err != nil {
 		return nil, err
 	}
-	opts = opts.withDefaults()
 	return &App{config: config, opts: opts, indices: indices, readsTopics: reads, observer: observe.New(opts.Logger)}, nil
 }
 
 // Indices returns the master list of indices, with the default first.
 func (a *App) Indices() []transform.Index { return append([]transform.Index(nil), a.indices...) }
 
-// Monitor has Run keep metrics, and returns the handler for those and for health.
-func (a *App) Monitor() (http.Handler, error) {
-	m, err := monitor.New(a.opts.Registry)
-	if err != nil {
-		return nil, err
-	}
-	a.reportTo(m)
-	return m.Handler(), nil
-}
+// Name is empty for the one pipeline of a config that lists none.
+func (a *App) Name() string { return a.config.name }
 
-func (a *App) reportTo(m *monitor.Monitor) { a.observer = m.Pipeline("", a.opts.Logger) }
-
-// Run waits for both servers and moves messages until ctx is done. It then drains, commits and
-// returns nil. With onReject "halt", the first failure comes back as a *pipeline.HaltError.
-func (a *App) Run(ctx context.Context) error { return a.run(ctx, func() {}) }
-
-// run calls started once the sinks are open.
+// run waits for both servers, calls started, and moves messages until ctx is done. It then drains and commits.
 func (a *App) run(ctx context.Context, started func()) error {
 	a.logStart()
 	source := flow.FromSource(a.opts.Source)

@@ -21,6 +21,7 @@ const (
 
 // Finding is what Check learned about a server, a topic, the group or an index.
 type Finding struct {
+	Pipeline string `json:"pipeline,omitempty"`
 	// Subject is a kind and a name, such as "topic orders".
 	Subject string `json:"subject"`
 	Status  Status `json:"status"`
@@ -31,9 +32,9 @@ type Finding struct {
 // finding is a failure if there is an error, and otherwise says what is well.
 func finding(subject, well string, err error) Finding {
 	if err != nil {
-		return Finding{subject, StatusFailed, err.Error()}
+		return Finding{Subject: subject, Status: StatusFailed, Detail: err.Error()}
 	}
-	return Finding{subject, StatusOK, well}
+	return Finding{Subject: subject, Status: StatusOK, Detail: well}
 }
 
 // Check connects to each server that Run would use, and finds out whether the logins may do what

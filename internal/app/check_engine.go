@@ -97,7 +97,7 @@ func checkIndex(ctx context.Context, client *engine.Client, need engine.Need) Fi
 
 // fixedPipelines lists the ingest pipelines whose names do not depend on the message.
 func (c *Config) fixedPipelines() (names []string) {
-	for _, template := range c.pipelines() {
+	for _, template := range c.ingestPipelines() {
 		if name := template.String(); len(template.Literals()) == 1 && stored.IsPipeline(name) {
 			names = append(names, name)
 		}
@@ -111,7 +111,7 @@ func checkPipeline(ctx context.Context, client *engine.Client, name string) Find
 	found, err := client.Call(ctx, engine.Raw{Method: http.MethodGet, Path: "/_ingest/pipeline/" + url.PathEscape(name)})
 	switch status := engine.StatusOf(err); {
 	case status == http.StatusForbidden: // writing through a pipeline needs no right to read it
-		return Finding{subject, StatusWarning, "this login may not look it up; make sure that it exists, or grant the cluster's read_pipeline"}
+		return Finding{Subject: subject, Status: StatusWarning, Detail: "this login may not look it up; make sure that it exists, or grant the cluster's read_pipeline"}
 	// The engine takes the name for a pattern here, but not in a write.
 	case status == http.StatusNotFound, err == nil && !found.Get(gjson.Escape(name)).Exists():
 		err = errors.New("does not exist, so writes would wait for it; create it, or correct the pipeline setting")

@@ -37,7 +37,7 @@ func (a *App) checkKafka(ctx context.Context) []Finding {
 	if err != nil {
 		return []Finding{finding("kafka", "", err)}
 	}
-	findings := []Finding{{"kafka", StatusOK, fmt.Sprintf("%s answers; brokers in the cluster: %d", source.Properties.Brokers(), len(metadata.Brokers))}}
+	findings := []Finding{{Subject: "kafka", Status: StatusOK, Detail: fmt.Sprintf("%s answers; brokers in the cluster: %d", source.Properties.Brokers(), len(metadata.Brokers))}}
 	for _, failure := range broker.Unreachable(ctx, metadata) {
 		findings = append(findings, finding("kafka", "", failure))
 	}
@@ -82,7 +82,7 @@ func checkTopic(ctx context.Context, admin *broker.Producer, entry string, visib
 	pattern := kafka.Config{Topics: []string{entry}}
 	matches := slices.DeleteFunc(slices.Clone(visible), func(topic string) bool { return !pattern.Reads(topic) })
 	if len(matches) == 0 {
-		return Finding{subject, StatusWarning, "matches no topic that this login may see; check the pattern and the ACLs, unless the topics come later"}
+		return Finding{Subject: subject, Status: StatusWarning, Detail: "matches no topic that this login may see; check the pattern and the ACLs, unless the topics come later"}
 	}
 	refusals := inParallel(matches, func(topic string) error { return admin.MayRead(ctx, topic) })
 	return finding(subject, fmt.Sprintf("may be read; matching topics: %d", len(matches)), cmp.Or(refusals...))
@@ -105,5 +105,5 @@ func checkOwnTopic(ctx context.Context, admin *broker.Producer, topic string) Fi
 	if err := admin.MayCreate(ctx, topic); err != nil {
 		return finding("topic "+topic, "", fmt.Errorf("does not exist, and the bridge cannot create it (%w); create it yourself", err))
 	}
-	return Finding{"topic " + topic, StatusWarning, "does not exist yet, and will be created; check that this login may then write to it"}
+	return Finding{Subject: "topic " + topic, Status: StatusWarning, Detail: "does not exist yet, and will be created; check that this login may then write to it"}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,13 +25,16 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-// Config is a config.json that has been read. New checks it, since what it needs depends on the options.
+// Config is the settings of one pipeline.
 type Config struct {
-	file sections
+	// name, and the path where the pipeline was written, are empty in a file that lists none.
+	name, path string
+	text       conf.Overlay
+	file       sections
 	// unread lists the settings that could not be read.
 	unread conf.Problems
-	// included lists the files that ${file:path} and the filters named.
-	included []string
+	// included lists each ${file:path} of the whole file.
+	included []conf.Include
 }
 
 type sections struct {
@@ -41,6 +43,7 @@ type sections struct {
 	Source    sourceConfig    `json:"sourceConfig"`
 	Transform transformConfig `json:"transformConfig"`
 	Sink      sinkConfig      `json:"sinkConfig"`
+	Pipelines pipelineList    `json:"pipelines"`
 }
 
 // Aliases give the embedded sections distinct names.
@@ -124,37 +127,6 @@ func defaults() sections {
 	}}
 }
 
-// LoadConfig reads a config file; see ParseConfig.
-func LoadConfig(path string) (Config, error) {
-	data, err := readConfig(path)
-	if err != nil {
-		return Config{}, err
-	}
-	return ParseConfig(data)
-}
-
-func readConfig(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, conf.Problems{{Message: fmt.Sprintf("%v; copy config.json.example, or name the file with --config", err)}}
-	}
-	return data, nil
-}
-
-// ParseConfig reads the text of a config. It fails only on a syntax error, with a conf.Problems:
-// New reports all other mistakes together.
-func ParseConfig(data []byte) (Config, error) {
-	file, err := conf.Parse(data)
-	if file.JSON == nil {
-		return Config{}, err
-	}
-	c := Config{file: defaults(), included: file.Included}
-	c.unread.Merge("", err)
-	c.unread.Merge("", conf.Decode(file.JSON, &c.file))
-	c.included = append(c.included, c.file.Transform.Filters.Files()...)
-	return c, nil
-}
-
 // position is written as it is logged, orders/3@1842, or as orders/3/1842.
 type position transform.Position
 
@@ -175,8 +147,8 @@ func (c *Config) deadLetterIndex() string {
 	return cmp.Or(strings.ToLower(c.file.Sink.DeadLetter.Index), elastic.DeadLetterIndex(cmp.Or(c.group(), "default")))
 }
 
-// pipelines lists each setting that names an ingest pipeline.
-func (c *Config) pipelines() []*expression.Template {
+// ingestPipelines lists each setting that names an ingest pipeline.
+func (c *Config) ingestPipelines() []*expression.Template {
 	templates := []*expression.Template{c.file.Sink.Pipeline}
 	for _, extra := range c.file.Transform.Extra {
 		templates = append(templates, extra.Pipeline)

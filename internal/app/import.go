@@ -33,7 +33,7 @@ func (a *App) NewImporter(request importer.Request) (*importer.Importer, error) 
 		default:
 		}
 	}
-	request.Except = append(request.Except, a.config.included...)
+	request.Except = append(request.Except, a.config.includedFiles(func(string) bool { return true })...)
 	return importer.New(importer.Options{
 		Request: request, Engine: a.nodes(), MaxRecordBytes: file.Sink.Bulk.MaxMessageBytes, ValuesHidden: file.Transform.Filters.Hides(),
 		DecodesText: request.Format == filerecords.Text && file.Source.ValueFormat == decode.Text,
@@ -56,7 +56,7 @@ func (a *App) Import(ctx context.Context, files *importer.Importer) (flow.Counts
 func (a *App) FileStatuses(ctx context.Context) (map[string]filestatus.Status, error) {
 	opts := a.statusOptions()
 	if opts == nil {
-		return nil, conf.Problems{{Path: "sourceConfig.statusTopic", Message: "is not set, so import keeps no status; set it to true"}}
+		return nil, a.config.locate(conf.Problems{{Path: "sourceConfig.statusTopic", Message: "is not set, so import keeps no status; set it to true"}})
 	}
 	return filestatus.Read(ctx, *opts)
 }

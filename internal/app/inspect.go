@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"io"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,18 +21,40 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-// Inspect returns the bridge as search, trace, status and the page read it, and a function that
-// closes its connections.
-func (a *App) Inspect() (*inspect.Bridge, func(), error) {
-	file := &a.config.file
-	client, err := engine.NewClient(file.Sink.Connection)
-	if err != nil {
-		return nil, nil, err
+// Inspect returns the pipelines as search, trace, status and the page read them, and a function that
+// closes their connections.
+func (all Pipelines) Inspect() (bridges inspect.Pipelines, closeAll func(), err error) {
+	var closers []func()
+	closeAll = func() {
+		var closing sync.WaitGroup
+		for _, closeOne := range closers {
+			closing.Go(closeOne)
+		}
+		closing.Wait()
 	}
+	for i, a := range all {
+		var client *engine.Client
+		connection := a.config.file.Sink.Connection
+		if same := slices.IndexFunc(all[:i], func(other *App) bool { return reflect.DeepEqual(other.config.file.Sink.Connection, connection) }); same >= 0 {
+			client = bridges[same].Engine
+		} else if client, err = engine.NewClient(connection); err != nil {
+			closeAll()
+			return nil, nil, err
+		} else {
+			closers = append(closers, client.Close)
+		}
+		bridge, closeReader := a.inspect(client)
+		bridges, closers = append(bridges, bridge), append(closers, closeReader)
+	}
+	return bridges, closeAll, nil
+}
+
+func (a *App) inspect(client *engine.Client) (_ *inspect.Bridge, closeReader func()) {
+	file := &a.config.file
 	var opened atomic.Pointer[kafkaread.Reader]
 	hides := file.Transform.Filters.Hides()
 	bridge := &inspect.Bridge{
-		Engine: client, Reads: file.Source.Reads, Group: a.config.group(), Indices: a.searchPatterns(),
+		Name: a.Name(), Engine: client, Reads: file.Source.Reads, Group: a.config.group(), Indices: a.searchPatterns(),
 		DeadLetterIndex: a.config.deadLetterIndex(), DeadLetterTopic: file.Sink.DeadLetter.Topic,
 		Provenance: file.Sink.Provenance, Traced: file.Sink.Traced(),
 		ValuesHidden: hides, KeyWithheld: file.Sink.TracesKey(false) && !file.Sink.TracesKey(hides),
@@ -63,11 +86,10 @@ func (a *App) Inspect() (*inspect.Bridge, func(), error) {
 		}
 	}
 	return bridge, func() {
-		client.Close()
 		if reader := opened.Load(); reader != nil {
 			reader.Close()
 		}
-	}, nil
+	}
 }
 
 var topicHole = regexp.MustCompile(`\{\{\s*\$topic\s*\}\}`)

@@ -16,7 +16,7 @@ func (a *App) Notices() []string {
 	c := &a.config
 	ignored := slices.Concat(c.file.Source.Properties.Ignored(), c.file.Sink.Ignored())
 	for _, option := range c.file.Transform.Filters.Ignored() {
-		ignored = append(ignored, "transformConfig."+option)
+		ignored = append(ignored, c.text.Written("transformConfig."+option))
 	}
 	if len(ignored) > 0 {
 		notices = append(notices, "these settings have no effect: "+strings.Join(ignored, ", "))

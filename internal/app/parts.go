@@ -35,7 +35,7 @@ func (a *App) assemble(source flow.Source) (flow.Options, func(), error) {
 	var closers []func()
 	if a.opts.Sink != nil {
 		opts.Sink = flow.FromSink(a.opts.Sink)
-		opts.DeadLetters = flow.Opened{Sink: opts.Sink}
+		opts.DeadLetters = opts.Sink
 	} else {
 		sink, err := a.newSink()
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"slices"
 
@@ -14,6 +15,8 @@ import (
 // Service is a bridge that outlives its config.
 type Service struct {
 	ConfigPath string
+	// Pipelines names those to run, or is empty for all.
+	Pipelines []string
 	// Listen, unless it is empty, is where metrics and health are served.
 	Listen string
 	// Reloads asks for the config to be read again.
@@ -21,20 +24,18 @@ type Service struct {
 	Options Options
 }
 
-// Run is App.Run, begun anew on each reload and whenever a file of credentials changes.
+// Run runs the pipelines. One begins anew when a reload changes it, or a file of its credentials changes.
 func (s Service) Run(ctx context.Context) error {
 	opts := s.Options.withDefaults()
-	loop := reload.Options{
-		Read:    func() ([]byte, error) { return readConfig(s.ConfigPath) },
-		Signals: s.Reloads, Done: func(_, _ bool) {}, Logger: opts.Logger,
-	}
+	loop := reload.Options{Read: func() ([]byte, error) { return readConfig(s.ConfigPath) }, Signals: s.Reloads, Logger: opts.Logger}
 	var watcher *monitor.Monitor
 	if s.Listen != "" || opts.Registry != nil {
 		var err error
 		if watcher, err = monitor.New(opts.Registry); err != nil {
 			return err
 		}
-		loop.Done = watcher.Reloaded
+		loop.Done, loop.Removed = watcher.Reloaded, watcher.Remove
+		loop.Halted = func(name string, err error) { watcher.Pipeline(name, opts.Logger).Halt(err) }
 	}
 	if s.Listen != "" {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Listen)
@@ -43,22 +44,52 @@ func (s Service) Run(ctx context.Context) error {
 		}
 		defer watcher.Serve(listener, opts.Logger)()
 	}
-	loop.Build = func(text []byte) (reload.Job, error) { return s.build(text, watcher) }
+	loop.Build = func(text []byte, only string) ([]reload.Job, error) {
+		names := s.Pipelines
+		if only != "" {
+			names = []string{only}
+		}
+		file, err := ParseConfig(text)
+		if err != nil {
+			return nil, err
+		}
+		all, err := New(file, opts, Topics, names...)
+		return all.jobs(watcher), err
+	}
 	return reload.Run(ctx, loop)
 }
 
-func (s Service) build(text []byte, watcher *monitor.Monitor) (reload.Job, error) {
-	config, err := ParseConfig(text)
+// jobs report to the watcher, if there is one, from their start: the config may yet be refused.
+func (all Pipelines) jobs(watcher *monitor.Monitor) (jobs []reload.Job) {
+	for _, a := range all {
+		source := &a.config.file.Source
+		jobs = append(jobs, reload.Job{
+			Name: a.Name(), Settings: a.config.text.JSON,
+			Credentials: slices.Concat(a.config.includedFiles(a.config.concerns), source.Properties.Files()), Inputs: []string{source.ValueSchemaFile, source.KeySchemaFile},
+			Run: func(ctx context.Context, started func()) error {
+				watched := *a
+				watched.observer = watcher.Pipeline(a.Name(), a.opts.Logger)
+				return watched.run(ctx, started)
+			},
+		})
+	}
+	return jobs
+}
+
+// Monitored returns the handler for metrics and health, and a function that runs the pipelines until ctx
+// is done or none is left. Its error has those of the pipelines that failed.
+func (all Pipelines) Monitored(opts Options) (http.Handler, func(context.Context) error, error) {
+	watcher, err := monitor.New(opts.Registry)
 	if err != nil {
-		return reload.Job{}, err
+		return nil, nil, err
 	}
-	a, err := New(config, s.Options, Topics)
-	if err != nil {
-		return reload.Job{}, err
+	for _, a := range all {
+		watcher.Pipeline(a.Name(), a.opts.Logger) // its metrics exist before it runs
 	}
-	if watcher != nil {
-		a.reportTo(watcher)
-	}
-	files := slices.Concat(config.included, config.file.Source.Properties.Files())
-	return reload.Job{Files: files, Run: a.run}, nil
+	log := opts.withDefaults().Logger
+	return watcher.Handler(), func(ctx context.Context) error {
+		return reload.Once(ctx, all.jobs(watcher), reload.Options{
+			Logger: log, Halted: func(name string, err error) { watcher.Pipeline(name, log).Halt(err) },
+		})
+	}, nil
 }

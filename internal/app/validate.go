@@ -17,7 +17,7 @@ import (
 
 // validate returns the master list, or every mistake. A part that an option replaces needs no connection settings.
 func (c *Config) validate(opts Options, readsTopics bool) ([]transform.Index, error) {
-	problems := slices.Clone(c.unread)
+	var problems conf.Problems
 	source, sink, hasIndexer := &c.file.Source, &c.file.Sink, opts.Indexer != nil
 	problems.Merge("sourceConfig", c.validateKafka(readsTopics))
 	problems.Merge("sourceConfig", c.validateOwnTopics())
@@ -42,7 +42,9 @@ func (c *Config) validate(opts Options, readsTopics bool) ([]transform.Index, er
 		problems.Merge("", err)
 	}
 	problems.Merge("sinkConfig.deadLetter", c.validateDeadLetter(indices))
-	return indices, problems.Err()
+	all := slices.Clone(c.unread)
+	all.Merge("", c.locate(problems.Err()))
+	return indices, all.Err()
 }
 
 // validateKafka asks for a group and topics only of a bridge that reads them, and for brokers only of one that uses Kafka.

@@ -21,10 +21,12 @@ const (
 // File is a parsed config.
 type File struct {
 	// JSON is standard JSON, with every ${...} filled in. It is nil after a syntax error.
-	JSON []byte
-	// Included lists the paths named by ${file:path}.
-	Included []string
+	JSON     []byte
+	Included []Include
 }
+
+// Include is a ${file:path}, and the setting that has it.
+type Include struct{ Setting, File string }
 
 // Parse reads JSON that may have a byte order mark, comments and trailing commas, and fills ${VAR},
 // ${VAR:-default} and ${file:path} in its string values. The error is a Problems.
@@ -71,7 +73,7 @@ func syntaxMessage(err error, data []byte) string {
 var reference = regexp.MustCompile(`\$?\$\{(?:file:([^}]+)|([A-Za-z_]\w*)(:-[^}]*)?)\}`)
 
 type filler struct {
-	included []string
+	included []Include
 	problems Problems
 }
 
@@ -106,7 +108,7 @@ func (f *filler) resolve(path, ref string) string {
 	parts := reference.FindStringSubmatch(ref)
 	file, variable, fallback := parts[1], parts[2], parts[3]
 	if file != "" {
-		f.included = append(f.included, file)
+		f.included = append(f.included, Include{path, file})
 		content, err := os.ReadFile(file)
 		if err == nil {
 			content, err = decodeText(content)

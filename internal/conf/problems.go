@@ -13,6 +13,8 @@ import (
 
 // Problem is one mistake in a config.
 type Problem struct {
+	// Pipeline is empty unless the mistake concerns only some of a list of pipelines.
+	Pipeline string `json:"pipeline,omitempty"`
 	// Path names the setting, such as sinkConfig.bulk.maxBytes.
 	Path string `json:"path"`
 	// Message gives the cause and the fix.
@@ -20,10 +22,14 @@ type Problem struct {
 }
 
 func (p Problem) String() string {
-	if p.Path == "" {
-		return p.Message
+	text := p.Message
+	if p.Path != "" {
+		text = p.Path + ": " + text
 	}
-	return p.Path + ": " + p.Message
+	if p.Pipeline != "" {
+		text = "pipeline " + p.Pipeline + ": " + text
+	}
+	return text
 }
 
 // Problems is an error that lists mistakes, one a line. Paths are relative until merged into a parent's list.

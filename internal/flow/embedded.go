@@ -38,12 +38,6 @@ func (e embeddedSource) Run(ctx context.Context, in *Intake) error {
 // FromSink returns an embedder's sink as a Sink.
 func FromSink(sink pipeline.Sink) Sink { return embeddedSink{sink} }
 
-// Opened is a Sink that is opened elsewhere.
-type Opened struct{ Sink }
-
-// Open does nothing.
-func (Opened) Open(context.Context) error { return nil }
-
 type embeddedSink struct{ pipeline.Sink }
 
 func (e embeddedSink) Write(ctx context.Context, items []*Item) {

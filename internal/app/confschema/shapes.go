@@ -40,6 +40,12 @@ func (g generator) shape(t reflect.Type) *Schema {
 		return wordOrTemplate("position", "key", "keyText", "keyNumber", "engine")
 	case "route.versionRule":
 		return wordOrTemplate("offset", "none")
+	case "app.pipelineList":
+		entry := &Schema{Type: "object", Required: []string{"name"}, Others: false, Properties: map[string]*Schema{"name": text()}}
+		for _, part := range []string{"sourceConfig", "transformConfig", "sinkConfig"} {
+			entry.Properties[part] = &Schema{Ref: "#/properties/" + part}
+		}
+		return oneOrMany(g.define("pipeline", func() *Schema { return entry }))
 	case "app.statusTopic":
 		return anyOf(&Schema{Type: "boolean"}, text())
 	case "route.traceRule":

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -36,7 +37,7 @@ func newRig(t *testing.T, config string) *rig {
 	go func() {
 		r.ended <- Run(ctx, Options{
 			Read: r.read, Build: r.build, Signals: r.signals, Logger: slog.New(slog.DiscardHandler),
-			Done: r.done,
+			Done: r.done, Removed: func(name string) { r.note("removed " + name) },
 		})
 	}()
 	return r
@@ -58,14 +59,35 @@ func (r *rig) read() ([]byte, error) {
 	return []byte(r.config), nil
 }
 
-func (r *rig) build(text []byte) (Job, error) {
-	config := string(text)
+// build reads a word, or one for each name, as in "x=a y=b".
+func (r *rig) build(text []byte, only string) (jobs []Job, _ error) {
+	for entry := range strings.FieldsSeq(string(text)) {
+		name, config, named := strings.Cut(entry, "=")
+		if !named {
+			name, config = "", entry
+		}
+		job, err := r.job(name, config)
+		if err != nil {
+			return nil, err
+		}
+		if only == "" || only == name {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs, nil
+}
+
+func (r *rig) job(name, config string) (Job, error) {
 	password, err := os.ReadFile(r.password())
 	if config == "invalid" {
 		err = errors.New(config)
 	}
-	return Job{Files: []string{r.password(), r.dir}, Run: func(ctx context.Context, started func()) error {
-		switch r.note("run " + config + " " + string(password)); config {
+	credentials := []string{r.password(), r.dir}
+	if config == "open" {
+		credentials, password = nil, []byte("none")
+	}
+	return Job{Name: name, Settings: []byte(config), Credentials: credentials, Run: func(ctx context.Context, started func()) error {
+		switch r.note("run " + name + config + " " + string(password)); config {
 		case "refused":
 			return errors.New(config)
 		case "halts":
@@ -76,7 +98,7 @@ func (r *rig) build(text []byte) (Job, error) {
 			started()
 		}
 		<-ctx.Done()
-		r.note("drained")
+		r.note("drained" + name)
 		return nil
 	}}, err
 }
@@ -120,6 +142,17 @@ func (r *rig) want(events ...string) {
 		r.t.Fatalf("got %q, want %q", r.events, events)
 	}
 	r.events = nil
+}
+
+// wantInAnyOrder is for jobs that run side by side.
+func (r *rig) wantInAnyOrder(events ...string) {
+	r.t.Helper()
+	time.Sleep(time.Minute)
+	synctest.Wait()
+	r.mu.Lock()
+	slices.Sort(r.events)
+	r.mu.Unlock()
+	r.want(slices.Sorted(slices.Values(events))...)
 }
 
 func (r *rig) must(err error) {
@@ -191,6 +224,48 @@ func TestErrorsThatEndTheRun(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestOnlyThePipelinesThatChangeAreReplaced(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, "X=a Y=open")
+		r.wantInAnyOrder("run Xa one", "run Yopen none")
+		r.reload("Y=open X=a")
+		r.want("ok")
+		r.reload("X=b Y=open")
+		r.want("drainedX", "run Xb one", "ok")
+		r.mount("two")
+		r.want("drainedX", "run Xb two", "ok")
+		r.reload("X=invalid Y=c")
+		r.want("failed")
+		r.reload("X=refused Y=c")
+		r.wantInAnyOrder("drainedX", "run Xrefused two", "failed", "run Xb two", "drainedY", "run Yc two")
+		r.reload("Y=c Z=a")
+		r.wantInAnyOrder("drainedX", "removed X", "run Za two", "ok")
+		r.stop()
+		r.must(<-r.ended)
+	})
+}
+
+func TestAHaltedPipelineWaitsForAReload(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, "X=halts Y=a")
+		r.wantInAnyOrder("run Xhalts one", "run Ya one")
+		r.reload("X=halts Y=a")
+		r.wantInAnyOrder("run Xhalts one", "ok")
+		r.reload("X=halts Y=a Z=refused")
+		r.wantInAnyOrder("run Xhalts one", "run Zrefused one", "failed")
+		r.reload("X=a Y=a Z=halts")
+		r.wantInAnyOrder("run Xa one", "run Zhalts one", "ok")
+		r.stop()
+		if err := <-r.ended; err == nil || err.Error() != "pipeline Z: halts" {
+			t.Errorf("ended with %v", err)
+		}
+
+		if err := <-newRig(t, "X=halts Y=refused").ended; err == nil || err.Error() != "pipeline X: halts\npipeline Y: refused" {
+			t.Errorf("with no pipeline left, ended with %v", err)
+		}
+	})
 }
 
 func TestFilesThatChangeInTurnAreReportedTogether(t *testing.T) {

@@ -38,6 +38,16 @@ func digestOf(path string) (digest, bool) {
 	return sha256.Sum256(content), err == nil
 }
 
+// sumOf differs when the settings do, or the content of one of the files.
+func sumOf(settings []byte, paths []string) digest {
+	sum := digest(sha256.Sum256(settings))
+	for _, path := range paths {
+		content, _ := digestOf(path)
+		sum = sha256.Sum256(append(sum[:], content[:]...))
+	}
+	return sum
+}
+
 // changed reports each change once, when no file differs from the look before. A certificate and
 // its key, which are written one after the other, so arrive together.
 func (w *watch) changed() (paths []string) {

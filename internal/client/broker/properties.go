@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,6 +42,23 @@ func trueName(key string) (name string, known bool) {
 	}
 	return name, slices.Contains(awsProperties(), name)
 }
+
+// Slot is the same for the names of one property, for the halves of a login, and for those of a client certificate.
+func Slot(key string) string {
+	switch name, _ := trueName(key); {
+	case loginProperty.MatchString(name):
+		return "sasl.username"
+	case certificateProperty.MatchString(name):
+		return "ssl.key"
+	default:
+		return name
+	}
+}
+
+var (
+	loginProperty       = regexp.MustCompile(`^sasl\.(username|password|oauthbearer\.(client\.|assertion\.|config)|kerberos\.(principal|keytab))|^aws\.(profile|role)`)
+	certificateProperty = regexp.MustCompile(`^ssl\.(key|certificate|keystore)\.`)
+)
 
 // withoutEffect is true for Node.js callbacks, and for the commit settings, which the bridge owns.
 func withoutEffect(name string) bool {

@@ -29,7 +29,27 @@ type Bar struct {
 const bars = 60
 
 // Histogram covers the period up to now, which is a whole number of minutes.
-func (b *Bridge) Histogram(ctx context.Context, period time.Duration) (Histogram, error) {
+func (all Pipelines) Histogram(ctx context.Context, period time.Duration) (sum Histogram, err error) {
+	now := time.Now()
+	answers := askEach(all.scopes(sortAlike), func(b *Bridge) (Histogram, Caveats, error) {
+		h, err := b.histogram(ctx, now, period)
+		return h, h.Caveats, err
+	})
+	for _, a := range answers {
+		if len(sum.Bars) == 0 {
+			sum = a.value
+			continue
+		}
+		for i, bar := range a.value.Bars {
+			to := &sum.Bars[i]
+			to.Stored, to.Rescued, to.DeadLettered = to.Stored+bar.Stored, to.Rescued+bar.Rescued, to.DeadLettered+bar.DeadLettered
+		}
+	}
+	sum.Caveats, err = combine(answers)
+	return sum, err
+}
+
+func (b *Bridge) histogram(ctx context.Context, now time.Time, period time.Duration) (Histogram, error) {
 	width := (period / bars).Milliseconds()
 	h := Histogram{Bars: []Bar{}, BarSeconds: width / 1000}
 	times, err := b.clock(ctx)
@@ -40,7 +60,7 @@ func (b *Bridge) Histogram(ctx context.Context, period time.Duration) (Histogram
 		h.note("the documents have no time to chart; %s", noTime())
 		return h, nil
 	}
-	first := (time.Now().UnixMilli()/width - bars + 1) * width
+	first := (now.UnixMilli()/width - bars + 1) * width
 	from, to := time.UnixMilli(first), time.UnixMilli(first+bars*width)
 	counts := map[string]query.Clause{"undated": {"filter": times.undated()}}
 	for i, field := range times {

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -59,7 +60,36 @@ const (
 )
 
 // Holdings counts documents, rescues and dead letters.
-func (b *Bridge) Holdings(ctx context.Context) (_ *Holdings, err error) {
+func (all Pipelines) Holdings(ctx context.Context) (_ *Holdings, err error) {
+	answers := askEach(all.scopes(sortAlike), func(b *Bridge) (*Holdings, Caveats, error) {
+		h, err := b.holdings(ctx)
+		return h, cmp.Or(h, new(Holdings)).Caveats, err
+	})
+	sum := &Holdings{Indices: []Index{}, Rescued: Tally{Reasons: []Reason{}}, DeadLetters: Tally{Reasons: []Reason{}}}
+	for _, a := range answers {
+		if h := a.value; h != nil {
+			sum.Indices, sum.DeadLetterTopic = append(sum.Indices, h.Indices...), joinNames(sum.DeadLetterTopic, h.DeadLetterTopic)
+			sum.Rescued.add(h.Rescued)
+			sum.DeadLetters.add(h.DeadLetters)
+		}
+	}
+	sum.Caveats, err = combine(answers)
+	return sum, err
+}
+
+func (t *Tally) add(other Tally) {
+	t.Total += other.Total
+	for _, reason := range other.Reasons {
+		if i := slices.IndexFunc(t.Reasons, func(r Reason) bool { return r.Reason == reason.Reason }); i >= 0 {
+			t.Reasons[i].Count += reason.Count
+		} else {
+			t.Reasons = append(t.Reasons, reason)
+		}
+	}
+	slices.SortStableFunc(t.Reasons, func(a, b Reason) int { return cmp.Compare(b.Count, a.Count) })
+}
+
+func (b *Bridge) holdings(ctx context.Context) (_ *Holdings, err error) {
 	h := &Holdings{Indices: []Index{}, DeadLetterTopic: b.DeadLetterTopic}
 	own := b.ownIndices(ctx, &h.Caveats)
 	for _, name := range b.Indices {
@@ -78,15 +108,22 @@ func (b *Bridge) Holdings(ctx context.Context) (_ *Holdings, err error) {
 
 // ownIndices matches the documents in this bridge's indices, where a pattern stands for those of any topic.
 func (b *Bridge) ownIndices(ctx context.Context, caveats *Caveats) query.Clause {
-	if b.Narrow == nil {
+	if !slices.ContainsFunc(b.members(), func(member *Bridge) bool { return member.Narrow != nil }) {
 		return query.All()
 	}
-	names, err := b.Narrow(ctx)
-	if err != nil {
-		caveats.note("Kafka did not list the topics, so the counts may take in other bridges' indices")
-		return query.All()
+	names := []string{}
+	for _, member := range b.members() {
+		own, err := member.Indices, error(nil)
+		if member.Narrow != nil {
+			own, err = member.Narrow(ctx)
+		}
+		if err != nil {
+			caveats.note("Kafka did not list the topics, so the counts may take in other bridges' indices")
+			return query.All()
+		}
+		names = append(names, own...)
 	}
-	return query.Terms("_index", append([]string{}, names...))
+	return query.Terms("_index", names)
 }
 
 // countIndex adds a line for a name, or for each index that a pattern finds.

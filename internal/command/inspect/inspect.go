@@ -17,8 +17,10 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 )
 
-// Bridge is a configured bridge, seen from outside. It is safe for concurrent use.
+// Bridge is one pipeline, seen from outside. It is safe for concurrent use.
 type Bridge struct {
+	// Name is empty for the one pipeline of a config that lists none.
+	Name   string
 	Engine *engine.Client
 	// Kafka and Router are called only for the questions that need them.
 	Kafka  func() (*kafkaread.Reader, error)
@@ -41,6 +43,9 @@ type Bridge struct {
 	ValuesHidden bool
 	// KeyWithheld is set when the key would be a trace id but for ValuesHidden.
 	KeyWithheld bool
+
+	// joined is nil unless this Bridge searches several pipelines.
+	joined []*Bridge
 }
 
 // UsageError is a question that cannot be answered as it was put.
@@ -79,16 +84,23 @@ func (c *Caveats) keep(page query.Page, err error) (query.Page, error) {
 // everywhere lists the indices and the dead letters.
 func (b *Bridge) everywhere() []string { return append(slices.Clone(b.Indices), b.letterIndices()...) }
 
-func (b *Bridge) letterIndices() []string {
-	if b.DeadLetterIndex == "" {
-		return nil
+func (b *Bridge) letterIndices() (names []string) {
+	for _, member := range b.members() {
+		names = append(names, member.DeadLetterIndex)
 	}
-	return []string{b.DeadLetterIndex}
+	return union(names)
+}
+
+func (b *Bridge) groups() (names []string) {
+	for _, member := range b.members() {
+		names = append(names, member.Group)
+	}
+	return names
 }
 
 // ours narrows a query to leave out other groups' dead letters, which a shared index or a wide pattern holds.
 func (b *Bridge) ours(clauses ...query.Clause) query.Clause {
-	others := query.All(query.Exists(ownfield.LetterGroup), query.Not(query.Term(ownfield.LetterGroup, b.Group)))
+	others := query.All(query.Exists(ownfield.LetterGroup), query.Not(query.Terms(ownfield.LetterGroup, b.groups())))
 	return query.All(append(slices.Clip(clauses), query.Not(others))...)
 }
 

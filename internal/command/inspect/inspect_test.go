@@ -53,7 +53,7 @@ func TestCopyUnderItsOwnIDJoinsItsMessage(t *testing.T) {
 }
 
 func TestMeter(t *testing.T) {
-	var meter Meter
+	meter := Meter{}
 	measure := func(second, end, lag int64) string {
 		status := Status{Time: time.Unix(second, 0), Kafka: &Progress{Lag: lag, Partitions: []Partition{{End: end, Lag: lag}}}}
 		meter.Measure(&status)

@@ -18,8 +18,8 @@ type Rates struct {
 	CatchUpSeconds *float64 `json:"catchUpSeconds"`
 }
 
-// Meter works out rates from one Status after another. The zero Meter is ready to use.
-type Meter struct{ readings []reading }
+// Meter works out each pipeline's rates from one Status after another.
+type Meter map[string][]reading
 
 type reading struct {
 	at    time.Time
@@ -29,7 +29,7 @@ type reading struct {
 type mark struct{ end, passed int64 }
 
 // Measure fills in the status's rates, from the second status on.
-func (m *Meter) Measure(status *Status) {
+func (m Meter) Measure(status *Status) {
 	if status.Kafka == nil {
 		return
 	}
@@ -38,11 +38,12 @@ func (m *Meter) Measure(status *Status) {
 		now.marks[p.ID] = mark{p.End, p.End - p.Lag}
 	}
 	// After a long pause, an average over it would say nothing about now.
-	m.readings = append(slices.DeleteFunc(m.readings, func(r reading) bool { return now.at.Sub(r.at) > 2*meterWindow }), now)
-	for len(m.readings) > 2 && now.at.Sub(m.readings[1].at) >= meterWindow {
-		m.readings = m.readings[1:]
+	readings := append(slices.DeleteFunc(m[status.Pipeline], func(r reading) bool { return now.at.Sub(r.at) > 2*meterWindow }), now)
+	for len(readings) > 2 && now.at.Sub(readings[1].at) >= meterWindow {
+		readings = readings[1:]
 	}
-	then := m.readings[0]
+	m[status.Pipeline] = readings
+	then := readings[0]
 	seconds := now.at.Sub(then.at).Seconds()
 	if seconds <= 0 {
 		return

@@ -20,6 +20,7 @@ import (
 
 // RecordStatus is what became of one record.
 type RecordStatus struct {
+	Pipeline string `json:"pipeline,omitempty"`
 	Position
 	Outcome Outcome `json:"outcome"`
 	// Why is empty where the record's places say it all.

@@ -15,7 +15,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
-// Search is a question for Bridge.Search. The zero Search finds everything.
+// Search is a question for Pipelines.Search. The zero Search finds everything.
 type Search struct {
 	// Query is in the engine's query-string syntax. Words without an operator must all match.
 	Query  string
@@ -38,12 +38,13 @@ type Found struct {
 // pageSize keeps a page of large messages within bounds.
 const pageSize = 200
 
-// Search calls visit for each match, newest first.
-func (b *Bridge) Search(ctx context.Context, search Search, visit func(Document) error) (found Found, err error) {
+func (b *Bridge) search(ctx context.Context, search Search, visit func(Document) error) (found Found, err error) {
 	request := query.Request{Indices: b.everywhere(), Limit: search.Limit, PageSize: pageSize}
 	if search.Only == DeadLettered {
 		if request.Indices = b.letterIndices(); request.Indices == nil {
 			return found, UsageError("dead letters go to the topic " + b.DeadLetterTopic + ", which the engine cannot search")
+		} else if b.DeadLetterTopic != "" {
+			found.note("some dead letters go to the topic %s, which the engine cannot search", b.DeadLetterTopic)
 		}
 	}
 	times, err := b.clock(ctx)
@@ -92,7 +93,11 @@ func (b *Bridge) Search(ctx context.Context, search Search, visit func(Document)
 
 func (b *Bridge) clauses(s Search) (clauses []query.Clause) {
 	if s.Only == Rescued { // other groups may share the indices
-		clauses = append(clauses, query.Any(query.Phrase(ownfield.RescuedGroup, b.Group), query.Not(query.Exists(ownfield.RescuedGroup))))
+		var groups []query.Clause
+		for _, group := range b.groups() {
+			groups = append(groups, query.Phrase(ownfield.RescuedGroup, group))
+		}
+		clauses = append(clauses, query.Any(query.Not(query.Exists(ownfield.RescuedGroup)), groups...))
 	}
 	if strings.TrimSpace(s.Query) != "" {
 		clauses = append(clauses, query.Clause{"query_string": query.Clause{
@@ -152,8 +157,7 @@ func explainSyntax(err error, typed string) error {
 // ErrNoDocument is the answer for a document that the bridge's indices do not have.
 var ErrNoDocument = errors.New("the bridge's indices have no such document")
 
-// Document returns one document, from the bridge's indices only.
-func (b *Bridge) Document(ctx context.Context, index, id string) (Document, error) {
+func (b *Bridge) document(ctx context.Context, index, id string) (Document, error) {
 	request := query.Request{Indices: b.everywhere(), Query: b.ours(query.Term("_index", index), query.IDs(id)), Limit: 1}
 	page, err := query.Search(ctx, b.Engine, request)
 	switch {

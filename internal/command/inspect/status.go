@@ -14,8 +14,9 @@ import (
 
 // Status is how far the bridge has got. A server that does not answer leaves its half out.
 type Status struct {
-	Time  time.Time `json:"time"`
-	Group string    `json:"group"`
+	Time     time.Time `json:"time"`
+	Pipeline string    `json:"pipeline,omitempty"`
+	Group    string    `json:"group"`
 	// Problems says what could not be found out.
 	Problems []string  `json:"problems,omitempty"`
 	Kafka    *Progress `json:"kafka,omitempty"`
@@ -57,14 +58,14 @@ func (s Status) Healthy() bool {
 	return len(s.Problems) == 0 && s.Engine.Partial == "" && !slices.ContainsFunc(s.Kafka.Partitions, func(p Partition) bool { return p.Stuck != nil })
 }
 
-// Status asks both servers at once.
-func (b *Bridge) Status(ctx context.Context) Status {
+// status asks both servers at once.
+func (b *Bridge) status(ctx context.Context) Status {
 	var (
-		status              = Status{Group: b.Group}
+		status              = Status{Pipeline: b.Name, Group: b.Group}
 		asking              sync.WaitGroup
 		kafkaErr, engineErr error
 	)
-	asking.Go(func() { status.Engine, engineErr = b.Holdings(ctx) })
+	asking.Go(func() { status.Engine, engineErr = b.holdings(ctx) })
 	status.Kafka, kafkaErr = b.progress(ctx)
 	status.Time = time.Now().UTC()
 	asking.Wait()

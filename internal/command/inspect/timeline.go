@@ -50,46 +50,84 @@ const (
 	timelinePageSize = 1001
 )
 
-// Trace returns the timeline of an id, from the newest limit documents. For a position in one of
-// the bridge's topics, it returns what became of that record.
-func (b *Bridge) Trace(ctx context.Context, id string, limit int) (Timeline, error) {
+// Trace returns the one timeline of an id, from the newest limit documents of all pipelines. For a position,
+// it returns what became of that record in each pipeline that reads its topic.
+func (all Pipelines) Trace(ctx context.Context, id string, limit int) (timelines []Timeline, err error) {
 	if id = strings.TrimSpace(id); id == "" || len(id) > maxIDBytes {
-		return Timeline{}, UsageError(fmt.Sprintf("give an id of 1 to %d bytes, or a position such as orders/3/1842", maxIDBytes))
+		return nil, UsageError(fmt.Sprintf("give an id of 1 to %d bytes, or a position such as orders/3/1842", maxIDBytes))
 	}
-	var timeline Timeline
 	position, err := transform.ParsePosition(id)
 	isPosition := err == nil
-	if isPosition && b.Reads(position.Topic) {
-		return b.follow(ctx, position)
-	}
-	var docs []Document
-	if b.Traced {
-		if docs, err = b.traced(ctx, id, limit, &timeline.Caveats); err != nil {
-			return timeline, err
+	for _, b := range all {
+		if isPosition && b.Reads(position.Topic) {
+			timeline, err := b.follow(ctx, position)
+			if err != nil {
+				return nil, err
+			}
+			timeline.Record.Pipeline, timelines = b.Name, append(timelines, timeline)
 		}
 	}
-	if len(docs) == 0 {
-		if docs, err = b.mentioning(ctx, id, limit, &timeline.Caveats); err != nil {
-			return timeline, err
-		}
-		if b.Traced && len(docs) > 0 {
-			timeline.note("no message has this as a trace id; these mention it")
-		}
+	if timelines != nil {
+		return timelines, nil
 	}
+
+	var timeline Timeline
+	docs, err := all.having(ctx, id, limit, &timeline.Caveats)
 	if timeline.Steps = stepsOf(docs); len(docs) == 0 && isPosition {
 		timeline.note("the bridge reads no topic named %s, so this was taken as an id", position.Topic)
-	}
-	if len(docs) == 0 && b.KeyWithheld {
-		timeline.note("keys are not trace ids, since filters hide values; if keys hold none, set sinkConfig.trace.key to true")
-	}
-	if b.DeadLetterTopic != "" {
-		timeline.note("the dead-letter topic %s was not searched, so a message that is not shown may be there; "+
-			"kebridge replay --dry-run counts its letters", b.DeadLetterTopic)
 	}
 	if slices.ContainsFunc(timeline.Steps, func(step Step) bool { return step.Position == nil }) {
 		timeline.note("some documents do not tell their position; set sinkConfig.trace or sinkConfig.provenance to true")
 	}
-	return timeline, nil
+	return []Timeline{timeline}, err
+}
+
+// having searches pipelines without trace ids apart, since they only have mentions of an id.
+func (all Pipelines) having(ctx context.Context, id string, limit int, caveats *Caveats) (docs []Document, err error) {
+	answers := askEach(all.scopes(func(scope, b *Bridge) bool { return scope.Traced == b.Traced }), func(b *Bridge) (docs []Document, own Caveats, err error) {
+		docs, err = b.having(ctx, id, limit, &own)
+		return docs, own, err
+	})
+	seen := map[[3]string]bool{}
+	for _, a := range answers {
+		for _, doc := range a.value {
+			if !seen[copyOf(a.scope, doc)] {
+				docs, seen[copyOf(a.scope, doc)] = append(docs, doc), true
+			}
+		}
+	}
+	if *caveats, err = combine(answers); len(docs) > limit {
+		slices.SortStableFunc(docs, func(a, b Document) int { return b.Time.Compare(a.Time) })
+		docs = docs[:limit]
+		caveats.note(tooMany)
+	}
+	return docs, err
+}
+
+const tooMany = "too many documents match, and the rest are left out"
+
+func (b *Bridge) having(ctx context.Context, id string, limit int, caveats *Caveats) (docs []Document, err error) {
+	if b.Traced {
+		if docs, err = b.traced(ctx, id, limit, caveats); err != nil {
+			return nil, err
+		}
+	}
+	if len(docs) == 0 {
+		if docs, err = b.mentioning(ctx, id, limit, caveats); err != nil {
+			return nil, err
+		}
+		if b.Traced && len(docs) > 0 {
+			caveats.note("no message has this as a trace id; these mention it")
+		}
+	}
+	if len(docs) == 0 && b.KeyWithheld {
+		caveats.note("keys are not trace ids, since filters hide values; if keys hold none, set sinkConfig.trace.key to true")
+	}
+	if b.DeadLetterTopic != "" {
+		caveats.note("the dead-letter topic %s was not searched, so a message that is not shown may be there; "+
+			"kebridge replay --dry-run counts its letters", b.DeadLetterTopic)
+	}
+	return docs, nil
 }
 
 // traced returns the documents with a trace id. An index may have mapped the field by itself, as text with a keyword below it.
@@ -143,7 +181,7 @@ func (b *Bridge) newest(ctx context.Context, wanted query.Clause, times clock, k
 			docs = append(docs, doc)
 		}
 		if seen++; seen == request.Limit || len(docs) > limit {
-			caveats.note("too many documents match, and the rest are left out")
+			caveats.note(tooMany)
 			return docs[:min(len(docs), limit)], nil
 		}
 	}

@@ -37,12 +37,12 @@ func (b *Bridge) Send(ctx context.Context, d Delivery) error {
 		}
 		b.opened = true
 	}
-	opts.Source, opts.Transformer, opts.Skip, opts.Sink = d.Source, d.Transformer, nil, flow.Opened{Sink: opts.Sink}
+	opts.Source, opts.Transformer, opts.Skip, opts.Sink = d.Source, d.Transformer, nil, openSink{opts.Sink}
 	if !d.AsRun {
 		opts.StuckAfter = 0
 	}
 	if !d.AsRun || opts.DeadLetters != nil {
-		opts.DeadLetters = failureSink{flow.Opened{Sink: opts.DeadLetters}, d.OnFailure}
+		opts.DeadLetters = failureSink{openSink{opts.DeadLetters}, d.OnFailure}
 	}
 	return cmp.Or(flow.New(opts).Run(ctx), ctx.Err())
 }

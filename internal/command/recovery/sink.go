@@ -7,9 +7,14 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 )
 
+// openSink is a sink that outlives its pipelines.
+type openSink struct{ flow.Sink }
+
+func (openSink) Open(context.Context) error { return nil }
+
 // failureSink writes the dead letters that are wanted.
 type failureSink struct {
-	flow.Opened
+	openSink
 	wanted func(*flow.Item) bool
 }
 

@@ -51,9 +51,9 @@ func isLoopback(host string) bool {
 func (s *Server) URL() string { return "http://" + s.listener.Addr().String() + "/" }
 
 // Serve answers until ctx is done, and closes the listener.
-func (s *Server) Serve(ctx context.Context, bridge *inspect.Bridge) error {
+func (s *Server) Serve(ctx context.Context, pipelines inspect.Pipelines) error {
 	server := &http.Server{
-		Handler: guard(s.token, routes(bridge)), BaseContext: func(net.Listener) context.Context { return ctx },
+		Handler: guard(s.token, routes(pipelines)), BaseContext: func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 	}
 	stopped := make(chan error, 1)

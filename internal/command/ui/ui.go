@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,28 +35,37 @@ const (
 )
 
 type api struct {
-	bridge *inspect.Bridge
-
 	mu    sync.Mutex
 	meter inspect.Meter
 }
 
-func routes(bridge *inspect.Bridge) http.Handler {
-	a, mux := &api{bridge: bridge}, http.NewServeMux()
+func routes(all inspect.Pipelines) http.Handler {
+	a, mux := &api{meter: inspect.Meter{}}, http.NewServeMux()
 	files, _ := fs.Sub(static, "static") // the name is valid
 	mux.Handle("GET /", http.FileServerFS(files))
-	mux.Handle("GET /api/status", endpoint(a.status))
-	mux.Handle("GET /api/holdings", endpoint(func(ctx context.Context, _ url.Values) (*inspect.Holdings, error) { return bridge.Holdings(ctx) }))
-	mux.Handle("GET /api/histogram", endpoint(a.histogram))
-	mux.Handle("GET /api/search", endpoint(a.search))
-	mux.Handle("GET /api/trace", endpoint(a.trace))
-	mux.Handle("GET /api/document", endpoint(a.document))
+	mux.Handle("GET /api/pipelines", endpoint(all, names))
+	mux.Handle("GET /api/status", endpoint(all, a.status))
+	mux.Handle("GET /api/holdings", endpoint(all, holdings))
+	mux.Handle("GET /api/histogram", endpoint(all, histogram))
+	mux.Handle("GET /api/search", endpoint(all, search))
+	mux.Handle("GET /api/trace", endpoint(all, trace))
+	mux.Handle("GET /api/document", endpoint(all, document))
 	return mux
 }
 
-func endpoint[T any](answer func(context.Context, url.Values) (T, error)) http.HandlerFunc {
+// endpoint answers for the pipeline that the parameter "pipeline" names, or for all.
+func endpoint[T any](all inspect.Pipelines, answer func(context.Context, inspect.Pipelines, url.Values) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		value, err := answer(r.Context(), r.URL.Query())
+		chosen := all
+		if name := r.URL.Query().Get("pipeline"); name != "" {
+			i := slices.IndexFunc(all, func(b *inspect.Bridge) bool { return b.Name == name })
+			if i < 0 {
+				http.Error(w, "there is no such pipeline; choose another", http.StatusNotFound)
+				return
+			}
+			chosen = all[i : i+1]
+		}
+		value, err := answer(r.Context(), chosen, r.URL.Query())
 		switch {
 		case errors.As(err, new(inspect.UsageError)):
 			http.Error(w, err.Error(), http.StatusBadRequest)
@@ -70,22 +80,48 @@ func endpoint[T any](answer func(context.Context, url.Values) (T, error)) http.H
 	}
 }
 
-func (a *api) status(ctx context.Context, _ url.Values) (inspect.Status, error) {
-	status := a.bridge.Status(ctx)
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.meter.Measure(&status)
-	return status, nil
+func names(_ context.Context, pipelines inspect.Pipelines, _ url.Values) (names []string, _ error) {
+	for _, p := range pipelines {
+		names = append(names, p.Name)
+	}
+	return names, nil
 }
 
-func (a *api) histogram(ctx context.Context, params url.Values) (inspect.Histogram, error) {
+// overview is one pipeline's status, or the holdings of several with the status of each.
+type overview struct {
+	inspect.Status
+	Pipelines []inspect.Status `json:"pipelines,omitempty"`
+}
+
+func (a *api) status(ctx context.Context, pipelines inspect.Pipelines, _ url.Values) (overview, error) {
+	statuses := pipelines.Statuses(ctx)
+	a.mu.Lock()
+	for i := range statuses {
+		a.meter.Measure(&statuses[i])
+	}
+	a.mu.Unlock()
+	if len(statuses) == 1 {
+		return overview{Status: statuses[0]}, nil
+	}
+	sum := overview{inspect.Status{Time: statuses[0].Time}, statuses}
+	if holdings, err := pipelines.Holdings(ctx); err == nil { // each status has the error
+		sum.Engine = holdings
+	}
+	return sum, nil
+}
+
+func holdings(ctx context.Context, pipelines inspect.Pipelines, _ url.Values) (*inspect.Holdings, error) {
+	return pipelines.Holdings(ctx)
+}
+
+func histogram(ctx context.Context, pipelines inspect.Pipelines, params url.Values) (inspect.Histogram, error) {
 	const day = 24 * time.Hour
 	periods := map[string]time.Duration{"15m": 15 * time.Minute, "1h": time.Hour, "24h": day, "7d": 7 * day, "30d": 30 * day}
 	period, known := periods[params.Get("period")]
 	if !known {
 		return inspect.Histogram{}, inspect.UsageError("the period must be 15m, 1h, 24h, 7d or 30d")
 	}
-	return a.bridge.Histogram(ctx, period)
+	return pipelines.Histogram(ctx, period)
 }
 
 type matches struct {
@@ -93,7 +129,7 @@ type matches struct {
 	Documents []inspect.Document `json:"documents"`
 }
 
-func (a *api) search(ctx context.Context, params url.Values) (matches, error) {
+func search(ctx context.Context, pipelines inspect.Pipelines, params url.Values) (matches, error) {
 	search := inspect.Search{Query: params.Get("q"), Topics: params["topic"], Only: inspect.Outcome(params.Get("only")), Reason: params.Get("reason"), Limit: searchLimit}
 	if search.Only != "" && search.Only != inspect.Rescued && search.Only != inspect.DeadLettered {
 		return matches{}, inspect.UsageError("only must be rescued or dead-lettered")
@@ -105,7 +141,7 @@ func (a *api) search(ctx context.Context, params url.Values) (matches, error) {
 		}
 	}
 	answer := matches{Documents: []inspect.Document{}}
-	answer.Found, err = a.bridge.Search(ctx, search, func(doc inspect.Document) error {
+	answer.Found, err = pipelines.Search(ctx, search, func(doc inspect.Document) error {
 		doc.Body, doc.Headers = nil, nil // fetched when it is opened
 		answer.Documents = append(answer.Documents, doc)
 		return nil
@@ -113,23 +149,34 @@ func (a *api) search(ctx context.Context, params url.Values) (matches, error) {
 	return answer, err
 }
 
-func (a *api) trace(ctx context.Context, params url.Values) (inspect.Timeline, error) {
-	timeline, err := a.bridge.Trace(ctx, params.Get("id"), traceLimit)
-	for i := range timeline.Steps {
-		if step := &timeline.Steps[i]; len(step.Places) > 0 {
-			step.Body, step.Headers = nil, nil
-		} else {
-			step.Body = forReading(step.Body)
-		}
-	}
-	return timeline, err
+// traced has Others for a record that several pipelines read.
+type traced struct {
+	inspect.Timeline
+	Others []inspect.Timeline `json:"others,omitempty"`
 }
 
-func (a *api) document(ctx context.Context, params url.Values) (inspect.Document, error) {
+func trace(ctx context.Context, pipelines inspect.Pipelines, params url.Values) (traced, error) {
+	timelines, err := pipelines.Trace(ctx, params.Get("id"), traceLimit)
+	if err != nil {
+		return traced{}, err
+	}
+	for _, timeline := range timelines {
+		for i := range timeline.Steps {
+			if step := &timeline.Steps[i]; len(step.Places) > 0 {
+				step.Body, step.Headers = nil, nil
+			} else {
+				step.Body = forReading(step.Body)
+			}
+		}
+	}
+	return traced{timelines[0], timelines[1:]}, nil
+}
+
+func document(ctx context.Context, pipelines inspect.Pipelines, params url.Values) (inspect.Document, error) {
 	if params.Get("index") == "" || params.Get("id") == "" {
 		return inspect.Document{}, inspect.UsageError("name an index and an id")
 	}
-	doc, err := a.bridge.Document(ctx, params.Get("index"), params.Get("id"))
+	doc, err := pipelines.Document(ctx, params.Get("index"), params.Get("id"))
 	doc.Body = forReading(doc.Body)
 	return doc, err
 }

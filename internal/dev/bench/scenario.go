@@ -69,6 +69,7 @@ func Scenarios() []Scenario {
 		metricsScenarios(small, medium),
 		traceScenarios(),
 		quietScenarios(),
+		pipelineScenarios(),
 		traceCommandScenarios(),
 		engineScenarios(forEngine),
 		recoveryScenarios(forEngine),

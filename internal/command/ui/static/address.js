@@ -2,7 +2,10 @@
 
 const queryOf = (params) => new URLSearchParams(Object.entries(params).filter(([, value]) => value)).toString();
 
-export const link = (view, params = {}) => `#/${view}?${queryOf(params)}`.replace(/\?$/, "");
+// A link and a question keep to the chosen pipeline, unless they name another.
+const within = (params) => queryOf({ pipeline: here().params.pipeline, ...params });
+
+export const link = (view, params = {}) => `#/${view}?${within(params)}`.replace(/\?$/, "");
 
 export function here() {
   const [, view = "", query = ""] = location.hash.match(/^#\/([^?]*)\??(.*)$/) ?? [];
@@ -24,7 +27,7 @@ export function go(view, params) {
 }
 
 export async function ask(name, params, signal) {
-  const response = await fetch(`api/${name}?${queryOf(params)}`, { signal }).catch((error) => {
+  const response = await fetch(`api/${name}?${within(params)}`, { signal }).catch((error) => {
     throw signal?.aborted ? error : new Error("kebridge ui does not answer. Is it still running?");
   });
   if (!response.ok) throw new Error(await response.text());

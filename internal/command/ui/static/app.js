@@ -1,4 +1,4 @@
-import { here, link } from "./address.js";
+import { ask, go, here, link } from "./address.js";
 import { empty, h, problem, show } from "./dom.js";
 import { deadLetters } from "./letters.js";
 import { openMessage } from "./message.js";
@@ -12,6 +12,7 @@ const nowhere = { title: "Not found", fill: async (into) => show(into, empty("Th
 
 const main = document.querySelector("main");
 const dialog = document.querySelector("dialog");
+const chooser = document.querySelector("#pipeline");
 let shown, leaving;
 
 function render() {
@@ -29,13 +30,17 @@ function enter(name, params) {
   const { signal } = (leaving = new AbortController());
   const view = views.get(name) ?? nowhere;
   document.title = [params.id ?? params.q, view.title, "kebridge"].filter(Boolean).join(" · ");
-  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === link(name) ? "page" : null;
+  for (const tab of document.querySelectorAll("nav a")) {
+    tab.hash = link(tab.hash.match(/[\w-]+/)[0]);
+    tab.ariaCurrent = tab.hash === link(name) ? "page" : null;
+  }
+  chooser.value = params.pipeline ?? "";
 
   const content = h("div.view", { "aria-busy": "true" }, h("p.loading", "Loading…"));
   const focused = main.contains(document.activeElement) && document.activeElement.name;
   main.replaceChildren(h("h1.unseen", view.title), view.form?.(params) ?? "", content);
   const form = main.querySelector("form");
-  (form?.elements[focused] ?? (Object.keys(params).length ? null : form?.elements[0]))?.focus();
+  (form?.elements[focused] ?? (Object.keys(params).some((key) => key !== "pipeline") ? null : form?.elements[0]))?.focus();
   view.fill(content, params, signal)
     .catch((error) => signal.aborted || show(content, problem(error.message)))
     .finally(() => content.removeAttribute("aria-busy"));
@@ -60,6 +65,13 @@ addEventListener("keydown", (event) => {
     rows[Math.max(rows.indexOf(document.activeElement) + step, 0)]?.focus();
   }
 });
+
+chooser.addEventListener("change", () => go(here().view, { ...here().params, pipeline: chooser.value }));
+ask("pipelines", { pipeline: "" }).then((names) => {
+  show(chooser, h("option", { value: "" }, "All pipelines"), names.map((name) => h("option", name)));
+  chooser.value = here().params.pipeline ?? "";
+  chooser.hidden = names.length < 2;
+}, () => {}); // the view says that nothing answers
 
 const root = document.documentElement;
 root.style.colorScheme = localStorage.getItem("theme") ?? "";

@@ -10,7 +10,7 @@ export const deadLetters = {
     const { deadLetters, rescued, deadLetterTopic } = holdings;
     const chosen = (outcome) => (outcome === only ? reason : undefined);
     const reasons = h("div.pair.even",
-      deadLetterTopic
+      deadLetterTopic && !deadLetters.total
         ? card("Dead letters", empty(`They go to the topic ${deadLetterTopic}.`))
         : tally("Dead letters", "set aside, and not in their index", deadLetters, "dead-lettered", chosen("dead-lettered")),
       tally("Rescued", "stored, with the fields that did not fit kept as text", rescued, "rescued", chosen("rescued")));

@@ -5,7 +5,8 @@ import { count, duration, number } from "./format.js";
 
 const periods = ["15m", "1h", "24h", "7d", "30d"];
 const keptMillis = 15 * 60000;
-let samples = [];
+// The lag so far, by pipeline.
+const lags = new Map();
 
 // repeat runs a task now and then again, for as long as the view is shown.
 async function repeat(millis, signal, into, task) {
@@ -19,7 +20,7 @@ async function repeat(millis, signal, into, task) {
 
 export const overview = {
   title: "Overview",
-  async fill(into, { period = "1h" }, signal) {
+  async fill(into, { period = "1h", pipeline }, signal) {
     const [top, messages, lag, details] = [h("div.view"), h("div"), h("div"), h("div.pair")];
     const choices = h("span.choices", periods.map((p) => h("a", { href: link("overview", { period: p }), "aria-current": p === period && "true" }, p)));
     show(into, top, h("div.pair", card(["Messages over time", choices], messages), card("Lag", lag)), details);
@@ -30,16 +31,43 @@ export const overview = {
       }),
       repeat(3000, signal, top, async () => {
         const status = await ask("status", {}, signal);
-        const { kafka, engine } = status;
+        const { pipelines, engine } = status;
+        const kafka = pipelines ? together(pipelines) : status.kafka;
         const time = Date.parse(status.time);
-        if (kafka) samples = [...samples.filter((sample) => time - sample.time < keptMillis), { time, lag: kafka.lag }];
-        show(top, (status.problems ?? []).map(problem), engine && caveats(engine), stuck(status), inexact(status), tiles(status));
-        show(lag, kafka ? lagChart(samples) : empty("Kafka does not answer."));
-        show(details, kafka && partitions(status), engine && indices(engine));
+        if (kafka) lags.set(pipeline, [...(lags.get(pipeline) ?? []).filter((sample) => time - sample.time < keptMillis), { time, lag: kafka.lag }]);
+        show(top, (pipelines ?? [status]).map((one) => troubles(one, pipelines ? `Pipeline ${one.pipeline}: ` : "")), engine && caveats(engine), tiles({ kafka, engine }));
+        show(lag, kafka ? lagChart(lags.get(pipeline)) : empty("Kafka does not answer."));
+        show(details, pipelines ? pipelineList(pipelines) : kafka && partitions(status), engine && indices(engine));
       }),
     ]);
   },
 };
+
+function troubles(status, about) {
+  const notices = [...(status.problems ?? []).map(problem), ...stuck(status), ...inexact(status)];
+  for (const notice of notices) notice.prepend(about);
+  return notices;
+}
+
+// together sums up the pipelines that Kafka answered for. They have caught up when the last one has.
+function together(pipelines) {
+  const all = pipelines.map(({ kafka }) => kafka).filter(Boolean);
+  const sum = (value) => all.reduce((n, kafka) => n + value(kafka), 0);
+  const waits = all.map(({ rates }) => rates?.catchUpSeconds);
+  return all.length === 0 ? undefined : {
+    lag: sum(({ lag }) => lag),
+    instances: Math.max(...all.map(({ instances }) => instances)),
+    rates: all.every(({ rates }) => rates) && { consumed: sum(({ rates }) => rates.consumed), catchUpSeconds: waits.includes(null) ? null : Math.max(...waits) },
+  };
+}
+
+const pipelineList = (pipelines) =>
+  card("Pipelines", table(["Pipeline", ">Instances", ">Lag", ">Rescued", ">Dead letters"], pipelines.map(({ pipeline, group, kafka, engine }) =>
+    h("tr",
+      h("td.code", h("a", { href: link("overview", { pipeline }) }, pipeline), " ",
+        group && kafka?.instances === 0 && h("span.badge.bad", "not running"), kafka?.partitions.some((p) => p.stuck) && h("span.badge.bad", "stuck")),
+      [kafka?.instances, kafka?.lag, engine?.rescued.total, engine?.deadLetterTopic ? undefined : engine?.deadLetters.total]
+        .map((n) => h("td.num", n === undefined ? "–" : number(n)))))));
 
 function catchUp({ lag, rates }) {
   if (lag === 0 || rates?.catchUpSeconds === 0) return "caught up";
@@ -60,7 +88,7 @@ function tiles({ kafka, engine }) {
     engine && [
       tile("Documents", number(engine.indices.reduce((n, index) => n + index.documents, 0)), "in the bridge's indices", link("search")),
       tally("Rescued", engine.rescued, "warn", "rescued"),
-      engine.deadLetterTopic ? tile("Dead letters", "–", `in the topic ${engine.deadLetterTopic}`) : tally("Dead letters", engine.deadLetters, "bad"),
+      engine.deadLetterTopic && !engine.deadLetters.total ? tile("Dead letters", "–", `in the topic ${engine.deadLetterTopic}`) : tally("Dead letters", engine.deadLetters, "bad"),
     ]);
 }
 

@@ -13,14 +13,20 @@ export const trace = {
       return show(into, card("", empty("Follow one thing across topics", "Give an id to see its messages as a timeline, or a position to learn what became of that record.")));
     }
     const timeline = await ask("trace", { id }, signal);
-    const { steps, fate } = timeline;
-    const stored = steps.length > 0 && steps[0].places;
-    show(into, caveats(timeline),
-      fate && card([h("span.code", position(fate)), badge(fate.outcome)], fate.why && h("p.why", visible(sentence(fate.why)))),
-      !fate && card(stored && heading(id, steps), stored ? lanes(steps) : empty("No message has this id.", "It may not have been consumed yet; a position tells.")),
-      stored ? card("", list(steps)) : steps.map((step) => card("In Kafka", describe(step))));
+    show(into, [timeline, ...(timeline.others ?? [])].map((one) => story(id, one)));
   },
 };
+
+function story(id, timeline) {
+  const { steps, fate } = timeline;
+  const stored = steps.length > 0 && steps[0].places;
+  return [
+    caveats(timeline),
+    fate && card([h("span.code", position(fate)), fate.pipeline && h("small", `in pipeline ${fate.pipeline}`), badge(fate.outcome)], fate.why && h("p.why", visible(sentence(fate.why)))),
+    !fate && card(stored && heading(id, steps), stored ? lanes(steps) : empty("No message has this id.", "It may not have been consumed yet; a position tells.")),
+    stored ? card("", list(steps)) : steps.map((step) => card("In Kafka", describe(step))),
+  ];
+}
 
 // gaps returns the milliseconds since the step before, or null where either has no time.
 const gaps = (steps) => steps.map((step, i) => (step.time && steps[i - 1]?.time ? Date.parse(step.time) - Date.parse(steps[i - 1].time) : null));
