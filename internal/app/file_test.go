@@ -96,3 +96,21 @@ func TestAChosenPipelineNeedsNothingOfTheOthers(t *testing.T) {
 		t.Errorf("an unknown name gives %v", err)
 	}
 }
+
+func TestAFilterThatBringsOutASharedHiddenFieldIsNoticed(t *testing.T) {
+	const mask = `{"type": "mask", "fields": "card"}`
+	for filters, want := range map[string]string{
+		`{"type": "append", "field": "n", "value": 1}, {"type": "grok", "pattern": "%{WORD:card}"}`: "pipeline a: pipelines[0].transformConfig.filters[1] may bring out",
+		`{"type": "debezium"}`:                          "pipeline a: pipelines[0].transformConfig.filters[0] may bring out",
+		`{"type": "debezium"}, ` + mask:                 "",
+		`{"type": "grok", "pattern": "%{WORD:method}"}`: "",
+	} {
+		all, err := New(parse(t, withPipelines("", `"filters": `+mask, `"documentId": "key"`, "["+a+`, "transformConfig": {"filters": [`+filters+"]}}]")), Options{}, Topics)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(all.Notices(), "\n"); !strings.HasPrefix(got, want) || want == "" && got != "" {
+			t.Errorf("%s gives %q, want %q", filters, got, want)
+		}
+	}
+}

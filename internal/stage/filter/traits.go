@@ -57,6 +57,27 @@ func (c *Chain) Eraser(keys []string, redacting bool) string {
 	return ""
 }
 
+// Unhidden returns the place of a filter, after the first shared ones, that may set a field which one of
+// those hides and no later filter does. It is "" if there is none.
+func (c *Chain) Unhidden(shared int) string {
+	hiddenBy := func(filters []filter) (fields []jsonedit.Path) {
+		for _, f := range filters {
+			for _, s := range strict(f.effect().secrets) {
+				fields = append(fields, s.field)
+			}
+		}
+		return fields
+	}
+	for _, field := range hiddenBy(c.filters[:shared]) {
+		for i := len(c.filters) - 1; i >= shared && !slices.ContainsFunc(hiddenBy(c.filters[i:i+1]), field.Overlaps); i-- {
+			if slices.ContainsFunc(c.filters[i].effect().writes, field.Overlaps) {
+				return c.filters[i].settings().path
+			}
+		}
+	}
+	return ""
+}
+
 // Ignored returns the options that other options leave without an effect.
 func (c *Chain) Ignored() (options []string) {
 	for _, f := range c.filters {
