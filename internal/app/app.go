@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
@@ -20,6 +21,7 @@ type App struct {
 	opts     Options
 	indices  []transform.Index
 	observer *observe.Observer
+	admins   *broker.Admins
 	// readsTopics is false if the command or an embedder's Source does without them.
 	readsTopics bool
 }

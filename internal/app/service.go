@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app/reload"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe/monitor"
 )
 
@@ -27,23 +28,19 @@ type Service struct {
 // Run runs the pipelines. One begins anew when a reload changes it, or a file of its credentials changes.
 func (s Service) Run(ctx context.Context) error {
 	opts := s.Options.withDefaults()
-	loop := reload.Options{Read: func() ([]byte, error) { return readConfig(s.ConfigPath) }, Signals: s.Reloads, Logger: opts.Logger}
-	var watcher *monitor.Monitor
-	if s.Listen != "" || opts.Registry != nil {
-		var err error
-		if watcher, err = monitor.New(opts.Registry); err != nil {
-			return err
-		}
-		loop.Done, loop.Removed = watcher.Reloaded, watcher.Remove
-		loop.Halted = func(name string, err error) { watcher.Pipeline(name, opts.Logger).Halt(err) }
+	p, err := newProcess(opts, s.Listen != "" || opts.Registry != nil)
+	if err != nil {
+		return err
 	}
 	if s.Listen != "" {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Listen)
 		if err != nil {
 			return fmt.Errorf("--listen: %w; choose another address", err)
 		}
-		defer watcher.Serve(listener, opts.Logger)()
+		defer p.monitor.Serve(listener, opts.Logger)()
 	}
+	loop := p.loop
+	loop.Signals, loop.Read = s.Reloads, func() ([]byte, error) { return readConfig(s.ConfigPath) }
 	loop.Build = func(text []byte, only string) ([]reload.Job, error) {
 		names := s.Pipelines
 		if only != "" {
@@ -54,42 +51,56 @@ func (s Service) Run(ctx context.Context) error {
 			return nil, err
 		}
 		all, err := New(file, opts, Topics, names...)
-		return all.jobs(watcher), err
+		return p.jobs(all), err
 	}
 	return reload.Run(ctx, loop)
-}
-
-// jobs report to the watcher, if there is one, from their start: the config may yet be refused.
-func (all Pipelines) jobs(watcher *monitor.Monitor) (jobs []reload.Job) {
-	for _, a := range all {
-		source := &a.config.file.Source
-		jobs = append(jobs, reload.Job{
-			Name: a.Name(), Settings: a.config.text.JSON,
-			Credentials: slices.Concat(a.config.includedFiles(a.config.concerns), source.Properties.Files()), Inputs: []string{source.ValueSchemaFile, source.KeySchemaFile},
-			Run: func(ctx context.Context, started func()) error {
-				watched := *a
-				watched.observer = watcher.Pipeline(a.Name(), a.opts.Logger)
-				return watched.run(ctx, started)
-			},
-		})
-	}
-	return jobs
 }
 
 // Monitored returns the handler for metrics and health, and a function that runs the pipelines until ctx
 // is done or none is left. Its error has those of the pipelines that failed.
 func (all Pipelines) Monitored(opts Options) (http.Handler, func(context.Context) error, error) {
-	watcher, err := monitor.New(opts.Registry)
+	p, err := newProcess(opts.withDefaults(), true)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, a := range all {
-		watcher.Pipeline(a.Name(), a.opts.Logger) // its metrics exist before it runs
+		p.monitor.Pipeline(a.Name(), a.opts.Logger) // its metrics exist before it runs
 	}
-	log := opts.withDefaults().Logger
-	return watcher.Handler(), func(ctx context.Context) error {
-		return reload.Once(ctx, all.jobs(watcher), reload.Options{
-			Logger: log, Halted: func(name string, err error) { watcher.Pipeline(name, log).Halt(err) },
+	return p.monitor.Handler(), func(ctx context.Context) error { return reload.Once(ctx, p.jobs(all), p.loop) }, nil
+}
+
+// process is what running pipelines share.
+type process struct {
+	// monitor is nil if nobody can ask for metrics or health.
+	monitor *monitor.Monitor
+	admins  *broker.Admins
+	loop    reload.Options
+}
+
+func newProcess(opts Options, monitored bool) (p process, err error) {
+	p.admins, p.loop.Logger = broker.NewAdmins(opts.Logger), opts.Logger
+	if monitored {
+		p.monitor, err = monitor.New(opts.Registry)
+		p.loop.Done, p.loop.Removed = p.monitor.Reloaded, p.monitor.Remove
+		p.loop.Halted = func(name string, failure error) { p.monitor.Pipeline(name, opts.Logger).Halt(failure) }
+	}
+	return p, err
+}
+
+// jobs are monitored only from their start, since their config may yet be refused.
+func (p process) jobs(all Pipelines) (jobs []reload.Job) {
+	for _, a := range all {
+		source := &a.config.file.Source
+		jobs = append(jobs, reload.Job{
+			Name: a.Name(), Settings: a.config.text.JSON,
+			Credentials: slices.Concat(a.config.includedFiles(a.config.concerns), source.Properties.Files()),
+			Inputs:      []string{source.ValueSchemaFile, source.KeySchemaFile},
+			Run: func(ctx context.Context, started func()) error {
+				running := *a
+				running.observer, running.admins = p.monitor.Pipeline(a.Name(), a.opts.Logger), p.admins
+				return running.run(ctx, started)
+			},
 		})
-	}, nil
+	}
+	return jobs
 }

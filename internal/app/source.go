@@ -12,7 +12,7 @@ import (
 func (a *App) newKafkaSource() *kafka.Source {
 	source := &a.config.file.Source
 	opts := kafka.Options{
-		Config: source.kafkaConfig, Indexer: indexerName(a.opts.Indexer),
+		Config: source.kafkaConfig, Admins: a.admins, Indexer: indexerName(a.opts.Indexer),
 		DrainTimeout: time.Duration(a.config.file.Sink.Bulk.DrainTimeout), Linger: time.Duration(a.config.file.Sink.Bulk.Linger),
 		Exclude: a.ownTopics(), Observer: a.observer,
 		Events: events.Options{

@@ -3,6 +3,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -29,6 +30,8 @@ type Options struct {
 	DrainTimeout time.Duration
 	// Linger is how long a record may wait for others, in the broker and in the pipeline together.
 	Linger time.Duration
+	// Admins, which is optional, shares an admin client with other Sources.
+	Admins *broker.Admins
 	// Events are off in the zero value.
 	Events   events.Options
 	Observer *observe.Observer
@@ -61,11 +64,11 @@ var errRejoin = errors.New("joining the group again")
 
 // Run waits for Kafka, and reads until ctx is done. It then drains, commits and leaves the group.
 func (s *Source) Run(ctx context.Context, intake *flow.Intake) error {
-	admin, err := broker.NewAdmin(s.opts.Config.Properties, s.observer.Logger)
+	admin, giveBack, err := cmp.Or(s.opts.Admins, broker.NewAdmins(s.observer.Logger)).Borrow(s.opts.Config.Properties)
 	if err != nil {
 		return err
 	}
-	defer admin.Close()
+	defer giveBack()
 	if s.atStart, err = admin.Await(ctx, s.observer); err != nil {
 		return err
 	}
