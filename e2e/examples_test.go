@@ -18,6 +18,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 )
 
 // configExample is a folder of examples/ with a config, an input, its preview and a search.
@@ -84,8 +85,9 @@ func TestExamplesStoreWhatTheyPreview(t *testing.T) {
 			letters := stacktest.NamedIndex(t, engine, elastic.DeadLetterIndex(group))
 
 			topic := stacktest.CreateTopic(t, broker, source.Get("topics.0").Str, 1, map[string]string{"retention.ms": "-1"})
-			file := preview.File{Records: e.hasRecords(), Timestamp: time.Now(), MaxBytes: 1 << 20}
-			if err := file.Read(strings.NewReader(read(e.input)), func(in preview.Input) error {
+			file := preview.Files{Records: e.hasRecords(), Reading: filerecords.Options{RawText: true, MaxBytes: 1 << 20}}
+			file.Paths, file.Stdin, file.Timestamp = []string{"-"}, strings.NewReader(read(e.input)), time.Now()
+			if err := file.Read(func(in preview.Input) error {
 				topic.Produce(&kgo.Record{Key: in.Record.Key, Value: in.Record.Value, Timestamp: in.Record.Timestamp})
 				return nil
 			}); err != nil {

@@ -16,15 +16,20 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 )
 
+// formatFlag is for the commands that read files.
+type formatFlag struct {
+	Format filerecords.Format `enum:"auto,json,csv,tsv,text" default:"auto" help:"auto, json, csv, tsv, or text for one message a line."`
+}
+
 type importCommand struct {
-	Paths     []string           `arg:"" optional:"" name:"path" help:"Files or folders, or - for standard input."`
-	Format    filerecords.Format `enum:"auto,json,text" default:"auto" help:"auto, json, or text for one message a line."`
-	Name      string             `help:"A name for standard input, which tells its records from those of other imports."`
-	Timestamp string             `placeholder:"DATE" help:"The $$timestamp of every record, for an index that is named by date."`
-	Cleanup   string             `enum:"none,delete,move" default:"none" help:"What happens to a file once all of it is stored: none, delete or move."`
-	MoveTo    string             `placeholder:"FOLDER" help:"Where --cleanup move puts files."`
-	Again     bool               `help:"Read files from their start, whatever the status topic says."`
-	JSON      bool               `help:"Print the summary as JSON."`
+	Paths []string `arg:"" optional:"" name:"path" help:"Files or folders, or - for standard input."`
+	formatFlag
+	Name      string `help:"A name for standard input, which tells its records from those of other imports."`
+	Timestamp string `placeholder:"DATE" help:"The $$timestamp of every record, for an index that is named by date."`
+	Cleanup   string `enum:"none,delete,move" default:"none" help:"What happens to a file once all of it is stored: none, delete or move."`
+	MoveTo    string `placeholder:"FOLDER" help:"Where --cleanup move puts files."`
+	Again     bool   `help:"Read files from their start, whatever the status topic says."`
+	JSON      bool   `help:"Print the summary as JSON."`
 }
 
 func (c importCommand) request(in *invocation) (importer.Request, error) {
@@ -113,6 +118,9 @@ func (in *invocation) printImported(results []importer.Result) error {
 	for _, r := range results {
 		rows.add(string(r.State), cmp.Or(string(r.Format), unknownCell),
 			terminal.Digits(r.Stored), terminal.Digits(r.Rescued), terminal.Digits(r.Dropped), terminal.Digits(r.DeadLettered), r.Path+earlierWork(r))
+		if r.HeaderLine > 1 {
+			rows.remark(faint, fmt.Sprintf("its header is line %d; the lines above were left out", r.HeaderLine))
+		}
 		if r.Error != "" {
 			rows.remark(red, r.Error)
 		}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,11 +8,14 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/preview"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/importer"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
 type previewCommand struct {
-	File      string `arg:"" optional:"" help:"JSON Lines, a JSON array, JSON objects or a text log. Without it, standard input."`
+	Paths []string `arg:"" optional:"" name:"path" help:"Files or folders, read as import reads them. Without any, standard input."`
+	formatFlag
 	Records   bool   `help:"Each entry is a whole record, with value, and optionally key, headers, topic and timestamp."`
 	Last      *int   `placeholder:"N" help:"Take the last N messages from Kafka, in place of a file."`
 	Topic     string `placeholder:"NAME" help:"The topic to read, or the one that a file's messages come from."`
@@ -24,21 +26,13 @@ type previewCommand struct {
 }
 
 func (c previewCommand) Run(in *invocation) error {
-	request, err := c.request(in.stdin)
+	request, err := c.request(in)
 	if err != nil {
 		return usageError{err}
 	}
 	a, err := in.newApp(app.TopicsIfNamed)
 	if err != nil {
 		return err
-	}
-	if c.File != "" && c.File != "-" {
-		file, err := os.Open(c.File)
-		if err != nil {
-			return usageError{err}
-		}
-		defer file.Close()
-		request.File = file
 	}
 	report := previewReport{in: in, asJSON: c.JSON}
 	if c.Expect != "" {
@@ -47,26 +41,32 @@ func (c previewCommand) Run(in *invocation) error {
 		}
 	}
 	if err := a.Preview(in.ctx, request, report.show); err != nil {
-		if request.File != nil {
-			return fmt.Errorf("%s: %w", cmp.Or(c.File, "standard input"), err)
-		}
 		return err
 	}
 	return report.finish()
 }
 
-func (c previewCommand) request(stdin io.Reader) (request app.PreviewRequest, err error) {
+func (c previewCommand) request(in *invocation) (request app.PreviewRequest, err error) {
 	request = app.PreviewRequest{Records: c.Records, Topic: c.Topic, Explain: c.Explain}
-	if request.Timestamp, err = preview.ParseTime(c.Timestamp); err != nil {
+	request.Files = importer.Request{Paths: c.Paths, Stdin: in.stdin, Except: []string{in.configPath, c.Expect}, Format: c.Format}
+	if request.Files.Timestamp, err = preview.ParseTime(c.Timestamp); err != nil {
 		return request, fmt.Errorf("--timestamp %w", err)
 	}
-	typed, _ := stdin.(io.Writer)
+	typed, _ := in.stdin.(io.Writer)
 	switch {
-	case c.Last == nil && c.File == "" && terminal.IsTerminal(typed):
+	case c.Format != filerecords.Auto && (c.Records || c.Last != nil):
+		return request, errors.New("--format is for files of plain messages, so it goes with neither --records nor --last")
+	case c.Last == nil && len(c.Paths) == 0 && terminal.IsTerminal(typed):
 		return request, errors.New("name a file of messages, pipe some in, or take the latest from Kafka with --last 5")
+	case c.Last == nil && len(c.Paths) == 0:
+		request.Files.Paths = []string{"-"}
 	case c.Last == nil:
-		request.File = stdin
-	case c.File != "" || c.Records:
+		for _, path := range c.Paths {
+			if _, err := os.Stat(path); err != nil && path != "-" {
+				return request, err
+			}
+		}
+	case len(c.Paths) > 0 || c.Records:
 		return request, errors.New("--last reads from Kafka, so it takes no file and no --records")
 	case *c.Last < 1 || *c.Last > preview.MaxLast:
 		return request, fmt.Errorf("--last must be from 1 to %d", preview.MaxLast)
@@ -92,10 +92,11 @@ type previewReport struct {
 	expected *preview.Expected
 	// findings counts the messages with a dead letter or, with expected, those that differ.
 	messages, findings int
+	wrapped            bool
 }
 
 func (r *previewReport) show(result preview.Result) error {
-	r.messages++
+	r.messages, r.wrapped = r.messages+1, r.wrapped || result.Wrapped
 	if r.expected == nil {
 		if result.Failed() {
 			r.findings++
@@ -127,6 +128,9 @@ func (r *previewReport) print(value any, text string) error {
 }
 
 func (r *previewReport) finish() error {
+	if r.wrapped {
+		fmt.Fprintln(r.in.stderr, `Lines of text were read as import reads them. For a topic of text, set sourceConfig.valueFormat to "text".`)
+	}
 	switch {
 	case r.messages == 0:
 		return errors.New("there are no messages to preview")

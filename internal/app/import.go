@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,31 +25,42 @@ func (a *App) NewImporter(request importer.Request) (*importer.Importer, error) 
 	if index := file.Sink.DefaultIndex; request.Timestamp.IsZero() && a.opts.Indexer == nil && strings.Contains(index, "$timestamp") && !strings.Contains(index, "$.") {
 		return nil, errNoTimestamp
 	}
-	if request.Format == filerecords.Auto {
-		switch file.Source.ValueFormat {
-		case decode.Text:
-			request.Format = filerecords.Text
-		case decode.JSON:
-			request.Format = filerecords.JSON
-		default:
-		}
+	reading, decoding := a.fileReading(request.Format)
+	format := reading.Format
+	if format == filerecords.Auto {
+		format = cmp.Or(reading.Assumed, format)
 	}
 	request.Except = append(request.Except, a.config.includedFiles(func(string) bool { return true })...)
 	return importer.New(importer.Options{
-		Request: request, Engine: a.nodes(), MaxRecordBytes: file.Sink.Bulk.MaxMessageBytes, ValuesHidden: file.Transform.Filters.Hides(),
-		DecodesText: request.Format == filerecords.Text && file.Source.ValueFormat == decode.Text,
-		InOrder:     a.hasOwnIDs(), Target: fmt.Sprintf("%s as %s", a.indices[0].Name, request.Format), Status: a.statusOptions(),
+		Request: request, Reading: reading, Decoding: decoding, Engine: a.nodes(), ValuesHidden: file.Transform.Filters.Hides(),
+		InOrder: a.hasOwnIDs(), Target: fmt.Sprintf("%s as %s", a.indices[0].Name, format), Status: a.statusOptions(),
 	}), nil
+}
+
+// fileReading returns how files are read when a format is asked for, and the valueFormat of their records.
+// What the config says of schemas and of compression is about topics.
+func (a *App) fileReading(asked filerecords.Format) (filerecords.Options, decode.Format) {
+	source := &a.config.file.Source
+	opts := filerecords.Options{Format: asked, MaxBytes: a.config.file.Sink.Bulk.MaxMessageBytes}
+	opts.Charset, _ = source.Charset.Encoding() // the config has been validated
+	switch format := source.ValueFormat; {
+	case format == decode.Text && (asked == filerecords.Auto || asked == filerecords.Text):
+		opts.Format, opts.RawText = filerecords.Text, true
+		return opts, format
+	case format == decode.OTLP && (asked == filerecords.Auto || asked == filerecords.JSON):
+		opts.Format = filerecords.JSON
+		return opts, format
+	case format == decode.JSON:
+		opts.Assumed = filerecords.JSON
+	}
+	return opts, decode.Auto
 }
 
 // Import runs an importer to its end, or until ctx is done.
 func (a *App) Import(ctx context.Context, files *importer.Importer) (flow.Counts, error) {
-	// What the config says of schemas is about topics: a file holds JSON or text.
 	forFiles := *a
 	source := &forFiles.config.file.Source
-	if source.decodeConfig, source.SchemaRegistry = (decodeConfig{}), nil; files.DecodesText() {
-		source.ValueFormat = decode.Text
-	}
+	source.decodeConfig, source.SchemaRegistry = decodeConfig{ValueFormat: files.Decoding()}, nil
 	return forFiles.runOnce(ctx, files, files.Adapt)
 }
 

@@ -3,23 +3,21 @@ package app
 import (
 	"cmp"
 	"context"
-	"io"
 	"slices"
-	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/preview"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/importer"
 )
 
-// PreviewRequest says which messages to preview: those in File or, if that is nil, the Last ones in Kafka.
+// PreviewRequest says which messages to preview: the Last ones in Kafka or, if that is 0, those of Files.
 type PreviewRequest struct {
-	File io.Reader
-	// Records is set when the file holds whole records, and not only their values.
+	// Files has the paths, the format and the timestamp of the messages.
+	Files importer.Request
+	// Records is set when the files hold whole records, and not only their values.
 	Records bool
-	// Timestamp is that of a file's messages.
-	Timestamp time.Time
-	Last      int
+	Last    int
 	// Topic is the topic to read, or that of a file's messages. It is optional.
 	Topic   string
 	Explain bool
@@ -31,7 +29,10 @@ func (a *App) Preview(ctx context.Context, request PreviewRequest, show func(pre
 	if err != nil {
 		return err
 	}
-	format := a.config.file.Source.ValueFormat
+	reading, format := a.fileReading(request.Files.Format)
+	if request.Records {
+		reading = filerecords.Options{Format: filerecords.JSON, MaxBytes: reading.MaxBytes}
+	}
 	previewer, err := preview.New(routing, format, request.Explain)
 	if err != nil {
 		return err
@@ -43,14 +44,12 @@ func (a *App) Preview(ctx context.Context, request PreviewRequest, show func(pre
 		}
 		return show(result)
 	}
-	if request.File == nil {
+	if request.Last > 0 {
 		return a.previewLast(ctx, request, visit)
 	}
-	file := preview.File{
-		Topic: cmp.Or(request.Topic, a.firstTopic()), Timestamp: request.Timestamp,
-		Text: format == decode.Text, Records: request.Records, MaxBytes: routing.MaxMessageBytes,
-	}
-	return file.Read(request.File, visit)
+	request.Files.Except = append(request.Files.Except, a.config.includedFiles(func(string) bool { return true })...)
+	files := preview.Files{Request: request.Files, Reading: reading, Topic: cmp.Or(request.Topic, a.firstTopic()), Records: request.Records}
+	return files.Read(visit)
 }
 
 func (a *App) firstTopic() string {

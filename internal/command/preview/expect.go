@@ -24,7 +24,10 @@ type Expected struct {
 // ReadExpected takes the results in any layout.
 func ReadExpected(file io.Reader) (*Expected, error) {
 	var e Expected
-	err := eachEntry(file, filerecords.Options{Format: filerecords.JSON, MaxBytes: maxExpectedBytes}, func(entry filerecords.Record) error {
+	err := eachEntry(file, filerecords.Options{Format: filerecords.JSON, MaxBytes: maxExpectedBytes}, func(_ *filerecords.Reader, entry filerecords.Record) error {
+		if entry.Err != nil {
+			return fmt.Errorf("line %d: %w", entry.Line, entry.Err)
+		}
 		if !json.Valid(entry.Value) || !gjson.GetBytes(entry.Value, "outcome").Exists() {
 			return fmt.Errorf("line %d is not a result; make the file with kebridge preview --json", entry.Line)
 		}

@@ -4,60 +4,54 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
+	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/importer"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
-// File describes a file of messages.
-type File struct {
-	// Topic and Timestamp are those of a record that gives none.
-	Topic     string
-	Timestamp time.Time
-	// Text makes each line a value. Records makes each entry a whole record, with key and headers.
-	Text, Records bool
-	// MaxBytes is the size of the largest entry.
-	MaxBytes int
+// Files describes files of messages, which are found and read as for an import.
+type Files struct {
+	importer.Request
+	Reading filerecords.Options
+	// Topic, like the request's timestamp, is that of a record that gives none.
+	Topic string
+	// Records makes each entry a whole record, with key and headers.
+	Records bool
 }
 
-// Read calls visit for each message of the file. Offsets count from 0.
-func (f File) Read(file io.Reader, visit func(Input) error) error {
-	format := filerecords.Auto
-	if f.Records {
-		format = filerecords.JSON
-	} else if f.Text {
-		format = filerecords.Text
-	}
-	return eachEntry(file, filerecords.Options{Format: format, MaxBytes: f.MaxBytes}, func(entry filerecords.Record) error {
-		in := Input{Line: entry.Line, Decoded: true, Record: flow.Record{
-			Position: transform.Position{Topic: f.Topic, Offset: entry.Number - 1}, Timestamp: f.Timestamp, Value: entry.Value,
-		}}
-		if f.Records {
-			if err := readRecord(entry.Value, &in); err != nil {
-				return fmt.Errorf("line %d: %w", entry.Line, err)
-			}
+// Read calls visit for each message. Offsets count from 0, through all the files.
+func (f Files) Read(visit func(Input) error) error {
+	var offset int64
+	return importer.Each(f.Request, func(path, name string, content io.Reader) error {
+		if f.Reading.Name = name; slices.Equal(f.Paths, []string{path}) {
+			path = "" // there is no other
 		}
-		return visit(in)
+		return eachEntry(content, f.Reading, func(reader *filerecords.Reader, entry filerecords.Record) error {
+			in := Input{Origin: Origin{File: path, Line: entry.Line}, Damage: entry.Err, Decoded: true, Record: flow.Record{
+				Position: transform.Position{Topic: f.Topic, Offset: offset}, Timestamp: f.Timestamp, Key: entry.Key, Value: reader.Message(&entry),
+			}}
+			offset++
+			if in.Wrapped = reader.Format() == filerecords.Text && !f.Reading.RawText; f.Records {
+				if err := readRecord(entry, &in); err != nil {
+					return fmt.Errorf("line %d: %w", entry.Line, err)
+				}
+			}
+			return visit(in)
+		})
 	})
 }
 
-func eachEntry(file io.Reader, opts filerecords.Options, visit func(filerecords.Record) error) error {
+func eachEntry(file io.Reader, opts filerecords.Options, visit func(*filerecords.Reader, filerecords.Record) error) error {
 	reader, err := filerecords.NewReader(file, opts)
 	for err == nil {
 		var entry filerecords.Record
 		if entry, err = reader.Next(); errors.Is(err, io.EOF) {
 			return nil
-		}
-		if errors.Is(entry.Err, filerecords.ErrTooLong) {
-			return fmt.Errorf("line %d: the entry is larger than %d bytes; see sinkConfig.bulk.maxMessageBytes", entry.Line, opts.MaxBytes)
-		}
-		if entry.Err != nil {
-			return fmt.Errorf("line %d: %w", entry.Line, entry.Err)
-		}
-		if err == nil {
-			err = visit(entry)
+		} else if err == nil {
+			err = visit(reader, entry)
 		}
 	}
 	return err

@@ -7,13 +7,15 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/preview"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 )
 
 // read describes each record of a file on a line.
 func read(text string, records bool) (string, error) {
 	var lines []string
-	file := preview.File{Topic: "t", Timestamp: time.UnixMilli(5), Records: records, MaxBytes: 200}
-	err := file.Read(strings.NewReader(text), func(in preview.Input) error {
+	files := preview.Files{Topic: "t", Records: records, Reading: filerecords.Options{MaxBytes: 200}}
+	files.Paths, files.Stdin, files.Timestamp = []string{"-"}, strings.NewReader(text), time.UnixMilli(5)
+	err := files.Read(func(in preview.Input) error {
 		r := in.Record
 		value := fmt.Sprintf("%q", r.Value)
 		if r.Value == nil {
@@ -50,9 +52,9 @@ func TestABadRecordIsNamedByItsLine(t *testing.T) {
 		`{"valueBase64":"!"}`:                          "valueBase64: illegal base64",
 		`{"valueBase64":7}`:                            "valueBase64: illegal base64",
 		`{"value":1,}`:                                 "not JSON",
-		`{"value":"` + strings.Repeat("x", 200) + `"}`: "larger than 200 bytes",
+		`{"value":"` + strings.Repeat("x", 200) + `"}`: "the limit is 200 bytes",
 	} {
-		if _, err := read(`{"value":1}`+"\n"+text, true); err == nil || !strings.HasPrefix(err.Error(), "line 2: ") || !strings.Contains(err.Error(), want) {
+		if _, err := read(`{"value":1}`+"\n"+text, true); err == nil || !strings.HasPrefix(err.Error(), "standard input: line 2: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s: got %v, want %q", text, err, want)
 		}
 	}

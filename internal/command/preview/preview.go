@@ -9,6 +9,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/importer"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/filter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/route"
@@ -22,8 +23,16 @@ type Result struct {
 	Outcome string  `json:"outcome"`
 	Writes  []Write `json:"writes,omitempty"`
 	Steps   []Step  `json:"steps,omitempty"`
-	// Line is where the record begins in its file, or 0.
-	Line int64 `json:"-"`
+	Origin  `json:"-"`
+}
+
+// Origin says where a file has a record. It is zero for one from Kafka.
+type Origin struct {
+	// File is empty if there is only one.
+	File string
+	Line int64
+	// Wrapped is set for a line of text that was put in an object, as a topic's would not be.
+	Wrapped bool
 }
 
 // Failed reports whether the record would leave a dead letter.
@@ -52,8 +61,9 @@ type Write struct {
 // Input is a record to preview.
 type Input struct {
 	Record flow.Record
-	// Line is where a file's record begins, and 0 for a record from Kafka.
-	Line int64
+	Origin
+	// Damage says why a file's record is no message, if it is none.
+	Damage error
 	// Decoded is set for a record that was typed as text, to which no schema applies.
 	Decoded bool
 }
@@ -65,7 +75,7 @@ type Previewer struct {
 	steps              []Step
 }
 
-// New returns a Previewer for a config's routing and value format. With explain, results have steps.
+// New returns a Previewer for a config's routing, and the valueFormat of what is typed as text. With explain, results have steps.
 func New(opts route.Options, format decode.Format, explain bool) (p *Previewer, err error) {
 	p = new(Previewer)
 	if explain {
@@ -73,9 +83,6 @@ func New(opts route.Options, format decode.Format, explain bool) (p *Previewer, 
 	}
 	if p.router, err = route.New(opts); err != nil {
 		return nil, err
-	}
-	if format != decode.Text {
-		format = decode.Auto
 	}
 	if opts.Decoder, err = decode.New(decode.Config{ValueFormat: format}, nil); err != nil {
 		return nil, err
@@ -91,11 +98,16 @@ func (p *Previewer) Preview(ctx context.Context, in Input) (Result, error) {
 		router = p.textRouter
 	}
 	p.steps = nil
-	items := router.AppendItems(ctx, nil, &in.Record)
+	var items []flow.Item
+	if in.Damage != nil {
+		items = append(items, importer.Damaged(&in.Record, in.Damage.Error()))
+	} else {
+		items = router.AppendItems(ctx, nil, &in.Record)
+	}
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	result := Result{Position: in.Record.Position.String(), Line: in.Line, Steps: p.steps}
+	result := Result{Position: in.Record.Position.String(), Origin: in.Origin, Steps: p.steps}
 	outcome := flow.OutcomeDropped
 	if in.Record.IsTombstone() {
 		outcome = flow.OutcomeSkipped

@@ -12,14 +12,18 @@ import (
 	"github.com/tidwall/pretty"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // readRecord reads a whole record over the defaults in in. It also takes the names that kcat -J writes.
-func readRecord(entry []byte, in *Input) error {
-	text, _, err := jsonscan.Object(string(entry))
+func readRecord(entry filerecords.Record, in *Input) error {
+	if entry.Err != nil {
+		return entry.Err
+	}
+	text, _, err := jsonscan.Object(string(entry.Value))
 	if err != nil {
 		return fmt.Errorf(`the record is %w; write it as in {"key":"a","value":{"n":1}}`, err)
 	}

@@ -12,7 +12,9 @@ import (
 
 // title names the record: by its line if it came from a file.
 func (r Result) title() string {
-	if r.Line > 0 {
+	if r.File != "" {
+		return fmt.Sprintf("%s, line %d", r.File, r.Line)
+	} else if r.Line > 0 {
 		return fmt.Sprintf("line %d", r.Line)
 	}
 	return r.Position

@@ -20,7 +20,7 @@ import (
 // The reasons for holding an entry.
 const (
 	reasonGone    = "Kafka no longer has the record, and no whole copy of it was kept"
-	reasonPartial = "it holds only a part of a file's record; correct the file or sinkConfig.bulk.maxMessageBytes, and import it again"
+	reasonPartial = "it holds a file's record that is damaged or cut short; correct the file or sinkConfig.bulk.maxMessageBytes, and import it again"
 	// The body is the one after the filters, so only the mapping can have changed for it.
 	reasonNoRewrite = "Kafka no longer has the record, and its document cannot be rewritten in a data stream or without its ingest pipeline"
 	reasonBlind     = "Kafka no longer has the record, and may have lost a later write to its id too; pass --out-of-order to write it anyway"

@@ -1,6 +1,6 @@
 // Package filerecords splits a file into records, in flat memory. It reads JSON Lines, JSON arrays,
-// pretty-printed objects one after another and text logs, plain or gzipped. It does not validate
-// JSON: a damaged record comes out as it is, and the records around it are unharmed.
+// pretty-printed objects one after another, elasticdump's files, CSV, TSV and text logs, plain or gzipped.
+// It does not validate JSON: a damaged record comes out as it is, and the records around it are unharmed.
 package filerecords
 
 import (
@@ -10,9 +10,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
 
 // Format says what a record is.
@@ -20,17 +25,29 @@ type Format string
 
 // The formats.
 const (
-	// Auto, like the empty Format, decides between JSON and Text by how the file begins.
+	// Auto, like the empty Format, goes by the file's name, and then by how it begins.
 	Auto Format = "auto"
 	// JSON has a record for each value at the top level, or in an array at the top level.
 	JSON Format = "json"
 	// Text has a record for each line that is not blank.
 	Text Format = "text"
+	// CSV has an object for each row below a header. TSV is CSV whose separator is known to be a tab.
+	CSV Format = "csv"
+	TSV Format = "tsv"
+	// Elasticdump is what Auto makes of JSON whose records are an engine's hits.
+	Elasticdump Format = "elasticdump"
 )
 
 // Options are the settings of a Reader.
 type Options struct {
 	Format Format
+	// Name is the file's, and Assumed the format if that tells none. Both are optional.
+	Name    string
+	Assumed Format
+	// Charset is that of a file without a byte order mark. It is nil for UTF-8.
+	Charset encoding.Encoding
+	// RawText is set if a line of text is to be a message as it is, and not in an object.
+	RawText bool
 	// MaxBytes is the size of the largest record.
 	MaxBytes int
 }
@@ -39,30 +56,40 @@ type Options struct {
 type Record struct {
 	// Value is the same whatever the file's line endings and blank lines. The caller may keep it.
 	Value []byte
+	// Key is the id of a dumped document.
+	Key []byte
 	// Number counts records, and Line is where this one starts. Both begin at 1.
 	Number, Line int64
 	// End is the byte position after the record, in the text as unpacked and decoded.
 	End int64
-	// Err says why Value is not the whole record. It costs this record only.
+	// Err says why Value is only a part of the record, or its text and no message. It costs this record only.
 	Err error
 }
 
 func (r *Record) blank() bool { return r.Err == nil && len(bytes.TrimSpace(r.Value)) == 0 }
 
 var (
+	// ErrNotUTF8 refuses a table or, as a Record's Err, a row.
+	ErrNotUTF8 = errors.New(`the text is not valid UTF-8; save the file as UTF-8, or set sourceConfig.charset, as to "windows-1252"`)
+	errGarbled = errors.New("the record has bytes that sourceConfig.charset lacks")
 	// ErrTooLong is a Record's Err when its Value is only the start of it.
 	ErrTooLong = errors.New("the record is too long")
 	// ErrUnclosedArray is the Err of a last Record that stands for the missing end of an array.
 	ErrUnclosedArray = errors.New("the file ends before its array does, so it may have been cut short")
 	// ErrBinary refuses a file that is not text.
-	ErrBinary = errors.New("it is not text; give JSON or text in UTF-8, plain or gzipped")
+	ErrBinary = errors.New("it is not text; give JSON, CSV or text, plain or gzipped")
 )
 
 // Reader yields the records of one file.
 type Reader struct {
 	window
+	opts   Options
 	format Format
-	number int64
+	// table is nil unless the format is CSV or TSV.
+	table *table
+	// mayBeDump is set until the first object has shown whether the format is Elasticdump.
+	mayBeDump bool
+	number    int64
 	// line is the number of the line that the window starts in, and indent the white space before it there.
 	line   int64
 	indent int
@@ -85,13 +112,35 @@ func NewReader(file io.Reader, opts Options) (*Reader, error) {
 			return nil, fmt.Errorf("unpack it: %w", err)
 		}
 	}
-	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-	r := &Reader{window: window{source: text, limit: opts.MaxBytes, lineBreak: '\n'}, format: opts.Format, line: 1, lineSearch: chunkBytes}
-	return r, r.sniff()
+	var unmarked transform.Transformer = transform.Nop
+	if opts.Charset != nil {
+		unmarked = opts.Charset.NewDecoder()
+	}
+	text := transform.NewReader(file, unicode.BOMOverride(unmarked))
+	r := &Reader{window: window{source: text, limit: opts.MaxBytes, lineBreak: '\n'}, opts: opts, format: opts.format(), line: 1, lineSearch: chunkBytes}
+	if err := r.sniff(); err != nil {
+		return nil, err
+	}
+	if r.format == CSV || r.format == TSV {
+		return r, r.readHeader()
+	}
+	r.mayBeDump = r.format == JSON && opts.Format != JSON
+	return r, nil
 }
 
-// Format returns JSON or Text.
+// Format is never Auto. JSON may still turn into Elasticdump.
 func (r *Reader) Format() Format { return r.format }
+
+// Message returns a record's value as a pipeline takes it. A line that is not UTF-8 stays as it is,
+// to become a dead letter with its bytes intact.
+func (r *Reader) Message(record *Record) []byte {
+	if r.format != Text || r.opts.RawText || record.Err != nil || !utf8.Valid(record.Value) {
+		return record.Value
+	}
+	const opening = `{"message":`
+	document := append(make([]byte, 0, len(opening)+len(record.Value)+len(`""}`)), opening...)
+	return append(jsonscan.AppendString(document, string(record.Value)), '}')
+}
 
 // Position returns how many bytes of text are behind the reader.
 func (r *Reader) Position() int64 { return r.position }
@@ -99,24 +148,49 @@ func (r *Reader) Position() int64 { return r.position }
 // Next returns the next record, or io.EOF after the last. Any other error ends the file too.
 func (r *Reader) Next() (Record, error) {
 	for {
-		var length int
-		if r.format == Text {
-			length = r.lineEnd(0)
-		} else if r.skipToValue() {
-			length = r.valueEnd()
-		}
+		length, err := r.recordEnd()
 		if length == len(r.data) && r.err != nil && !errors.Is(r.err, io.EOF) {
 			return Record{}, r.err // what is left was cut off by the error
+		} else if err != nil {
+			return Record{}, err
 		}
 		if len(r.data) == 0 && r.head == nil {
 			return r.end()
 		}
-		record := r.take(length)
-		if !record.blank() {
-			r.number++
-			record.Number = r.number
-			return record, nil
+		var record Record
+		if r.table == nil {
+			record = r.take(length)
+		} else if record = r.takeRow(); r.number == 0 && errors.Is(record.Err, ErrNotUTF8) {
+			// Ids depend on the first record, so an import with the right charset would store the other rows twice.
+			return Record{}, fmt.Errorf("line %d: %w", record.Line, record.Err)
 		}
+		if record.blank() {
+			continue
+		}
+		r.number++
+		record.Number = r.number
+		if r.opts.Charset != nil && record.Err == nil && decode.Garbled(record.Value, r.opts.Charset) {
+			record.Err = errGarbled
+		}
+		if r.mayBeDump || r.format == Elasticdump {
+			err = r.openHit(&record)
+		}
+		return record, err
+	}
+}
+
+// recordEnd returns the length of the next record, which the window then starts with.
+func (r *Reader) recordEnd() (int, error) {
+	switch {
+	case r.table != nil:
+		err := r.nextRow()
+		return r.table.row.length, err
+	case r.format == Text:
+		return r.lineEnd(0), nil
+	case r.skipToValue():
+		return r.valueEnd(), nil
+	default:
+		return 0, nil
 	}
 }
 

@@ -2,14 +2,34 @@ package filerecords
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
+	"path/filepath"
+	"strings"
 )
 
 // sniffBytes is how much of a file decides its format, unless its first value does.
 const sniffBytes = 64 << 10
 
 const byteOrderMark = "\ufeff"
+
+// format returns Auto if only the file's content can tell.
+func (o Options) format() Format {
+	if o.Format != "" && o.Format != Auto {
+		return o.Format
+	}
+	switch filepath.Ext(strings.TrimSuffix(strings.ToLower(o.Name), ".gz")) {
+	case ".json", ".jsonl", ".ndjson":
+		return JSON
+	case ".csv":
+		return CSV
+	case ".tsv", ".tab":
+		return TSV
+	default:
+		return cmp.Or(o.Assumed, Auto)
+	}
+}
 
 // sniff settles the format.
 func (r *Reader) sniff() error {
@@ -18,7 +38,7 @@ func (r *Reader) sniff() error {
 		start++
 	}
 	if !r.has(start) {
-		if r.format != Text {
+		if r.format == Auto {
 			r.format = JSON
 		}
 		if errors.Is(r.err, io.EOF) {
@@ -26,23 +46,26 @@ func (r *Reader) sniff() error {
 		}
 		return r.err
 	}
-	if r.format != Text && r.opensArray(start) {
-		r.format, r.arrays = JSON, true
+	if r.format == Auto || r.format == JSON {
+		if r.arrays = r.opensArray(start); r.arrays || r.data[start] == '{' {
+			r.format = JSON
+		}
 	}
-	if r.format != Text && r.data[start] == '{' {
-		r.format = JSON
-	}
-	if r.format != Text && r.format != JSON {
-		r.has(sniffBytes)
-		r.format = prevailingFormat(r.data[:min(len(r.data), sniffBytes)])
+	if r.format == Auto {
+		r.format = prevailingFormat(r.sample())
 	}
 	if isBinary(r.data[:min(len(r.data), headBytes)]) {
 		return ErrBinary
 	}
-	if r.format == Text && r.nearLineEnd() < 0 && bytes.IndexByte(r.data, '\r') >= 0 {
+	if r.format != JSON && r.nearLineEnd() < 0 && bytes.IndexByte(r.data, '\r') >= 0 {
 		r.lineBreak = '\r' // elsewhere, a lone one is part of its message
 	}
 	return nil
+}
+
+func (r *Reader) sample() []byte {
+	r.has(sniffBytes)
+	return r.data[:min(len(r.data), sniffBytes)]
 }
 
 // isBinary lets text have a stray control character. In packed data, one byte in nine is one.

@@ -9,6 +9,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
 
@@ -29,11 +30,7 @@ type fileTransformer struct {
 func (t fileTransformer) AppendItems(ctx context.Context, items []flow.Item, record *flow.Record) []flow.Item {
 	first := len(items)
 	if damage := damageOf(record); damage != "" {
-		cause := &pipeline.Cause{Stage: pipeline.StageDecode, Reason: damage, Remedy: "correct the file or sinkConfig.bulk.maxMessageBytes, and import it again"}
-		if len(record.Value) == 0 {
-			cause.Remedy = "get the whole file, and import it again"
-		}
-		items = append(items, flow.Item{Record: record, Result: flow.Result{Verdict: pipeline.Rejected, Cause: cause}})
+		items = append(items, Damaged(record, damage))
 	} else {
 		items = t.Transformer.AppendItems(ctx, items, record)
 	}
@@ -47,6 +44,20 @@ func (t fileTransformer) AppendItems(ctx context.Context, items []flow.Item, rec
 		}
 	}
 	return items
+}
+
+// Damaged returns the failed item of a file's record that is no message, for the reason given.
+func Damaged(record *flow.Record, reason string) flow.Item {
+	cause := &pipeline.Cause{Stage: pipeline.StageDecode, Reason: reason, Remedy: "correct the file, and import it again"}
+	switch {
+	case len(record.Value) == 0:
+		cause.Remedy = "get the whole file, and import it again"
+	case strings.HasPrefix(reason, filerecords.ErrTooLong.Error()):
+		cause.Remedy = "correct the file or sinkConfig.bulk.maxMessageBytes, and import it again"
+	case reason == filerecords.ErrNotUTF8.Error():
+		cause.Remedy = ""
+	}
+	return flow.Item{Record: record, Result: flow.Result{Verdict: pipeline.Rejected, Cause: cause}}
 }
 
 type fileSink struct{ flow.Sink }
@@ -89,7 +100,7 @@ func locate(it *flow.Item, record *flow.Record) {
 	switch {
 	case cause.Stage != pipeline.StageDecode:
 	case errors.Is(&cause, jsonscan.ErrNotUTF8):
-		cause.Remedy = "save the file as UTF-8"
+		cause.Remedy = "save the file as UTF-8, or set sourceConfig.charset"
 	case errors.Is(&cause, jsonscan.ErrNotJSON) && cause.Remedy != "":
 		cause.Remedy = "if the file is a text log, import it with --format text"
 	}

@@ -27,9 +27,10 @@ type file struct {
 	// elsewhere is set if that import wrote to other nodes.
 	elsewhere bool
 
-	status filestatus.Status
-	format filerecords.Format
-	stream *flow.Stream
+	status     filestatus.Status
+	format     filerecords.Format
+	headerLine int64
+	stream     *flow.Stream
 	// places has the end of each batch that is not stored yet, and stored that of the last one that is.
 	places []place
 	stored place

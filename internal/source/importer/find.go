@@ -3,6 +3,8 @@ package importer
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -41,6 +43,35 @@ func find(request Request) []*file {
 		}
 	}
 	return fd.files
+}
+
+// Each calls visit for each file that an import would read, with its path as given and the name that may tell its format.
+func Each(request Request, visit func(path, name string, content io.Reader) error) error {
+	for _, f := range find(request) {
+		err := f.err
+		if err == nil {
+			err = f.open(request.Stdin, func(content io.Reader) error { return visit(f.given, f.path, content) })
+		}
+		if err != nil && f.given == stdinPath {
+			return fmt.Errorf("standard input: %w", err)
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", f.given, withoutPath(err))
+		}
+	}
+	return nil
+}
+
+// open calls use with the file's content.
+func (f *file) open(stdin io.Reader, use func(content io.Reader) error) error {
+	if f.given == stdinPath {
+		return use(stdin)
+	}
+	content, err := os.Open(f.given)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return use(content)
 }
 
 // walk passes over hidden entries, which are by custom a tool's own or still being written, and

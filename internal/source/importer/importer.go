@@ -12,6 +12,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filestatus"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 )
 
 // Request is what a user asks to import.
@@ -34,9 +35,10 @@ type Request struct {
 // Options are the parts of an Importer.
 type Options struct {
 	Request
-	MaxRecordBytes int
-	// DecodesText is set when the pipeline turns a line of text into a document by itself.
-	DecodesText bool
+	// Reading is how each file is read, apart from its name.
+	Reading filerecords.Options
+	// Decoding is the valueFormat of the records that the files give.
+	Decoding decode.Format
 	// ValuesHidden is set when the filters hide values, which an id must then not give away.
 	ValuesHidden bool
 	// InOrder has each file stored before the next is read, as files that may write to one id need.
@@ -107,8 +109,8 @@ func (im *Importer) Run(ctx context.Context, intake *flow.Intake) (err error) {
 	return errors.Join(im.finishStored(ctx), im.leaveUnfinished(ctx))
 }
 
-// DecodesText reports whether lines of text reach the pipeline as they are.
-func (im *Importer) DecodesText() bool { return im.opts.DecodesText }
+// Decoding returns the option of that name.
+func (im *Importer) Decoding() decode.Format { return im.opts.Decoding }
 
 // load hands a file's records to the pipeline. It does not wait for them, unless order matters.
 func (im *Importer) load(ctx context.Context, f *file) error {
@@ -155,8 +157,8 @@ func (im *Importer) accept(ctx context.Context, f *file, b batch) error {
 	if b.format == "" {
 		return nil
 	}
-	if f.stream == nil {
-		f.stream, f.format = im.intake.Open(), b.format
+	if f.format, f.headerLine = b.format, b.headerLine; f.stream == nil {
+		f.stream = im.intake.Open()
 		f.stream.SentBelow = math.MaxInt64 // any record may have been imported before
 		f.stream.OnSettled = func(record *flow.Record, outcome flow.Outcome) {
 			f.count(record, outcome, im.opts.ValuesHidden)

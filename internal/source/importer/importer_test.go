@@ -72,7 +72,7 @@ func folderWith(t *testing.T, files ...string) string {
 // run imports, and checks what reached the sink, in any order.
 func run(t *testing.T, opts importer.Options, want ...string) []importer.Result {
 	t.Helper()
-	opts.Format, opts.MaxRecordBytes = filerecords.JSON, 100
+	opts.Reading = filerecords.Options{Format: filerecords.JSON, MaxBytes: 100}
 	files, sink := importer.New(opts), new(store)
 	parts := flow.Options{
 		Source: files, Transformer: sink, Sink: sink, DeadLetters: sink, Observer: observe.New(slog.New(slog.DiscardHandler)),

@@ -13,7 +13,7 @@ import (
 
 // This file says where a file's record comes from. Its topic and headers are a stored format.
 
-// The headers of a file's record, in this order. Only a record that is not whole has the last.
+// The headers of a file's record, in this order. Only a damaged record has the last.
 const (
 	fileHeader   = "file"
 	lineHeader   = "line"
@@ -46,7 +46,7 @@ func damageOf(record *flow.Record) string {
 	return string(record.Headers[2].Value)
 }
 
-// IsPartial reports whether a record comes from a file, and holds only a part of what it has there.
+// IsPartial reports whether a record comes from a file, and makes no sense without it: it is a part of a line, or a row without its header.
 func IsPartial(record *flow.Record) bool {
 	return docid.IsFile(record.Topic) && damageOf(record) != ""
 }

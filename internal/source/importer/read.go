@@ -5,16 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -29,7 +24,9 @@ type batch struct {
 	records []flow.Record
 	// format is empty if the file could not be opened.
 	format filerecords.Format
-	place  place
+	// headerLine is that of a table, or 0.
+	headerLine int64
+	place      place
 	// end is set in the last batch: to io.EOF, or to why the file cannot be read further.
 	end error
 }
@@ -54,27 +51,22 @@ type reading struct {
 }
 
 func (im *Importer) read(ctx context.Context, f *file, out chan<- batch) {
-	r := &reading{ctx: ctx, opts: &im.opts, content: im.opts.Stdin, passed: im.OnProgress, out: out, path: []byte(f.path)}
-	r.batch.end = withoutPath(r.readAll(f))
+	r := &reading{ctx: ctx, opts: &im.opts, passed: im.OnProgress, out: out, path: []byte(f.path)}
+	r.batch.end = withoutPath(f.open(im.opts.Stdin, func(content io.Reader) error { return r.readAll(f, content) }))
 	r.send()
 }
 
-func (r *reading) readAll(f *file) error {
-	if f.given != stdinPath {
-		opened, err := os.Open(f.given)
-		if err != nil {
-			return err
-		}
-		defer opened.Close()
-		if r.content = opened; r.opts.Status != nil && !f.piped {
-			r.content = io.LimitReader(opened, f.info.Size()) // what the status describes
-		}
+func (r *reading) readAll(f *file, content io.Reader) error {
+	if r.content = content; r.opts.Status != nil && !f.piped {
+		r.content = io.LimitReader(content, f.info.Size()) // what the status describes
 	}
-	records, err := filerecords.NewReader(r, filerecords.Options{Format: formatOf(f.path, r.opts.Format), MaxBytes: r.opts.MaxRecordBytes})
+	opts := r.opts.Reading
+	opts.Name = f.path
+	records, err := filerecords.NewReader(r, opts)
 	if err != nil {
 		return err
 	}
-	for r.batch.format = records.Format(); r.ctx.Err() == nil; {
+	for r.batch.format, r.batch.headerLine = records.Format(), records.HeaderLine(); r.ctx.Err() == nil; {
 		record, err := records.Next()
 		if errors.Is(err, io.EOF) {
 			r.batch.place.position = records.Position()
@@ -82,23 +74,14 @@ func (r *reading) readAll(f *file) error {
 		} else if err != nil {
 			return fmt.Errorf("cannot read on after %d records: %w", r.batch.place.rows, withoutPath(err))
 		}
-		if r.topic == "" {
+		if r.batch.format = records.Format(); r.topic == "" {
 			r.topic = topicOf(f, record.Value, r.opts.ValuesHidden)
 		}
 		if r.batch.place = (place{record.Number, record.End}); record.End > f.resumeAt {
-			r.add(&record)
+			r.add(&record, records.Message(&record))
 		}
 	}
 	return r.ctx.Err()
-}
-
-// formatOf takes a name's word for it that a file holds JSON.
-func formatOf(path string, asked filerecords.Format) filerecords.Format {
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
-	if asked != filerecords.Text && slices.Contains([]string{".json", ".jsonl", ".ndjson"}, extension) {
-		return filerecords.JSON
-	}
-	return asked
 }
 
 // Read passes on what is gathered first, so that a slow pipe delays no record.
@@ -111,17 +94,10 @@ func (r *reading) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (r *reading) add(record *filerecords.Record) {
-	value := record.Value
-	// A line that is not UTF-8 stays as it is, to become a dead letter with its bytes intact.
-	if r.batch.format == filerecords.Text && !r.opts.DecodesText && record.Err == nil && utf8.Valid(value) {
-		const opening = `{"message":`
-		document := append(make([]byte, 0, len(opening)+len(value)+len(`""}`)), opening...)
-		value = append(jsonscan.AppendString(document, string(value)), '}')
-	}
+func (r *reading) add(record *filerecords.Record, value []byte) {
 	r.batch.records = append(r.batch.records, flow.Record{
 		Position:  transform.Position{Topic: r.topic, Offset: record.Number},
-		Timestamp: r.opts.Timestamp, Value: value, Headers: r.headersOf(record),
+		Timestamp: r.opts.Timestamp, Key: record.Key, Value: value, Headers: r.headersOf(record),
 	})
 	if r.bytes += len(value); r.bytes >= batchBytes || len(r.batch.records) == batchRecords {
 		r.send()

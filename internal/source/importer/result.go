@@ -12,6 +12,8 @@ type Result struct {
 	State filestatus.State `json:"status"`
 	// Format is empty for a file that was not read.
 	Format filerecords.Format `json:"format,omitempty"`
+	// HeaderLine is where a table has its header. The lines above it are left out.
+	HeaderLine int64 `json:"headerLine,omitempty"`
 	// Skipped is set for a file that an earlier import finished, and Resumed for one that it began.
 	Skipped bool `json:"skipped,omitempty"`
 	Resumed bool `json:"resumed,omitempty"`
@@ -50,7 +52,8 @@ func (im *Importer) Results() []Result {
 			counts[outcome] = f.outcomes[outcome].Load()
 		}
 		results[i] = Result{
-			Path: f.given, State: f.status.State, Format: f.format, Skipped: f.skipped, Resumed: f.resumeAt > 0 && !f.skipped, Counts: CountsOf(counts),
+			Path: f.given, State: f.status.State, Format: f.format, HeaderLine: f.headerLine,
+			Skipped: f.skipped, Resumed: f.resumeAt > 0 && !f.skipped, Counts: CountsOf(counts),
 		}
 		if f.err != nil {
 			results[i].Error = f.err.Error()
