@@ -24,7 +24,7 @@ func parserScenarios() (scenarios []Scenario) {
 		{"dissect", `"pattern": "%{at} %{+at} %{log.level} %{seq} [%{thread}] %{log.logger} - %{message}"`,
 			"2026-10-04 12:00:01,250 INFO %d [http-worker-3] com.example.shop.OrderService - ", sentence},
 		{"kv", `"target": "fields"`, `time=2026-10-04T12:00:01Z level=info seq=%d msg="order was approved" src=192.0.2.7`, " field#=some-value-#"},
-		{"csv", `"columns": ["time", "seq", "user.name", "note", "source.ip", "status", "path", "agent"]`,
+		{"csv", `"columns": ["time", "seq", "user.name", "note", "source.ip", "status", "path", "agent", "a", "b", "c", "d", "e"]`,
 			`2026-10-04T12:00:01Z,%d,ann,"approved, and sent",192.0.2.7,200,/shop/basket?id=7,Mozilla/5.0 (X11; Linux x86_64) Firefox/131.0`, ",some-other-value-#"},
 		{"syslog", `"source": "message"`, `<38>1 2026-10-04T12:00:01.250Z web1.example.com shop 4242 ORDER [meta seq="%d"] `, sentence},
 		{"grok", `"pattern": "%{COMBINEDAPACHELOG} %{INT:seq} "`,

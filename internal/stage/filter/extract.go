@@ -153,6 +153,8 @@ func (c *column) value(text string) (jsonedit.Value, error) {
 		return jsonedit.TextValue(text), nil
 	case text == "":
 		return jsonedit.Value{}, nil
+	case c.conversion.noun == wholeNoun && text[0] != '0' && len(text) < 20 && strings.IndexFunc(text, func(r rune) bool { return r < '0' || r > '9' }) < 0:
+		return jsonedit.JSONValue(text), nil
 	}
 	converted := c.conversion.convert(jsonedit.Quote(text))
 	if converted == "" {

@@ -245,7 +245,7 @@ func cutStructuredData(parameters *jsonedit.Pairs, text string) (json, rest stri
 		if text, ok = cutParameters(parameters, text[end:]); !ok {
 			return "", "", false
 		}
-		object = append(append(jsonscan.AppendString(object, id), ':'), parameters.Object().JSON()...)
+		object = parameters.AppendTo(append(jsonscan.AppendString(object, id), ':'))
 		object, seen[id] = append(object, ','), true
 	}
 	object[len(object)-1] = '}'

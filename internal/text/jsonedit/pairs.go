@@ -1,13 +1,21 @@
 package jsonedit
 
-import "github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
+import (
+	"hash/maphash"
+	"math/bits"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
+)
 
 // Pairs gathers an object whose keys are not known beforehand. A key that is added again gets an
 // array of its texts. The zero Pairs is empty.
 type Pairs struct {
 	pairs []pair
-	// last is the position of each key's latest pair.
-	last   map[string]int
+	// latest is a hash table of each key's latest pair, by its position plus one. A map took most of the time.
+	latest []int32
+	seed   maphash.Seed
+	// ends are where each key and each value ends in the JSON.
+	ends   []int
 	object Object
 }
 
@@ -21,57 +29,76 @@ type pair struct {
 // Reset empties p, and keeps its memory.
 func (p *Pairs) Reset() {
 	clear(p.pairs)
-	if p.pairs = p.pairs[:0]; len(p.last) > 1000 {
-		p.last = nil // clearing takes as long as the map has ever been large
-	}
-	clear(p.last)
+	p.pairs = p.pairs[:0]
 }
 
 // Len counts the pairs.
 func (p *Pairs) Len() int { return len(p.pairs) }
 
 // Add adds a key and its text.
-func (p *Pairs) Add(key, text string) {
-	if p.last == nil {
-		p.last = make(map[string]int)
+func (p *Pairs) Add(key, text string) { p.pairs = append(p.pairs, pair{key: key, text: text}) }
+
+// link chains the pairs of each key.
+func (p *Pairs) link() {
+	if p.latest == nil {
+		p.seed = maphash.MakeSeed()
 	}
-	earlier, repeated := p.last[key]
-	if p.last[key] = len(p.pairs); repeated {
-		p.pairs[earlier].next = len(p.pairs)
+	size := 2 << bits.Len(uint(len(p.pairs)))
+	p.latest = append(p.latest[:0], make([]int32, size)...)
+	for i := range p.pairs {
+		key := p.pairs[i].key
+		slot := int(maphash.String(p.seed, key)) & (size - 1)
+		for p.latest[slot] != 0 && p.pairs[p.latest[slot]-1].key != key {
+			slot = (slot + 1) & (size - 1)
+		}
+		if earlier := p.latest[slot]; earlier != 0 {
+			p.pairs[earlier-1].next, p.pairs[i].repeated = i, true
+		}
+		p.latest[slot] = int32(i + 1)
 	}
-	p.pairs = append(p.pairs, pair{key: key, text: text, repeated: repeated})
+}
+
+// AppendTo appends the pairs as a JSON object.
+func (p *Pairs) AppendTo(json []byte) []byte {
+	p.link()
+	json, p.ends = append(json, '{'), p.ends[:0]
+	for i := range p.pairs {
+		if first := &p.pairs[i]; !first.repeated {
+			if i > 0 {
+				json = append(json, ',')
+			}
+			json = jsonscan.AppendString(json, first.key)
+			keyEnd := len(json)
+			json = p.appendValue(append(json, ':'), first)
+			p.ends = append(p.ends, keyEnd, len(json))
+		}
+	}
+	return append(json, '}')
 }
 
 // Object returns the pairs as an object, which is valid until the next call.
 func (p *Pairs) Object() *Object {
 	o := &p.object
 	clear(o.members)
-	json, ends, members := o.buffer[:0], o.ends[:0], o.members[:0]
-	for _, first := range p.pairs {
-		if first.repeated {
-			continue
+	o.buffer = p.AppendTo(o.buffer[:0])
+	o.members, o.text = o.members[:0], string(o.buffer)
+	start, ends := len("{"), p.ends
+	for i := range p.pairs {
+		if !p.pairs[i].repeated {
+			o.members = append(o.members, member{p.pairs[i].key, o.text[start:ends[0]], o.text[ends[0]+1 : ends[1]]})
+			start, ends = ends[1]+1, ends[2:]
 		}
-		json = jsonscan.AppendString(json, first.key)
-		keyEnd := len(json)
-		json = p.appendValue(json, first)
-		ends, members = append(ends, keyEnd, len(json)), append(members, member{key: first.key})
 	}
-	written, start := string(json), 0
-	for i := range members {
-		keyEnd, end := ends[2*i], ends[2*i+1]
-		members[i].quoted, members[i].value, start = written[start:keyEnd], written[keyEnd:end], end
-	}
-	o.buffer, o.ends, o.members, o.text = json, ends, members, ""
 	return o
 }
 
-func (p *Pairs) appendValue(json []byte, at pair) []byte {
+func (p *Pairs) appendValue(json []byte, at *pair) []byte {
 	if at.next == 0 {
 		return jsonscan.AppendString(json, at.text)
 	}
 	json = jsonscan.AppendString(append(json, '['), at.text)
 	for at.next != 0 {
-		at = p.pairs[at.next]
+		at = &p.pairs[at.next]
 		json = jsonscan.AppendString(append(json, ','), at.text)
 	}
 	return append(json, ']')

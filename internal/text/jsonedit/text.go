@@ -3,6 +3,7 @@ package jsonedit
 import (
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -27,13 +28,34 @@ func Text(value string) string {
 	case strings.IndexByte(value, '\\') < 0:
 		return value[1 : len(value)-1]
 	default:
-		return gjson.Parse(value).Str
+		return unescape(value)
+	}
+}
+
+// unescape copies the runs between escapes, which is several times as fast as gjson. It leaves characters beyond ASCII to that.
+func unescape(value string) string {
+	var text strings.Builder
+	text.Grow(len(value))
+	for rest := value[1 : len(value)-1]; ; {
+		run, escape, _ := strings.Cut(rest, `\`)
+		if text.WriteString(run); escape == "" {
+			return text.String()
+		}
+		if i := strings.IndexByte(`"\/nrtbf`, escape[0]); i >= 0 {
+			text.WriteByte("\"\\/\n\r\t\b\f"[i])
+			rest = escape[1:]
+		} else if c, err := strconv.ParseUint(escape[1:min(5, len(escape))], 16, 7); err == nil {
+			text.WriteByte(byte(c))
+			rest = escape[min(5, len(escape)):]
+		} else {
+			return gjson.Parse(value).Str
+		}
 	}
 }
 
 // Quote returns text as a JSON string.
 func Quote(text string) string {
-	buffer := make([]byte, 0, 128) // on the stack
+	buffer := make([]byte, 0, 320) // on the stack
 	return string(jsonscan.AppendString(slices.Grow(buffer, len(text)+len(`""`)), text))
 }
 

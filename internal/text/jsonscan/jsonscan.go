@@ -5,6 +5,7 @@ package jsonscan
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -75,8 +76,26 @@ func AppendString(dst []byte, text string) []byte {
 	if isPlainASCII(text) || needsNoEscape(text) {
 		return append(append(append(dst, '"'), text...), '"')
 	}
-	return gjson.AppendJSONString(dst, text)
+	escaped, copied := append(slices.Grow(dst, len(text)+len(text)/8+len(`""`)), '"'), 0
+	for i := range len(text) {
+		if c := text[i]; c >= utf8.RuneSelf {
+			return gjson.AppendJSONString(escaped[:len(dst)], text)
+		} else if escapes[c] != "" {
+			escaped, copied = append(append(escaped, text[copied:i]...), escapes[c]...), i+1
+		}
+	}
+	return append(append(escaped, text[copied:]...), '"')
 }
+
+// escapes has what gjson writes for each ASCII character that it escapes. Copying the runs between them is faster than gjson.
+var escapes = func() (table [utf8.RuneSelf]string) {
+	for c := range table {
+		if quoted := gjson.AppendJSONString(nil, string(rune(c))); len(quoted) > len(`"c"`) {
+			table[c] = string(quoted[1 : len(quoted)-1])
+		}
+	}
+	return table
+}()
 
 // isPlainASCII is the quick test for the names and ids that most strings are.
 func isPlainASCII(text string) bool {

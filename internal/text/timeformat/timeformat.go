@@ -134,6 +134,11 @@ func (f Format) TextIn(t time.Time, zone *time.Location) string {
 	t = t.In(zone)
 	switch f.style {
 	case iso:
+		if millis := t.Nanosecond() / 1e6; zone == time.UTC && t.Nanosecond()%1e6 == 0 {
+			// Package time has a fast path for this one layout.
+			text := t.AppendFormat(make([]byte, 0, 32), time.RFC3339)
+			return string(append(text[:len(text)-1], '.', '0'+byte(millis/100), '0'+byte(millis/10%10), '0'+byte(millis%10), 'Z'))
+		}
 		layout := "2006-01-02T15:04:05.000Z07:00"
 		if t.Nanosecond()%1e6 != 0 {
 			layout = time.RFC3339Nano
