@@ -32,7 +32,8 @@ func (f IndexerFunc) Transform(ctx context.Context, msg Message) ([]Document, er
 	return f(ctx, msg)
 }
 
-// Retryable marks an indexer's error as one that may pass, such as a failed look-up.
+// Retryable marks an indexer's error as one that may pass, such as a failed look-up. While every
+// call gives one, the bridge waits. A message that keeps giving one while others pass is a dead letter.
 // Retryable(nil) is nil.
 func Retryable(err error) error {
 	if err == nil {

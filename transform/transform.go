@@ -12,7 +12,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
 
-// KafkaToElasticTransform runs an indexer over messages. It is itself a CustomEsIndexer, and as
+// KafkaToElasticTransform runs an indexer over messages. It is itself a BatchIndexer, and as
 // safe for concurrent use as the indexer that it runs.
 type KafkaToElasticTransform struct {
 	defaultIndex string
@@ -31,27 +31,63 @@ func (t *KafkaToElasticTransform) Transform(ctx context.Context, msg Message) (d
 	if t.indexer == nil {
 		return []Document{{Index: t.defaultIndex, Body: msg.Body.Raw}}, nil
 	}
-	defer func() {
-		if value := recover(); value != nil {
-			docs, err = nil, &Error{Position: msg.Position, Err: fmt.Errorf("panic: %v", value), Stack: string(debug.Stack())}
+	defer catch(msg.Position, &err)
+	docs, err = t.indexer.Transform(ctx, msg)
+	outcome := t.complete(msg.Position, Outcome{docs, err})
+	return outcome.Documents, outcome.Err
+}
+
+// TransformBatch is Transform for several messages, in one call if the indexer is a BatchIndexer.
+// The failure of that call as a whole comes back as an *Error at the first message.
+func (t *KafkaToElasticTransform) TransformBatch(ctx context.Context, msgs []Message) (_ []Outcome, err error) {
+	outcomes := make([]Outcome, len(msgs))
+	batcher, batches := t.indexer.(BatchIndexer)
+	if !batches || len(msgs) == 0 {
+		for i, msg := range msgs {
+			outcomes[i].Documents, outcomes[i].Err = t.Transform(ctx, msg)
 		}
-	}()
-	if docs, err = t.indexer.Transform(ctx, msg); err != nil {
-		if _, wrapped := errors.AsType[*Error](err); !wrapped { // as it is by a transform within this one
-			err = &Error{Position: msg.Position, Err: err}
-		}
-		return nil, err
+		return outcomes, nil
+	}
+	defer catch(msgs[0].Position, &err)
+	given, err := BatchIndexerFunc(batcher.TransformBatch).TransformBatch(ctx, msgs)
+	if err != nil {
+		return nil, errorAt(msgs[0].Position, err)
+	}
+	for i, outcome := range given {
+		outcomes[i] = t.complete(msgs[i].Position, outcome)
+	}
+	return outcomes, nil
+}
+
+// complete fills in the default index, or the position of an error.
+func (t *KafkaToElasticTransform) complete(at Position, given Outcome) Outcome {
+	if given.Err != nil {
+		return Outcome{Err: errorAt(at, given.Err)}
 	}
 	if t.defaultIndex == "" {
-		return docs, nil
+		return given
 	}
-	docs = slices.Clone(docs) // the indexer may share its slice between calls
+	docs := slices.Clone(given.Documents) // the indexer may share its slice between calls
 	for i := range docs {
 		if docs[i].Index == "" {
 			docs[i].Index = t.defaultIndex
 		}
 	}
-	return docs, nil
+	return Outcome{Documents: docs}
+}
+
+func errorAt(at Position, err error) error {
+	if _, wrapped := errors.AsType[*Error](err); wrapped { // as it is by a transform within this one
+		return err
+	}
+	return &Error{Position: at, Err: err}
+}
+
+// catch, when deferred, turns a panic into an error.
+func catch(at Position, err *error) {
+	if value := recover(); value != nil {
+		*err = &Error{Position: at, Err: fmt.Errorf("panic: %v", value), Stack: string(debug.Stack())}
+	}
 }
 
 // Indexer returns the indexer that the transform runs, or nil.

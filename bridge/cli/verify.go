@@ -19,13 +19,14 @@ import (
 const printedRanges = 50
 
 type verifyCommand struct {
-	Topic  []string          `placeholder:"NAME" help:"Only these topics."`
-	Range  []string          `placeholder:"TOPIC/N@FIRST-LAST" help:"Only these offsets, as in orders/3@10-19 or orders/3@10-."`
-	Since  timeformat.Moment `placeholder:"TIME" help:"Only records stamped from this time, date or age (2h) on."`
-	Until  timeformat.Moment `placeholder:"TIME" help:"Only records stamped before this."`
-	Repair bool              `help:"Index what is missing, and delete duplicates and stale copies. Needs --range or --since."`
-	Force  bool              `help:"Repair even with another indexer than the group's."`
-	JSON   bool              `help:"Print the report as JSON."`
+	Topic      []string          `placeholder:"NAME" help:"Only these topics."`
+	Range      []string          `placeholder:"TOPIC/N@FIRST-LAST" help:"Only these offsets, as in orders/3@10-19 or orders/3@10-."`
+	Since      timeformat.Moment `placeholder:"TIME" help:"Only records stamped from this time, date or age (2h) on."`
+	Until      timeformat.Moment `placeholder:"TIME" help:"Only records stamped before this."`
+	Repair     bool              `help:"Index what is missing, and delete duplicates and stale copies. Needs --range or --since."`
+	Force      bool              `help:"Repair even with another indexer than the group's."`
+	ByPosition bool              `help:"Call a custom indexer only for records that have no document under their position id."`
+	JSON       bool              `help:"Print the report as JSON."`
 }
 
 func (c verifyCommand) Run(in *invocation) error {
@@ -66,6 +67,12 @@ func (c verifyCommand) Run(in *invocation) error {
 }
 
 func (c verifyCommand) verify(in *invocation, a *app.App, opts verify.Options) error {
+	if c.ByPosition {
+		var err error
+		if opts.StandIn, err = a.StandIn(); err != nil {
+			return usageError{fmt.Errorf("--by-position: %w", err)}
+		}
+	}
 	report, err := a.Verify(in.ctx, opts, in.stderr)
 	switch {
 	case errors.Is(err, verify.ErrNotRead):

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/registry"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filestatus"
@@ -97,7 +99,7 @@ type deadLetterConfig struct {
 	Index      string        `json:"index"`
 	Topic      string        `json:"topic"`
 	StuckAfter conf.Duration `json:"stuckAfter"`
-	Skip       []position    `json:"skip"`
+	Skip       []offsetRange `json:"skip"`
 }
 
 type bulkConfig struct {
@@ -127,13 +129,16 @@ func defaults() sections {
 	}}
 }
 
-// position is written as it is logged, orders/3@1842, or as orders/3/1842.
-type position transform.Position
+// offsetRange is written as a position is logged, orders/3@1842, or as orders/3@1842-1900.
+type offsetRange offsets.Range
 
-func (p *position) UnmarshalJSON(data []byte) error {
+func (r *offsetRange) UnmarshalJSON(data []byte) error {
 	text, _ := strconv.Unquote(string(data))
-	parsed, err := transform.ParsePosition(text)
-	*p = position(parsed)
+	parsed, err := offsets.ParseRange(text)
+	if parsed.To == math.MaxInt64 {
+		return fmt.Errorf("%q has no end, and would set aside every record from now on; name the last offset too", text)
+	}
+	*r = offsetRange(parsed)
 	return err
 }
 

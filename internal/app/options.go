@@ -72,7 +72,7 @@ func indexerName(indexer transform.CustomEsIndexer) string {
 	switch known := indexer.(type) {
 	case nil:
 		return ""
-	case transform.IndexerFunc:
+	case transform.IndexerFunc, transform.BatchIndexerFunc:
 		return runtime.FuncForPC(reflect.ValueOf(known).Pointer()).Name()
 	case *transform.KafkaToElasticTransform:
 		return indexerName(known.Indexer())

@@ -5,11 +5,11 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/registry"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/lettertopic"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/route"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // assemble makes the parts of a pipeline that reads from source, and a function that closes them.
@@ -19,17 +19,18 @@ func (a *App) assemble(source flow.Source) (flow.Options, func(), error) {
 	if err != nil {
 		return flow.Options{}, nil, err
 	}
+	routing.AwaitIndexer = true
 	router, err := route.New(routing)
 	if err != nil {
 		return flow.Options{}, nil, err
 	}
 	opts := flow.Options{
-		Source: source, Transformer: router, Observer: a.observer,
+		Source: source, Transformer: router, Lookahead: router.Lookahead(), Observer: a.observer,
 		BufferBytes: config.Bulk.BufferBytes, RequestBytes: config.Bulk.MaxBytes, Concurrency: config.Bulk.Concurrency,
 		Linger: time.Duration(config.Bulk.Linger), DrainTimeout: time.Duration(config.Bulk.DrainTimeout), StuckAfter: time.Duration(config.DeadLetter.StuckAfter),
 	}
 	for _, skipped := range config.DeadLetter.Skip {
-		opts.Skip = append(opts.Skip, transform.Position(skipped))
+		opts.Skip = append(opts.Skip, offsets.Range(skipped))
 	}
 
 	var closers []func()

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 	"time"
 )
@@ -33,6 +34,14 @@ func batchFrom(pool *sync.Pool) *batch {
 
 // isUntouched reports whether no worker has begun on the batch.
 func (b *batch) isUntouched() bool { return len(b.items) == 0 }
+
+// begin makes room for the batch's items, unless that is done.
+func (b *batch) begin() {
+	if b.isUntouched() {
+		b.items = slices.Grow(b.items, len(b.records))[:len(b.records)]
+		b.spare = b.items[:0]
+	}
+}
 
 func (b *batch) free() {
 	clear(b.records)

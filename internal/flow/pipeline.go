@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // Source reads records.
@@ -61,7 +61,9 @@ type Options struct {
 	// StuckAfter, if not zero, is how long items are Blocked before they become dead letters.
 	StuckAfter time.Duration
 	// Skip, which is optional, lists records that become dead letters untried.
-	Skip []transform.Position
+	Skip []offsets.Range
+	// Lookahead, which is optional, belongs to the Transformer.
+	Lookahead Lookahead
 }
 
 // lastWrites is how long, after the drain timeout of a stop, a source may await writes in flight.

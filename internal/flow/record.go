@@ -15,6 +15,9 @@ type Record struct {
 	// Value is nil for a tombstone.
 	Value   []byte
 	Headers []transform.Header
+	// Memo and Prepared are the Transformer's own. It keeps there what it has found out before it is done with the record.
+	Memo     any
+	Prepared bool
 
 	batch *batch
 	// unfinished counts the record's items in hand, or is -1 before it is transformed.

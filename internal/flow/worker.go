@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"slices"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
@@ -37,10 +36,7 @@ func (s *Stream) transformBatches() {
 			p.mu.Unlock()
 			return
 		}
-		if b.isUntouched() {
-			b.items = slices.Grow(b.items, len(b.records))[:len(b.records)]
-			b.spare = b.items[:0]
-		}
+		b.begin()
 		first, start := &b.records[b.transformed], time.Now()
 		wanted := first.Offset <= s.barrier
 		s.transforming = observe.Held{Position: first.Position, Since: start}
@@ -91,18 +87,31 @@ func overdue(start time.Time, done int) bool {
 	return done > 0 && (done < 4 || done%16 == 0) && time.Since(start) >= handOverAfter
 }
 
+func (p *Pipeline) skips(record *Record) bool {
+	for _, skipped := range p.opts.Skip {
+		if skipped.Has(record.Position) {
+			return true
+		}
+	}
+	return false
+}
+
 // transformRecord appends a record's items. It returns false, and none, if the stream ended meanwhile:
 // a failure may then be the cancellation's doing, and no fault of the record's.
 func (s *Stream) transformRecord(items []Item, record *Record) ([]Item, bool) {
 	p, from := s.pipeline, len(items)
-	if slices.Contains(p.opts.Skip, record.Position) {
+	if p.skips(record) {
 		cause := &pipeline.Cause{Stage: pipeline.StageRoute, Reason: "named in sinkConfig.deadLetter.skip"}
 		return append(items, Item{Record: record, Result: Result{Verdict: pipeline.Rejected, Cause: cause}}), true
 	}
 	s.transformingAt.Store(record.Offset)
 	var blocked *Item
 	for s.ctx.Err() == nil {
-		items = p.opts.Transformer.AppendItems(s.ctx, items[:from], record)
+		if ahead := &p.opts.Lookahead; ahead.Probe == nil {
+			items = p.opts.Transformer.AppendItems(s.ctx, items[:from], record)
+		} else {
+			items = ahead.AppendItems(s.ctx, p.opts.Transformer, items[:from], record, func() []*Record { return s.after(record) })
+		}
 		for i := from; i < len(items); i++ {
 			items[i].Record = record
 		}
@@ -119,7 +128,11 @@ func (s *Stream) transformRecord(items []Item, record *Record) ([]Item, bool) {
 		p.documents.noteWait(blocked, s.transforming.Since)
 		p.unlock()
 		var retried observe.Writes
-		retried.Retries[observe.Registry]++
+		if WaitsForIndexer(items[from:]) {
+			retried.Retries[observe.Indexer]++
+		} else {
+			retried.Retries[observe.Registry]++
+		}
 		p.opts.Observer.Count(&retried)
 		if items[from].Result = blocked.Result; blocked.Result.Verdict == pipeline.Rejected {
 			break

@@ -40,9 +40,10 @@ const (
 	Blocked
 	Rescue
 	Registry
+	Indexer
 )
 
-var retryCauses = [...]string{"overloaded", "unavailable", "denied", "blocked", "rescue", "registry"}
+var retryCauses = [...]string{"overloaded", "unavailable", "denied", "blocked", "rescue", "registry", "indexer"}
 
 func (c RetryCause) String() string { return retryCauses[c] }
 

@@ -78,12 +78,9 @@ func (b *backfill) plan(ctx context.Context, ranges []offsets.Range) error {
 		batch [][]flow.Item
 		bytes int
 	)
-	err := b.bridge.Reader.Read(ctx, ranges, func(record flow.Record) error {
+	err := b.bridge.readRouted(ctx, ranges, func(record *flow.Record, items []flow.Item) (err error) {
 		bar.Add(1)
-		items, err := b.bridge.Route(ctx, &record)
-		if b.records++; err != nil {
-			return err
-		} else if len(items) == 0 {
+		if b.records++; len(items) == 0 {
 			b.counts.Counts[flow.OutcomeDropped]++
 		}
 		asked := false
@@ -94,7 +91,7 @@ func (b *backfill) plan(ctx context.Context, ranges []offsets.Range) error {
 			}
 		}
 		if asked {
-			batch, bytes = append(batch, items), bytes+Weight(&record, items)
+			batch, bytes = append(batch, items), bytes+Weight(record, items)
 		}
 		if bytes >= lookupBytes {
 			err, batch, bytes = b.watch.noteBatch(ctx, batch), nil, 0

@@ -33,14 +33,18 @@ type Examination struct {
 	Watch *Watch
 	// OnEvidence, which is optional, sees the evidence on each write.
 	OnEvidence func(audit.Evidence)
+	// StandIn, which is optional, makes the items that the indexer may have made. A record
+	// that is found under their position ids is not passed to the indexer.
+	StandIn flow.Transformer
 
 	bridge *Bridge
 	// read holds the offsets that the bridge has read of each partition, since it took over the group.
 	read     map[offsets.ID]offsets.Range
 	conclude func(Account)
 
-	batch        []routed
-	items, bytes int
+	queue *Queue
+	// batch has the records that await a look-up, and guessed those with the stand-in's items.
+	batch, guessed lookup
 	// pending has the rulings on the records that have a flaw or await an answer.
 	pending *spool.Spool
 	codec   spool.Codec
@@ -53,10 +57,21 @@ type routed struct {
 	tag   int64
 }
 
+// lookup is records that are looked up together.
+type lookup struct {
+	records      []routed
+	items, bytes int
+}
+
+func (l *lookup) add(r routed) (full bool) {
+	l.records, l.items, l.bytes = append(l.records, r), l.items+len(r.items), l.bytes+Weight(r.items[0].Record, r.items)
+	return l.items >= lookupItems || l.bytes >= lookupBytes
+}
+
 // Examine returns an Examination, which the caller closes. It calls conclude once for each record. Those with a flaw come in order.
 func (b *Bridge) Examine(partitions []kafkaread.Partition, forRepair bool, conclude func(Account)) *Examination {
 	e := &Examination{
-		Watch: b.NewWatch(forRepair), bridge: b, conclude: conclude,
+		Watch: b.NewWatch(forRepair), bridge: b, queue: b.NewQueue(), conclude: conclude,
 		read: make(map[offsets.ID]offsets.Range), pending: spool.New(b.Pipeline.Observer.Logger),
 	}
 	for _, p := range partitions {
@@ -83,25 +98,36 @@ func (e *Examination) Close() {
 
 // Add takes a record.
 func (e *Examination) Add(ctx context.Context, record *flow.Record, tag int64) error {
-	items, err := e.bridge.Route(ctx, record)
-	if err != nil {
-		return err
+	if e.StandIn != nil {
+		return e.guess(ctx, record, tag)
 	}
-	if len(items) == 0 {
-		e.conclude(Account{Ref: audit.Ref{Position: record.Position}, Tag: tag})
-		return nil
-	}
-	e.Watch.include(record.Timestamp)
-	e.batch = append(e.batch, routed{items, tag})
-	if e.items, e.bytes = e.items+len(items), e.bytes+Weight(record, items); e.items < lookupItems && e.bytes < lookupBytes {
-		return nil
-	}
-	return e.lookUp(ctx)
+	return e.route(ctx, record, tag)
+}
+
+func (e *Examination) route(ctx context.Context, record *flow.Record, tag int64) error {
+	return e.queue.Add(ctx, record, func(items []flow.Item) error {
+		if len(items) == 0 {
+			e.conclude(Account{Ref: audit.Ref{Position: record.Position}, Tag: tag})
+			return nil
+		}
+		if e.Watch.include(record.Timestamp); !e.batch.add(routed{items, tag}) {
+			return nil
+		}
+		return e.lookUp(ctx)
+	})
 }
 
 func (e *Examination) lookUp(ctx context.Context) error {
+	return e.gatherEvidence(ctx, &e.batch, func(evidence []audit.Evidence, tag int64) error {
+		e.account(evidence, tag)
+		return nil
+	})
+}
+
+// gatherEvidence empties a batch, and calls use with the evidence on each of its records.
+func (e *Examination) gatherEvidence(ctx context.Context, batch *lookup, use func(evidence []audit.Evidence, tag int64) error) error {
 	var items []*flow.Item
-	for _, r := range e.batch {
+	for _, r := range batch.records {
 		for i := range r.items {
 			items = append(items, &r.items[i])
 		}
@@ -120,7 +146,7 @@ func (e *Examination) lookUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, r := range e.batch {
+	for _, r := range batch.records {
 		evidence := make([]audit.Evidence, len(r.items))
 		for i := range r.items {
 			it, found := &r.items[i], findings[i]
@@ -133,11 +159,13 @@ func (e *Examination) lookUp(ctx context.Context) error {
 				Read: e.read[offsets.IDAt(it.Record.Position)], Indexer: e.bridge.Indexer != "",
 			}
 		}
-		e.account(evidence, r.tag)
+		if err := use(evidence, r.tag); err != nil {
+			return err
+		}
 		findings = findings[len(r.items):]
 	}
-	clear(e.batch)
-	e.batch, e.items, e.bytes = e.batch[:0], 0, 0
+	clear(batch.records)
+	*batch = lookup{records: batch.records[:0]}
 	return nil
 }
 
@@ -196,11 +224,10 @@ func (e *Examination) eachPending(visit func(Account) error) error {
 
 // Finish looks for later writes, and concludes every record.
 func (e *Examination) Finish(ctx context.Context) error {
-	if err := e.lookUp(ctx); err != nil {
-		return err
-	}
-	if err := e.Watch.LookAhead(ctx); err != nil {
-		return err
+	for _, step := range []func(context.Context) error{e.lookUpGuesses, e.queue.Flush, e.lookUp, e.Watch.LookAhead} {
+		if err := step(ctx); err != nil {
+			return err
+		}
 	}
 	err := e.Watch.Plan(e.schedule, func(q *audit.Question, answer audit.Answer) audit.Choice {
 		ruling := q.Ruling.Given(answer)

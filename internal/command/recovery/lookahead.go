@@ -176,14 +176,13 @@ func (w *Watch) read(ctx context.Context, ranges []offsets.Range, untilAnswered 
 	}
 	err := flush()
 	if due = 0; err == nil {
-		err = w.bridge.Reader.Read(ctx, ranges, func(record flow.Record) error {
-			items, err := w.bridge.Route(ctx, &record)
+		err = w.bridge.readRouted(ctx, ranges, func(record *flow.Record, items []flow.Item) error {
 			if slices.ContainsFunc(items, func(it flow.Item) bool { return w.Concerns(&it) }) {
-				batch, bytes = append(batch, items), bytes+Weight(&record, items)
+				batch, bytes = append(batch, items), bytes+Weight(record, items)
 			}
 			bar.Add(1)
-			if read++; err != nil || read%batchRecords != 0 && bytes < batchBytes {
-				return err
+			if read++; read%batchRecords != 0 && bytes < batchBytes {
+				return nil
 			}
 			return flush()
 		})

@@ -3,12 +3,10 @@
 package recovery
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"slices"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
@@ -46,15 +44,6 @@ func (b *Bridge) Begin(label string, total int64) (bar *terminal.Bar, end func()
 			outer.Hide(false)
 		}
 	}
-}
-
-// Route returns a record's items under today's config. A failure that says nothing about the record is an error.
-func (b *Bridge) Route(ctx context.Context, record *flow.Record) ([]flow.Item, error) {
-	items := b.Pipeline.Transformer.AppendItems(ctx, nil, record)
-	if len(items) > 0 && items[0].Result.Verdict == pipeline.Blocked {
-		return nil, fmt.Errorf("cannot read %s: %w", record.Position, items[0].Result.Cause)
-	}
-	return items, ctx.Err()
 }
 
 // itemBytes is about what an item costs besides its body, with what is found out about it.

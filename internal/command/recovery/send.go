@@ -38,6 +38,9 @@ func (b *Bridge) Send(ctx context.Context, d Delivery) error {
 		b.opened = true
 	}
 	opts.Source, opts.Transformer, opts.Skip, opts.Sink = d.Source, d.Transformer, nil, openSink{opts.Sink}
+	if _, routes := d.Transformer.(selection); !routes {
+		opts.Lookahead = flow.Lookahead{}
+	}
 	if !d.AsRun {
 		opts.StuckAfter = 0
 	}

@@ -55,15 +55,17 @@ func (r *replay) inBatches(ctx context.Context, entries []*setaside.Entry, from 
 		}
 		return use(jobs, last)
 	}
-	err := from(ctx, entries, func(j *job) error {
-		if err := r.route(ctx, j); err != nil {
-			return err
-		}
+	add := func(j *job) error {
 		if batch, bytes = append(batch, j), bytes+recovery.Weight(&j.record, j.items); bytes < batchBytes {
 			return nil
 		}
 		return flush(false)
-	})
+	}
+	queue := r.Bridge.NewQueue()
+	err := from(ctx, entries, func(j *job) error { return r.route(ctx, queue, j, add) })
+	if err == nil {
+		err = queue.Flush(ctx)
+	}
 	if err != nil || len(batch) == 0 {
 		return err
 	}

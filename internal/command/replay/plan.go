@@ -9,6 +9,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
@@ -58,13 +59,24 @@ type step struct {
 
 func (s *step) evidence() audit.Evidence { return audit.Evidence{Item: s.item, Found: s.found} }
 
-// route makes a job's items.
-func (r *replay) route(ctx context.Context, j *job) (err error) {
-	if j.gone && r.opts.Rescued {
-		err = r.asRescued(ctx, j)
-	} else {
-		j.items, err = r.Bridge.Route(ctx, &j.record)
+// route makes a job's items, and then calls use: now or later, but in the order of the jobs.
+func (r *replay) route(ctx context.Context, queue *recovery.Queue, j *job, use func(*job) error) error {
+	if !j.gone || !r.opts.Rescued {
+		return queue.Add(ctx, &j.record, func(items []flow.Item) error {
+			j.items = items
+			return use(r.withSteps(j))
+		})
 	}
+	if err := queue.Flush(ctx); err != nil {
+		return err
+	}
+	if err := r.asRescued(ctx, j); err != nil {
+		return err
+	}
+	return use(r.withSteps(j))
+}
+
+func (r *replay) withSteps(j *job) *job {
 	// A truncate is never applied, so its letter goes when somebody asks for it by its reason.
 	if len(j.items) == 1 && route.IsTruncate(&j.items[0]) && strings.Contains(strings.ToLower(r.opts.Reason), "truncate") {
 		j.items = nil
@@ -73,7 +85,7 @@ func (r *replay) route(ctx context.Context, j *job) (err error) {
 	for i := range j.items {
 		j.steps[i].item = &j.items[i]
 	}
-	return err
+	return j
 }
 
 // plan decides what to send, as far as the engine tells.

@@ -27,6 +27,8 @@ type Options struct {
 	Since, Until time.Time
 	// Repair indexes what is missing, and deletes duplicates and stale copies. Force allows that with another indexer than the group's.
 	Repair, Force bool
+	// StandIn is as for a recovery.Examination.
+	StandIn flow.Transformer
 }
 
 // ErrNotRead is wrapped by the error for a topic or partition that the options name in vain.
@@ -144,6 +146,7 @@ func (v *verification) pass(ctx context.Context, resend, remove bool) (Report, e
 		}
 	})
 	defer exam.Close()
+	exam.StandIn = v.opts.StandIn
 	err := v.read(ctx, exam)
 	if err == nil {
 		err = exam.Finish(ctx)
@@ -192,6 +195,8 @@ func (v *verification) read(ctx context.Context, exam *recovery.Examination) err
 		}
 		return exam.Add(ctx, &record, from)
 	})
-	exam.Watch.Noted = offsets.Without(v.plan.ranges, slices.Collect(maps.Values(leftOut)))
+	if exam.StandIn == nil { // or the records that the indexer was spared may have writes that nobody has noted
+		exam.Watch.Noted = offsets.Without(v.plan.ranges, slices.Collect(maps.Values(leftOut)))
+	}
 	return err
 }

@@ -46,7 +46,7 @@ func (w *routing) runCaptured(ctx context.Context, source debezium.Record) *pipe
 	if cause := w.filter(ctx, &in, w.watcher()); cause != nil {
 		return cause
 	}
-	if w.change.Deleted && w.targets.needDeleteEvents && w.settlesDelete() {
+	if w.change.Deleted && w.gathered == nil && w.targets.needDeleteEvents && w.settlesDelete() {
 		w.deleteEvents.note(w.record)
 	}
 	if w.indexer == nil && w.change.HasBefore && w.targets.readRows {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/debezium"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
@@ -45,6 +44,9 @@ type Options struct {
 	Indexer         transform.CustomEsIndexer
 	IndexerTimeout  time.Duration
 	IndexerAttempts int
+	// AwaitIndexer has a message Blocked after those calls, unless the indexer has answered another meanwhile.
+	// It needs a caller that uses the Lookahead.
+	AwaitIndexer bool
 
 	// OneTopic is set when all records come from one topic.
 	OneTopic bool
@@ -57,6 +59,7 @@ type Router struct {
 	opts         Options
 	targets      targets
 	indexer      *transform.KafkaToElasticTransform
+	history      history
 	hides        bool
 	deleteEvents deleteEvents
 	log          *observe.FoldedLog
@@ -76,6 +79,7 @@ func New(opts Options) (*Router, error) {
 	r := &Router{opts: opts, targets: targets, hides: opts.Filters.Hides(), log: observe.Fold(opts.Logger)}
 	if opts.Indexer != nil {
 		r.indexer = transform.NewKafkaToElasticTransform("", opts.Indexer)
+		r.history.partitions = make(map[transform.Position]*partitionHistory)
 	}
 	return r, nil
 }
@@ -109,6 +113,9 @@ type routing struct {
 	captured bool
 	// dropped is set for a delete that a filter would have dropped as a document.
 	dropped bool
+	// asked counts the message's calls for the indexer. With gathered, they are only listed there, and the work leaves no mark.
+	asked    int
+	gathered *questions
 	*lasting
 }
 
@@ -122,12 +129,21 @@ type lasting struct {
 // AppendItems appends the record's writes to items. A failure before the documents are known gives a
 // single item, so that no part of a message is stored unless all of it was transformed.
 func (r *Router) AppendItems(ctx context.Context, items []flow.Item, record *flow.Record) []flow.Item {
+	first := len(items)
+	items = r.route(ctx, items, record, nil)
+	if record.Memo != nil && (len(items) == first || items[first].Result.Verdict != pipeline.Blocked) {
+		record.Memo = nil
+	}
+	return items
+}
+
+func (r *Router) route(ctx context.Context, items []flow.Item, record *flow.Record, gathered *questions) []flow.Item {
 	work, reused := r.routings.Get().(*routing)
 	if !reused {
 		work = &routing{lasting: new(lasting)}
 	}
 	defer r.routings.Put(work)
-	*work = routing{Router: r, record: record, parts: 1, items: items, first: len(items), lasting: work.lasting}
+	*work = routing{Router: r, record: record, parts: 1, items: items, first: len(items), gathered: gathered, lasting: work.lasting}
 	work.msg = transform.Message{Position: record.Position, Timestamp: record.Timestamp, Key: record.Key, Headers: record.Headers}
 	if cause := work.run(ctx); cause != nil {
 		work.fail(cause)
@@ -139,12 +155,17 @@ func (r *Router) AppendItems(ctx context.Context, items []flow.Item, record *flo
 // fail puts one item in the place of the message's.
 func (w *routing) fail(cause *pipeline.Cause) {
 	verdict := pipeline.Rejected
-	if cause.Stage == pipeline.StageDecode && errors.Is(cause, decode.ErrUnavailable) {
+	if waits(cause) {
 		verdict = pipeline.Blocked
 	}
 	w.items = append(w.items[:w.first], flow.Item{
 		Record: w.record, Key: w.msg.Key, Part: int32(w.msg.Part), Ordinal: w.ordinal(0), Result: flow.Result{Verdict: verdict, Cause: cause},
 	})
+}
+
+// waits reports whether a failure is a server's, and not the record's.
+func waits(cause *pipeline.Cause) bool {
+	return cause.Stage == pipeline.StageDecode && errors.Is(cause, decode.ErrUnavailable) || errors.Is(cause, errIndexerDown)
 }
 
 func (w *routing) run(ctx context.Context) *pipeline.Cause {
@@ -191,6 +212,9 @@ func (w *routing) runMessage(ctx context.Context) *pipeline.Cause {
 }
 
 func (w *routing) watcher() filter.Watcher {
+	if w.gathered != nil {
+		return filter.Watcher{}
+	}
 	return filter.Watcher{Ignored: w.logIgnored, Step: w.opts.OnFilterStep}
 }
 
@@ -283,13 +307,8 @@ func (w *routing) index(ctx context.Context) *pipeline.Cause {
 	if w.gapped != nil && !w.change.Deleted {
 		msg.Body = w.gapped.Body // so that the gaps go wherever the indexer puts their fields
 	}
-	docs, err := w.callIndexer(ctx, msg)
-	if err != nil {
-		cause := &pipeline.Cause{Stage: pipeline.StageIndexer, Reason: "the indexer failed", Err: err}
-		if failure, ok := errors.AsType[*transform.Error](err); ok && failure.Stack != "" {
-			cause.Reason = "the indexer panicked"
-			w.log.Warn(cause.Reason, "", "position", w.record.Position.String(), "stack", failure.Stack)
-		}
+	docs, cause := w.ask(ctx, msg)
+	if cause != nil {
 		return cause
 	}
 	body := w.msg.Body
@@ -305,17 +324,4 @@ func (w *routing) index(ctx context.Context) *pipeline.Cause {
 		w.place(&doc, deletes)
 	}
 	return nil
-}
-
-func (w *routing) callIndexer(ctx context.Context, msg transform.Message) ([]transform.Document, error) {
-	for attempt := 1; ; attempt++ {
-		docs, err := w.indexer.Transform(w.deadline.within(ctx, w.opts.IndexerTimeout), msg)
-		if err == nil || !transform.IsRetryable(err) || attempt >= w.opts.IndexerAttempts {
-			return docs, err
-		}
-		w.log.Warn("retrying the indexer", "", "position", w.record.Position.String(), "attempt", attempt)
-		if backoff.Wait(ctx, attempt) != nil {
-			return nil, err
-		}
-	}
 }

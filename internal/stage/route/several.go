@@ -56,7 +56,10 @@ func (w *routing) runSeveral(ctx context.Context, value []byte, text string, rea
 		*w = blank
 		w.items, w.first, w.firstID, w.parts, w.msg.Part = items, len(items), firstID, int32(len(messages)), part
 		cause := w.runPart(ctx, message)
-		if cause != nil {
+		if cause != nil && waits(cause) {
+			*w = blank
+			return cause
+		} else if cause != nil {
 			w.fail(cause)
 		}
 		if w.trace(); cause != nil {
