@@ -72,7 +72,8 @@ func (a *App) run(ctx context.Context, started func()) error {
 }
 
 func (a *App) runPipeline(ctx context.Context, opts flow.Options) (flow.Stats, error) {
-	limits := observe.Limits{Transform: time.Duration(a.opts.IndexerAttempts) * (a.opts.IndexerTimeout + backoff.Max)}
+	calls := a.opts.IndexerAttempts + 3 // besides a message's own: its batch, a probe, and one after that
+	limits := observe.Limits{Transform: time.Duration(calls) * (a.opts.IndexerTimeout + backoff.Max)}
 	if a.opts.Source == nil {
 		limits.Poll = opts.DrainTimeout + time.Minute // a rebalance drains, and then asks the cluster a few things
 	}

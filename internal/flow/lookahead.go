@@ -38,7 +38,7 @@ func (l Lookahead) AppendItems(ctx context.Context, t Transformer, items []Item,
 
 // WaitsForIndexer reports whether a record's items say that it is Blocked at the indexer.
 func WaitsForIndexer(items []Item) bool {
-	return len(items) > 0 && items[0].Result.Verdict == pipeline.Blocked && items[0].Result.Cause.Stage == pipeline.StageIndexer
+	return len(items) > 0 && items[0].Result.Verdict == pipeline.Blocked && items[0].cause().Stage == pipeline.StageIndexer
 }
 
 // after returns the stream's records that follow the one which its worker is at.

@@ -26,10 +26,10 @@ func (t *trial) command(binary string, args ...string) (*exec.Cmd, error) {
 	return exec.Command(binary, append(args, "--config", path)...), os.WriteFile(path, []byte(t.config.JSON()), 0o600)
 }
 
-// indexer returns the ways to run a main package with a CustomEsIndexer, which is built on first use.
-func indexer() (throughCLI, throughAPI, withSJSON program) {
+// withIndexer returns a way to run a command of a main package with a CustomEsIndexer, which is built on first use.
+func withIndexer() func(command string, env ...string) program {
 	build := sync.OnceValues(func() (string, error) { return stack.Build("internal/dev/cmd/bench/indexer") })
-	with := func(command string, env ...string) program {
+	return func(command string, env ...string) program {
 		return func(_ context.Context, t *trial) (*exec.Cmd, error) {
 			binary, err := build()
 			if err != nil {
@@ -40,7 +40,6 @@ func indexer() (throughCLI, throughAPI, withSJSON program) {
 			return cmd, err
 		}
 	}
-	return with("run"), with("api"), with("run", "EDIT_WITH=sjson")
 }
 
 // rsyslogConfig gives rsyslog its fast path: the message copied unparsed, large bulks and two workers.

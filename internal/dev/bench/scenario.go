@@ -60,6 +60,7 @@ func Scenarios() []Scenario {
 		jsonScenarios(small, medium),
 		topicScenarios(),
 		indexerScenarios(small, medium),
+		lookupScenarios(),
 		shapingScenarios(medium),
 		parserScenarios(),
 		formatScenarios(),

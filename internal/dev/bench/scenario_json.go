@@ -55,7 +55,8 @@ func repeatedFailures(messages, size, traces int) *input {
 
 // indexerScenarios run a CustomEsIndexer that reads two fields and adds one.
 func indexerScenarios(small, medium *input) []Scenario {
-	throughCLI, throughAPI, withSJSON := indexer()
+	with := withIndexer()
+	throughCLI, throughAPI, withSJSON := with("run"), with("api"), with("run", "EDIT_WITH=sjson")
 	return []Scenario{
 		{name: "indexer/200B", baseline: plainSmall + peerSuffix, input: small, program: throughCLI},
 		{name: "indexer/1KB", baseline: plainMedium + peerSuffix, input: medium, program: throughCLI},

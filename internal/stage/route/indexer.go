@@ -76,6 +76,11 @@ func (h *history) with(at transform.Position, use func(*partitionHistory)) {
 	use(p)
 }
 
+func (h *history) batchSize(at transform.Position) (size int) {
+	h.with(at, func(p *partitionHistory) { size = p.batchSize })
+	return size
+}
+
 // note gives a question the outcome of a call.
 func (h *history) note(q *question, outcome transform.Outcome) {
 	q.Outcome, q.final = outcome, outcome.Err == nil || !transform.IsRetryable(outcome.Err)
@@ -102,15 +107,18 @@ func (w *routing) ask(ctx context.Context, msg transform.Message) ([]transform.D
 		w.gathered.list = append(w.gathered.list, new(q))
 		return nil, nil
 	}
-	memo, _ := w.record.Memo.(*questions)
-	if memo != nil {
+	var rest []*question
+	if memo, _ := w.record.Memo.(*questions); memo != nil {
 		if i, found := slices.BinarySearchFunc(memo.list, &q, (*question).compare); found {
-			q = *memo.list[i]
+			q, rest = *memo.list[i], memo.list[i+1:]
 		}
 	}
 	if !q.final {
 		if w.insist(ctx, &q); q.Err != nil {
 			w.remember(q)
+		}
+		if q.final && w.record.Prepared {
+			w.askAll(ctx, unsettled(rest)) // or the record's other messages would go one by one after an outage
 		}
 	}
 	switch failure, _ := errors.AsType[*transform.Error](q.Err); {
@@ -219,11 +227,10 @@ func (r *Router) probe(ctx context.Context, blocked *flow.Record, others []*flow
 func (r *Router) prepare(ctx context.Context, records []*flow.Record) {
 	var (
 		first = records[0]
-		size  int
+		size  = r.history.batchSize(first.Position)
 		taken []*flow.Record
 		open  []*question
 	)
-	r.history.with(first.Position, func(p *partitionHistory) { size = p.batchSize })
 	for _, record := range records {
 		if record.Prepared || partitionOf(record) != partitionOf(first) || len(taken) > 0 && record.Offset <= taken[len(taken)-1].Offset {
 			continue
@@ -236,26 +243,33 @@ func (r *Router) prepare(ctx context.Context, records []*flow.Record) {
 			break
 		}
 		record.Memo, taken = memo, append(taken, record)
-		open = append(open, memo.open()...)
+		open = append(open, unsettled(memo.list)...)
 	}
-	for batch := range slices.Chunk(open, size) {
-		if !r.askTogether(ctx, batch) {
-			break
-		}
-	}
+	r.askAll(ctx, open)
 	for _, record := range taken {
-		record.Prepared = len(record.Memo.(*questions).open()) == 0
+		record.Prepared = len(unsettled(record.Memo.(*questions).list)) == 0
 	}
 	first.Prepared = true
 }
 
-func (m *questions) open() (open []*question) {
-	for _, q := range m.list {
+func unsettled(list []*question) (open []*question) {
+	for _, q := range list {
 		if !q.final {
 			open = append(open, q)
 		}
 	}
 	return open
+}
+
+// askAll asks about questions of one partition in batches, until a call fails.
+func (r *Router) askAll(ctx context.Context, open []*question) {
+	for len(open) > 0 {
+		size := min(len(open), r.history.batchSize(open[0].msg.Position))
+		if !r.askTogether(ctx, open[:size]) {
+			return
+		}
+		open = open[size:]
+	}
 }
 
 // askTogether makes one call, and reports whether that gave outcomes.

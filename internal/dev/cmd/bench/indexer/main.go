@@ -1,6 +1,7 @@
 // Command indexer is kebridge with the benchmark's CustomEsIndexer. Besides every kebridge command
 // it has "api --config FILE", which runs the bridge as a program with a main of its own does.
 // With EDIT_WITH=sjson in its environment, the indexer adds its field with that library.
+// With LOOKUP=100ms, it takes batches, and each call waits that long.
 package main
 
 import (
@@ -9,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/tidwall/sjson"
 
@@ -27,10 +29,22 @@ func (s summarizer) Transform(_ context.Context, msg transform.Message) ([]trans
 	return []transform.Document{{Body: body}}, err
 }
 
+// afterLookup is the summarizer as an indexer that first has to ask a database.
+func (s summarizer) afterLookup(delay time.Duration) transform.BatchIndexerFunc {
+	return func(ctx context.Context, msgs []transform.Message) ([]transform.Outcome, error) {
+		time.Sleep(delay)
+		return transform.NewKafkaToElasticTransform("", s).TransformBatch(ctx, msgs)
+	}
+}
+
 func main() {
 	indexer := summarizer{transform.SetField}
 	if os.Getenv("EDIT_WITH") == "sjson" {
 		indexer.set = sjson.Set
+	}
+	if delay, err := time.ParseDuration(os.Getenv("LOOKUP")); err == nil {
+		cli.Main(bridge.WithIndexer(indexer.afterLookup(delay)))
+		return
 	}
 	if len(os.Args) != 4 || os.Args[1] != "api" {
 		cli.Main(bridge.WithIndexer(indexer))
