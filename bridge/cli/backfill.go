@@ -13,9 +13,10 @@ import (
 )
 
 type backfillFlags struct {
-	From  *string `placeholder:"TIME|earliest" help:"Index the records from this time on, then exit. The group's offsets stay where they are."`
-	Until *string `placeholder:"TIME|end" help:"Index the records before this time, then exit."`
-	JSON  bool    `help:"With --from or --until, print the summary as JSON."`
+	From  *string  `placeholder:"TIME|earliest" help:"Index the records from this time on, then exit. The group's offsets stay where they are."`
+	Until *string  `placeholder:"TIME|end" help:"Index the records before this time, then exit."`
+	Rate  rateFlag `embed:""`
+	JSON  bool     `help:"With --from or --until, print the summary as JSON."`
 }
 
 func (f backfillFlags) given() bool { return f.From != nil || f.Until != nil }
@@ -50,7 +51,7 @@ func (f backfillFlags) run(in *invocation) error {
 	if err != nil {
 		return usageError{err}
 	}
-	a, err := in.newApp(app.Topics)
+	a, err := f.Rate.newApp(in, app.Topics)
 	if err != nil {
 		return err
 	}

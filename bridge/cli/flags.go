@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 )
@@ -40,4 +41,17 @@ func checkPeriod(since, until timeformat.Moment) error {
 		return usageError{errors.New("--since is not before --until, so nothing lies between them")}
 	}
 	return nil
+}
+
+// rateFlag is for the commands that write many documents, and then exit.
+type rateFlag struct {
+	RateLimit *uint32 `placeholder:"N" help:"Write at most N documents a second, in place of sinkConfig.bulk.rateLimit. 0 is no limit."`
+}
+
+func (f rateFlag) newApp(in *invocation, need app.Need) (*app.App, error) {
+	a, err := in.newApp(need)
+	if err == nil && f.RateLimit != nil {
+		a.LimitRate(int(*f.RateLimit))
+	}
+	return a, err
 }

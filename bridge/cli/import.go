@@ -24,12 +24,13 @@ type formatFlag struct {
 type importCommand struct {
 	Paths []string `arg:"" optional:"" name:"path" help:"Files or folders, or - for standard input."`
 	formatFlag
-	Name      string `help:"A name for standard input, which tells its records from those of other imports."`
-	Timestamp string `placeholder:"DATE" help:"The $$timestamp of every record, for an index that is named by date."`
-	Cleanup   string `enum:"none,delete,move" default:"none" help:"What happens to a file once all of it is stored: none, delete or move."`
-	MoveTo    string `placeholder:"FOLDER" help:"Where --cleanup move puts files."`
-	Again     bool   `help:"Read files from their start, whatever the status topic says."`
-	JSON      bool   `help:"Print the summary as JSON."`
+	Name      string   `help:"A name for standard input, which tells its records from those of other imports."`
+	Timestamp string   `placeholder:"DATE" help:"The $$timestamp of every record, for an index that is named by date."`
+	Cleanup   string   `enum:"none,delete,move" default:"none" help:"What happens to a file once all of it is stored: none, delete or move."`
+	MoveTo    string   `placeholder:"FOLDER" help:"Where --cleanup move puts files."`
+	Again     bool     `help:"Read files from their start, whatever the status topic says."`
+	Rate      rateFlag `embed:""`
+	JSON      bool     `help:"Print the summary as JSON."`
 }
 
 func (c importCommand) request(in *invocation) (importer.Request, error) {
@@ -76,7 +77,7 @@ func (c importCommand) Run(in *invocation) error {
 	if err != nil {
 		return usageError{err}
 	}
-	a, err := in.newApp(app.NoTopics)
+	a, err := c.Rate.newApp(in, app.NoTopics)
 	if err != nil {
 		return err
 	}

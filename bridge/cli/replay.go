@@ -21,6 +21,7 @@ type replayCommand struct {
 	DryRun     bool              `help:"Say what would be sent, and write nothing."`
 	OutOfOrder bool              `help:"Also write what cannot be put in order with later writes to its id."`
 	Force      bool              `help:"Replay even with another indexer than the group's."`
+	Rate       rateFlag          `embed:""`
 	JSON       bool              `help:"Print the report as JSON."`
 }
 
@@ -35,7 +36,7 @@ func (c replayCommand) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	a, err := in.newApp(app.TopicsIfNamed)
+	a, err := c.Rate.newApp(in, app.TopicsIfNamed)
 	if err != nil {
 		return err
 	}

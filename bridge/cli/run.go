@@ -23,6 +23,9 @@ func (c runCommand) Run(in *invocation) error {
 	if c.Backfill.JSON {
 		return usageError{errors.New("--json prints the summary of a backfill; add --from or --until, or leave it out")}
 	}
+	if c.Backfill.Rate.RateLimit != nil {
+		return usageError{errors.New("--rate-limit is for a backfill; add --from or --until, or set sinkConfig.bulk.rateLimit, which a reload can change")}
+	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)

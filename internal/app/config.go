@@ -108,6 +108,7 @@ type bulkConfig struct {
 	BufferBytes       int           `json:"bufferBytes"`
 	MaxMessageBytes   int           `json:"maxMessageBytes"`
 	MaxDocumentValues int           `json:"maxDocumentValues"`
+	RateLimit         int           `json:"rateLimit"`
 	Linger            conf.Duration `json:"linger"`
 	DrainTimeout      conf.Duration `json:"drainTimeout"`
 }

@@ -25,7 +25,7 @@ func (a *App) assemble(source flow.Source) (flow.Options, func(), error) {
 		return flow.Options{}, nil, err
 	}
 	opts := flow.Options{
-		Source: source, Transformer: router, Lookahead: router.Lookahead(), Observer: a.observer,
+		Source: source, Transformer: router, Lookahead: router.Lookahead(), Observer: a.observer, Rate: flow.NewRate(config.Bulk.RateLimit),
 		BufferBytes: config.Bulk.BufferBytes, RequestBytes: config.Bulk.MaxBytes, Concurrency: config.Bulk.Concurrency,
 		Linger: time.Duration(config.Bulk.Linger), DrainTimeout: time.Duration(config.Bulk.DrainTimeout), StuckAfter: time.Duration(config.DeadLetter.StuckAfter),
 	}
@@ -58,6 +58,9 @@ func (a *App) assemble(source flow.Source) (flow.Options, func(), error) {
 		}
 	}, nil
 }
+
+// LimitRate takes the place of sinkConfig.bulk.rateLimit.
+func (a *App) LimitRate(perSecond int) { a.config.file.Sink.Bulk.RateLimit = perSecond }
 
 func (a *App) newSink() (*elastic.Sink, error) {
 	file := &a.config.file

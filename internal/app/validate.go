@@ -139,6 +139,7 @@ func (b bulkConfig) validate() error {
 		{"concurrency", b.Concurrency, 1, 256},
 		{"bufferBytes", b.BufferBytes, 1 << 10, 1 << 40},
 		{"maxMessageBytes", b.MaxMessageBytes, 1, 1 << 30},
+		{"rateLimit", b.RateLimit, 0, 1 << 30},
 		{"maxDocumentValues", b.MaxDocumentValues, 1, 1 << 30},
 	} {
 		if limit.value < limit.least || limit.value > limit.most {

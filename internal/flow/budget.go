@@ -87,7 +87,7 @@ func (in *Intake) Pause(s *Stream, force bool) (from int64, paused bool) {
 	if s.paused || !force && !s.isInTheWay(time.Now()) {
 		return -1, false
 	}
-	from, s.slowTransform = -1, s.untransformed != nil && s.hasWorker
+	from, s.slowTransform = -1, s.untransformed != nil && s.hasWorker && !s.limited
 	keeps := p.share()
 	if s.allowance() == 0 {
 		keeps = 0

@@ -23,6 +23,7 @@ func (in *Intake) Open() *Stream {
 	p := in.pipeline
 	s := &Stream{pipeline: p, end: -1, barrier: math.MaxInt64}
 	s.ctx, s.cancel = context.WithCancel(p.draining)
+	s.staying, s.leave = context.WithCancel(s.ctx)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.streams[s] = struct{}{}

@@ -60,6 +60,8 @@ type Options struct {
 	DrainTimeout time.Duration
 	// StuckAfter, if not zero, is how long items are Blocked before they become dead letters.
 	StuckAfter time.Duration
+	// Rate, which is optional, limits the items a second.
+	Rate *Rate
 	// Skip, which is optional, lists records that become dead letters untried.
 	Skip []offsets.Range
 	// Lookahead, which is optional, belongs to the Transformer.

@@ -23,6 +23,9 @@ type Stream struct {
 	pipeline *Pipeline
 	ctx      context.Context
 	cancel   context.CancelFunc
+	// staying ends with ctx, or at Leave.
+	staying context.Context
+	leave   context.CancelFunc
 	// gathering belongs to the Intake's goroutine.
 	gathering *batch
 
@@ -47,6 +50,8 @@ type Stream struct {
 	behind      *lane
 	// slowTransform is set if the stream was paused for its Transformer, until that is quick again.
 	slowTransform bool
+	// limited is set if its latest items had to wait for the Rate.
+	limited bool
 	// A paused stream is resumed when it is down to resumeBytes.
 	paused      bool
 	resumeBytes int

@@ -49,7 +49,7 @@ func (s *Stream) transformBatches() {
 func (s *Stream) transformPart(b *batch, start time.Time, allowance int, wanted bool) {
 	p, items, records := s.pipeline, b.spare, b.records[b.transformed:]
 	done, bytes := 0, 0
-	for ; wanted && done < len(records) && bytes < allowance && !overdue(start, done); done++ {
+	for ; wanted && done < len(records) && bytes < allowance && !p.opts.Rate.isSlice(len(items)) && !overdue(start, done); done++ {
 		from := len(items)
 		if items, wanted = s.transformRecord(items, &records[done]); !wanted {
 			break
@@ -58,11 +58,15 @@ func (s *Stream) transformPart(b *batch, start time.Time, allowance int, wanted 
 			bytes += items[i].size()
 		}
 	}
+	if p.opts.Rate != nil && len(items) > 0 && !s.awaitTurn(len(items)) {
+		clear(items)
+		items, done, wanted = items[:0], 0, false
+	}
 
 	p.mu.Lock()
 	defer p.unlock()
 	if done > 0 && len(items) == 0 {
-		p.stats.Moved = s.transforming.Since
+		p.stats.Moved = start
 	}
 	// At a quick pace, a whole budget takes no longer than slowAfter.
 	if s.slowTransform && time.Since(start) < slowAfter*time.Duration(b.bytes/len(b.records)*done)/time.Duration(p.budget.limit) {

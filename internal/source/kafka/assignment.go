@@ -220,6 +220,9 @@ func (s *session) drain(partitions []*partition) {
 	draining, cancel := context.WithTimeout(answering, timeout)
 	defer cancel()
 	for _, p := range partitions {
+		p.stream.Leave()
+	}
+	for _, p := range partitions {
 		s.intake.DrainStream(draining, p.stream)
 	}
 	var writing []*partition
