@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -36,6 +37,7 @@ func configExamples() []configExample {
 		{"filepulse-status", "records.jsonl", "files", "b.csv"},
 		{"daily-indices", "records.jsonl", "views-2024.10.04", "/shop/tea"},
 		{"kubernetes", "records.jsonl", "k8s-billing", "card declined"},
+		{"otlp", "input.jsonl", "otel", "card declined"},
 		{"data-stream", "records.jsonl", "readings", "17.25"},
 	}
 }
@@ -122,10 +124,10 @@ func TestExamplesStoreWhatTheyPreview(t *testing.T) {
 func documentsAfter(results string) map[string][]string {
 	documents := make(map[[2]string]string)
 	for line := range strings.Lines(results) {
-		for _, write := range gjson.Get(line, "writes").Array() {
+		for i, write := range gjson.Get(line, "writes").Array() {
 			key := [2]string{write.Get("index").Str, write.Get("id").Str}
 			if key[1] == "" {
-				key[1] = gjson.Get(line, "position").Str
+				key[1] = fmt.Sprint(gjson.Get(line, "position").Str, " ", i)
 			}
 			if documents[key] = write.Get("document").Raw; write.Get("action").Str == "delete" {
 				delete(documents, key)

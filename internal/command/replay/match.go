@@ -17,9 +17,9 @@ func (r *replay) match(ctx context.Context, j *job) error {
 		switch {
 		case i >= 0 && e.Rescued:
 			j.steps[i].named, j.steps[i].own = true, append(j.steps[i].own, e.Doc)
-		case i >= 0:
+		case i >= 0 && (e.Index != "" || slices.ContainsFunc(j.steps, func(s step) bool { return s.item.Once() })):
 			j.steps[i].named = true
-		case e.Index == "": // nothing of the record was stored
+		case e.Index == "": // it may stand for any of the record's messages
 			for i := range j.steps {
 				j.steps[i].named = true
 			}

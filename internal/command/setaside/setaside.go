@@ -75,9 +75,23 @@ type Found map[transform.Position][]*Entry
 // Covers reports whether a letter stands for one of a record's items. One for an index that the
 // record no longer goes to may stand for any.
 func (f Found) Covers(it *flow.Item, all []flow.Item) bool {
-	return slices.ContainsFunc(f[it.Record.Position], func(e *Entry) bool {
-		return e.IsOf(it.Record) && (e.Names(it) || !slices.ContainsFunc(all, func(other flow.Item) bool { return e.Names(&other) }))
-	})
+	// The cheap tests come first, since a record may have thousands of items and as many letters.
+	letters := f[it.Record.Position]
+	return slices.ContainsFunc(letters, func(e *Entry) bool { return e.Names(it) && e.IsOf(it.Record) }) ||
+		slices.ContainsFunc(letters, func(e *Entry) bool { return !e.namesAny(all) && e.IsOf(it.Record) })
+}
+
+func (e *Entry) namesAny(items []flow.Item) bool {
+	// With one document for each message, an item's ordinal is its place.
+	if e.Ordinal >= 0 && e.Ordinal < len(items) && e.Names(&items[e.Ordinal]) {
+		return true
+	}
+	for i := range items {
+		if e.Names(&items[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // Copy is what an entry holds of its record.

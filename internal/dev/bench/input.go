@@ -30,6 +30,9 @@ type input struct {
 	// record makes record number seq. Its document must arrive with a member "seq", at any depth,
 	// whose value is that number, quoted or not.
 	record func(seq int) *kgo.Record
+	// batch, if set, joins the values of batchSize records into one.
+	batch     func(values [][]byte) []byte
+	batchSize int
 	// key, if set, numbers the key of a record, which then picks its partition as in Java's producer.
 	key func(seq int) int
 	// partitions replaces the usual number.
@@ -68,7 +71,22 @@ func (b *bench) newTopic(ctx context.Context, in *input) (string, error) {
 	}
 	// Otherwise the kernel would write the topic to disk during a run.
 	defer syscall.Sync()
-	return topic, producer.Load(ctx, topic, count, b.size(in.messages), in.record)
+	records, record := in.batched(b.size(in.messages))
+	return topic, producer.Load(ctx, topic, count, records, record)
+}
+
+// batched returns how many records hold a number of messages, and makes them.
+func (in *input) batched(messages int) (int, func(int) *kgo.Record) {
+	if in.batch == nil {
+		return messages, in.record
+	}
+	return (messages + in.batchSize - 1) / in.batchSize, func(n int) *kgo.Record {
+		var values [][]byte
+		for seq := n * in.batchSize; seq < min((n+1)*in.batchSize, messages); seq++ {
+			values = append(values, in.record(seq).Value)
+		}
+		return kgo.SliceRecord(in.batch(values))
+	}
 }
 
 func (b *bench) deleteTopic(ctx context.Context, topic string) error {

@@ -64,6 +64,7 @@ func Scenarios() []Scenario {
 		shapingScenarios(medium),
 		parserScenarios(),
 		formatScenarios(),
+		shapeScenarios(small),
 		debeziumScenarios(),
 		troubleScenarios(medium),
 		auditScenarios(small, medium),

@@ -53,11 +53,17 @@ func drainWithEvents(ctx context.Context, t *trial) (figures, error) {
 // importing is kebridge import on a file of the records. A standard input that stays open follows
 // it, so that the process is still there to be measured.
 func importing(ctx context.Context, t *trial) (*exec.Cmd, error) {
-	file, err := os.Create(filepath.Join(t.dir, "records.jsonl"))
+	return importingAs(ctx, t, "records.jsonl", "")
+}
+
+// importingAs takes the file's name, and what it has before the records.
+func importingAs(ctx context.Context, t *trial, name, header string) (*exec.Cmd, error) {
+	file, err := os.Create(filepath.Join(t.dir, name))
 	if err != nil {
 		return nil, err
 	}
 	lines := bufio.NewWriterSize(file, 1<<20)
+	_, _ = lines.WriteString(header)
 	for seq := 0; seq < t.messages && ctx.Err() == nil; seq++ {
 		_, _ = lines.Write(append(t.input.record(seq).Value, '\n')) // Flush returns the first error
 	}
