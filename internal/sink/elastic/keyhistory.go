@@ -15,12 +15,17 @@ const maxSeenPaths = 100_000
 // keyHistory keeps keys that come once from using up an index's fields. Keys that recur are a stream's schema.
 type keyHistory struct {
 	mu sync.Mutex
-	// seen maps the hash of a path to the first record that had it, or to shared once another has.
+	// seen maps the hash of a path to the first message that had it, or to shared once another has.
 	seen map[uint64]uint64
 	seed maphash.Seed
 }
 
 const shared = 0
+
+type messageID struct {
+	transform.Position
+	part int32
+}
 
 // limitNewFields sets the hints of the documents that must leave new fields out: any with very many keys of its
 // own, and in an index of the bridge's, any whose own keys would reach into the last quarter of the limit.
@@ -61,13 +66,13 @@ func (h *keyHistory) note(documents []reviewed) {
 		h.seen, h.seed = make(map[uint64]uint64), maphash.MakeSeed()
 	}
 	for _, r := range documents {
-		record := maphash.Comparable[transform.Position](h.seed, r.item.Record.Position) | 1
+		message := maphash.Comparable(h.seed, messageID{r.item.Record.Position, r.item.Part}) | 1
 		for _, f := range r.New {
 			path := maphash.String(h.seed, f.Path)
-			if first, known := h.seen[path]; known && first != record {
+			if first, known := h.seen[path]; known && first != message {
 				h.seen[path] = shared
 			} else if len(h.seen) <= maxSeenPaths {
-				h.seen[path] = record
+				h.seen[path] = message
 			}
 		}
 	}
