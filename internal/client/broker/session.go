@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"os"
+	"strconv"
 	"sync"
 	"time"
 
@@ -15,6 +17,9 @@ import (
 
 // closeTimeout bounds Close, which librdkafka never finishes after a fatal error.
 const closeTimeout = 5 * time.Second
+
+// librdkafka's least and default message.max.bytes.
+const leastMessageBytes, defaultMessageBytes = 1000, 1_000_000
 
 // layer puts defaults under the user's properties and forced over them.
 func layer(defaults map[string]string, props Properties, forced map[string]string) settings {
@@ -45,6 +50,10 @@ func (s settings) native(role string) settings {
 	})
 	for _, name := range awsProperties() {
 		delete(kept, name)
+	}
+	// librdkafka wants a fetch to be at least this size, though a consumer gets a larger batch whole anyway.
+	if fetchBytes := kept.number("fetch.max.bytes", math.MaxInt); fetchBytes < kept.number("message.max.bytes", defaultMessageBytes) {
+		kept["message.max.bytes"] = strconv.Itoa(max(fetchBytes, leastMessageBytes))
 	}
 	if kept[mechanismProperty] == mskIAM {
 		kept[mechanismProperty] = "OAUTHBEARER"

@@ -57,16 +57,13 @@ func (r *Reader) ping(ctx context.Context) (*ck.Metadata, error) {
 }
 
 // FetchDefaults keep little in a consumer's queue, and refill it at once.
-func FetchDefaults(props broker.Properties) map[string]string {
-	const fetchBytes = 1 << 20
-	text, _ := props.Get("message.max.bytes")
-	messageBytes, _ := strconv.Atoi(text) // 0 when it is not set
+func FetchDefaults() map[string]string {
 	return map[string]string{
 		"client.id":                  "kebridge",
 		"fetch.queue.backoff.ms":     "2",
 		"queued.max.messages.kbytes": "2048",
 		"queued.min.messages":        "4000",
-		"fetch.max.bytes":            strconv.Itoa(max(fetchBytes, messageBytes)),
+		fetchSizeProperty:            strconv.Itoa(1 << 20),
 		"reconnect.backoff.max.ms":   "5000",
 	}
 }

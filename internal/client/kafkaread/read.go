@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
@@ -71,17 +73,24 @@ type scan struct {
 	cursors  map[ID]*cursor
 }
 
+// newLoneConsumer returns a consumer that joins no group, with more properties over the user's.
+func newLoneConsumer(props broker.Properties, more map[string]string, log *slog.Logger) (*broker.Consumer, error) {
+	defaults := FetchDefaults()
+	defaults["group.id"] = "kebridge" // a client needs one all the same
+	forced := map[string]string{
+		"enable.auto.commit": "false", "enable.auto.offset.store": "false", "allow.auto.create.topics": "false",
+		"enable.partition.eof": "true", "auto.offset.reset": "earliest",
+		"fetch.min.bytes": "1", "fetch.wait.max.ms": "20", // a seek waits for the fetch before it
+	}
+	maps.Copy(forced, more)
+	return broker.NewConsumer(props, defaults, forced, log)
+}
+
 func (r *Reader) scan(ctx context.Context, ranges []offsets.Range, s *scan) (err error) {
 	if s.cursors = cursorsOf(ranges); len(s.cursors) == 0 {
 		return nil
 	}
-	defaults := FetchDefaults(r.opts.Properties)
-	defaults["group.id"] = "kebridge" // a client needs one, though this one never joins
-	s.consumer, err = broker.NewConsumer(r.opts.Properties, defaults, map[string]string{
-		"enable.auto.commit": "false", "enable.auto.offset.store": "false", "allow.auto.create.topics": "false",
-		"enable.partition.eof": "true", "auto.offset.reset": "earliest",
-		"fetch.min.bytes": "1", "fetch.wait.max.ms": "20", // a seek waits for the fetch before it
-	}, r.opts.Logger)
+	s.consumer, err = newLoneConsumer(fitFetches(ctx, r.opts.Properties, ranges), nil, r.opts.Logger)
 	if err != nil {
 		return err
 	}

@@ -135,6 +135,7 @@ func (s *session) seek() {
 // that is as far as the log reached when the record was fetched.
 func (s *session) begin(p *partition, offset int64) {
 	p.begun = true
+	s.newcomers.note(p.ID, offset)
 	if p.stream.SentBelow > 0 {
 		return
 	}

@@ -41,7 +41,7 @@ const (
 )
 
 func (c Config) groupDefaults(brokerWait time.Duration) map[string]string {
-	defaults := kafkaread.FetchDefaults(c.Properties)
+	defaults := kafkaread.FetchDefaults()
 	if brokerWait > 0 {
 		// A fetch that can never have its least size would wait even in a backlog.
 		least := min(gatherBytes, c.Properties.Number("max.partition.fetch.bytes", gatherBytes), c.Properties.Number("fetch.max.bytes", gatherBytes))

@@ -37,6 +37,7 @@ type session struct {
 	commits      chan chan error
 	renewals     chan struct{}
 	pollInterval time.Duration
+	newcomers    *newcomers
 	// committing keeps commits from overtaking each other. It guards terse, which is set once a note was too long for the brokers.
 	committing sync.Mutex
 	terse      bool
@@ -62,6 +63,8 @@ type session struct {
 
 func (s *Source) runSession(ctx context.Context, intake *flow.Intake, admin *ck.AdminClient) error {
 	config := s.opts.Config
+	props, newcomers := s.fitFetches(ctx, admin)
+	config.Properties = props
 	brokerWait := config.brokerWait(s.opts.Linger, len(s.atStart.Brokers))
 	intake.HasWaited(brokerWait)
 	consumer, err := broker.NewConsumer(config.Properties, config.groupDefaults(brokerWait), config.groupOverrides(s.opts.Exclude), s.observer.Logger)
@@ -69,7 +72,7 @@ func (s *Source) runSession(ctx context.Context, intake *flow.Intake, admin *ck.
 		return err
 	}
 	ss := &session{
-		Source: s, consumer: consumer, admin: admin, intake: intake,
+		Source: s, consumer: consumer, admin: admin, intake: intake, newcomers: newcomers,
 		pollInterval: time.Duration(config.Properties.Number("max.poll.interval.ms", 300_000)) * time.Millisecond,
 		commits:      make(chan chan error), renewals: make(chan struct{}, 1), partitions: make(map[kafkaread.ID]*partition),
 	}
@@ -78,6 +81,7 @@ func (s *Source) runSession(ctx context.Context, intake *flow.Intake, admin *ck.
 
 	var watcher sync.WaitGroup
 	watcher.Go(ss.watchTopics)
+	watcher.Go(ss.watchNewcomers)
 	if config.Properties.UsesConsumerProtocol() {
 		watcher.Go(ss.crossCheck)
 	}

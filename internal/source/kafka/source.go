@@ -47,6 +47,8 @@ type Source struct {
 	atStart *ck.Metadata
 	// startsAtEnd holds the partitions that start at their end while they have no commit.
 	startsAtEnd map[kafkaread.ID]bool
+	// compressed is set once a topic was seen to have compressed batches.
+	compressed bool
 	// reporter is nil without logging events.
 	reporter *reporter
 }
