@@ -35,8 +35,7 @@ func (r *Reader) Read(ctx context.Context, ranges []offsets.Range, visit func(fl
 
 // IsDenied reports whether an error says that the login may not read a topic or a group.
 func IsDenied(err error) bool {
-	failure, ok := errors.AsType[ck.Error](err)
-	return ok && (failure.Code() == ck.ErrTopicAuthorizationFailed || failure.Code() == ck.ErrGroupAuthorizationFailed)
+	return broker.CodeOf(err) == ck.ErrTopicAuthorizationFailed || broker.CodeOf(err) == ck.ErrGroupAuthorizationFailed
 }
 
 // ErrGone means that an offset holds no record.
@@ -48,9 +47,8 @@ func (r *Reader) Record(ctx context.Context, position transform.Position) (recor
 	if err != nil {
 		return record, err
 	}
-	wanted := offsets.RangeAt(position)
-	if slices.ContainsFunc(partitions, func(p Partition) bool { return p.ID == wanted.ID && p.Start <= wanted.From && wanted.To <= p.End }) {
-		err = r.Read(ctx, []offsets.Range{wanted}, func(found flow.Record) error {
+	if slices.ContainsFunc(partitions, func(p Partition) bool { return p.All().Has(position) }) {
+		err = r.Read(ctx, []offsets.Range{offsets.RangeAt(position)}, func(found flow.Record) error {
 			record = found
 			return nil
 		})

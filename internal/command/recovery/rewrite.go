@@ -1,7 +1,6 @@
 package recovery
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 const (
@@ -30,11 +30,7 @@ func (w *Watch) Rewrite(ctx context.Context, schedule *audit.Schedule, d Deliver
 	err := schedule.Batches(batchTasks, func(tasks []audit.Task) error {
 		source := &kafkaread.Source{Reader: b.Reader, OnSettled: d.OnSettled, OnProgress: bar.Add, Repeats: d.AsRun}
 		for _, t := range tasks {
-			if at, last := offsets.RangeAt(t.Position), len(source.Ranges)-1; last >= 0 && source.Ranges[last].ID == at.ID && source.Ranges[last].To >= at.From {
-				source.Ranges[last].To = at.To
-			} else {
-				source.Ranges = append(source.Ranges, at)
-			}
+			source.Ranges = offsets.Append(source.Ranges, offsets.RangeAt(t.Position))
 		}
 		d.Source, d.Transformer = source, b.only(func(it *flow.Item) bool { return taskFor(tasks, it) != nil })
 		d.OnFailure = func(it *flow.Item) bool {
@@ -52,9 +48,7 @@ func (w *Watch) Rewrite(ctx context.Context, schedule *audit.Schedule, d Deliver
 // taskFor returns nil if no task names the item.
 func taskFor(tasks []audit.Task, it *flow.Item) *audit.Task {
 	ref := audit.RefOf(it)
-	i, _ := slices.BinarySearchFunc(tasks, ref, func(t audit.Task, ref audit.Ref) int {
-		return cmp.Or(offsets.IDAt(t.Position).Compare(offsets.IDAt(ref.Position)), cmp.Compare(t.Offset, ref.Offset))
-	})
+	i, _ := slices.BinarySearchFunc(tasks, ref.Position, func(t audit.Task, at transform.Position) int { return offsets.Compare(t.Position, at) })
 	for ; i < len(tasks) && tasks[i].Position == ref.Position; i++ {
 		if tasks[i].Ref == ref {
 			return &tasks[i]

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -65,7 +64,7 @@ func (r *replay) locate(ctx context.Context, entries []*setaside.Entry) ([]offse
 	}
 	var ranges []offsets.Range
 	for _, e := range entries {
-		if at := offsets.RangeAt(e.Position); held[at.ID].From <= at.From && at.To <= held[at.ID].To {
+		if at := offsets.RangeAt(e.Position); held[at.ID].Has(e.Position) {
 			ranges = append(ranges, at)
 		}
 	}
@@ -75,16 +74,12 @@ func (r *replay) locate(ctx context.Context, entries []*setaside.Entry) ([]offse
 // fromCopies is a feed that goes by what the entries hold, and holds back those that hold too little.
 func (r *replay) fromCopies(ctx context.Context, entries []*setaside.Entry, take func(*job) error) error {
 	waiting := byPosition(entries)
-	for _, position := range slices.SortedFunc(maps.Keys(waiting), comparePositions) {
+	for _, position := range slices.SortedFunc(maps.Keys(waiting), offsets.Compare) {
 		if err := r.takeCopies(ctx, waiting[position], take); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func comparePositions(a, b transform.Position) int {
-	return cmp.Or(offsets.IDAt(a).Compare(offsets.IDAt(b)), cmp.Compare(a.Offset, b.Offset))
 }
 
 // takeCopies is given the entries at one position.

@@ -3,6 +3,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -55,7 +56,7 @@ type replay struct {
 
 // Run returns what it has done, even with an error.
 func Run(ctx context.Context, parts Parts, opts Options) (Report, error) {
-	r := &replay{Parts: parts, opts: opts, report: Report{DryRun: opts.DryRun, Remaining: []Remainder{}}}
+	r := &replay{Parts: parts, opts: opts, report: Report{DryRun: opts.DryRun, Remaining: recovery.Reasons{}}}
 	partitions, err := r.Bridge.Reader.Partitions(ctx)
 	if err == nil {
 		err = r.Bridge.CheckIndexer(partitions, opts.Force || opts.DryRun)
@@ -67,7 +68,7 @@ func Run(ctx context.Context, parts Parts, opts Options) (Report, error) {
 	r.bar, end = r.Bridge.Begin("replaying", 0)
 	defer end()
 	err = r.Place.Pages(ctx, func(page []*setaside.Entry) error { return r.page(ctx, page) })
-	r.report.sort()
+	slices.SortStableFunc(r.report.Remaining, func(a, b recovery.Reason) int { return cmp.Compare(b.Count, a.Count) })
 	return r.report, err
 }
 

@@ -1,14 +1,9 @@
 package replay
 
 import (
-	"cmp"
-	"slices"
-
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 )
-
-// maxRemainders bounds the reasons that a report tells apart.
-const maxRemainders = 100
 
 // Report counts dead letters, or rescued documents. In a dry run, Stored counts those that would be sent.
 type Report struct {
@@ -23,15 +18,7 @@ type Report struct {
 	Failed int64 `json:"failed"`
 	Held   int64 `json:"held"`
 	// Remaining splits by reason those that a later replay finds again, the commonest first.
-	Remaining []Remainder `json:"remaining"`
-}
-
-// Remainder is the entries that stay for one reason.
-type Remainder struct {
-	Reason string `json:"reason"`
-	Count  int64  `json:"count"`
-	// Example is the position of one of them.
-	Example string `json:"example"`
+	Remaining recovery.Reasons `json:"remaining"`
 }
 
 // outcome is what became of an entry.
@@ -50,22 +37,7 @@ const (
 func (r *Report) add(e *setaside.Entry, o outcome, reason string) {
 	r.Selected++
 	*[...]*int64{&r.Dropped, &r.Superseded, &r.Stored, &r.Rescued, &r.Failed, &r.Held}[o]++
-	if reason == "" {
-		return
+	if reason != "" {
+		r.Remaining.Add(reason, e.Position)
 	}
-	find := func() int {
-		return slices.IndexFunc(r.Remaining, func(known Remainder) bool { return known.Reason == reason })
-	}
-	if find() < 0 && len(r.Remaining) >= maxRemainders {
-		reason = "other reasons"
-	}
-	if i := find(); i >= 0 {
-		r.Remaining[i].Count++
-	} else {
-		r.Remaining = append(r.Remaining, Remainder{reason, 1, e.Position.String()})
-	}
-}
-
-func (r *Report) sort() {
-	slices.SortStableFunc(r.Remaining, func(a, b Remainder) int { return cmp.Compare(b.Count, a.Count) })
 }

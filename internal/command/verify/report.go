@@ -1,12 +1,9 @@
 package verify
 
 import (
-	"slices"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // maxListed bounds the ranges in a report. A repair has no such bound.
@@ -34,8 +31,8 @@ type Report struct {
 	CopiedRanges    []Span `json:"copiedRanges"`
 	CopiedTruncated bool   `json:"copiedRangesTruncated"`
 	// Repaired counts the records that had a flaw before the repair, and have none now. Unrepaired says why others were not mended.
-	Repaired   int64        `json:"repaired"`
-	Unrepaired []Unrepaired `json:"unrepaired,omitempty"`
+	Repaired   int64            `json:"repaired"`
+	Unrepaired recovery.Reasons `json:"unrepaired,omitempty"`
 	// Uncommitted and Expired count offsets that were asked for and not read: those that the group
 	// has yet to commit, and those that Kafka no longer has.
 	Uncommitted int64 `json:"uncommittedOffsets"`
@@ -54,17 +51,6 @@ type Span struct {
 func (s Span) Range() offsets.Range {
 	return offsets.Range{ID: s.ID, From: s.First, To: s.Last + 1}
 }
-
-// Unrepaired counts the records that a repair has not mended, for one reason.
-type Unrepaired struct {
-	Reason string `json:"reason"`
-	Count  int64  `json:"count"`
-	// Example is the position of one of them.
-	Example string `json:"example"`
-}
-
-// maxReasons bounds the reasons that a report tells apart.
-const maxReasons = 100
 
 // Flaws counts the records for which a repair is due.
 func (r *Report) Flaws() int64 { return r.Missing + r.Stale + r.Duplicated }
@@ -99,12 +85,4 @@ func list(spans *[]Span, a recovery.Account) bool {
 		return false
 	}
 	return true
-}
-
-func (r *Report) explain(reason string, at transform.Position) {
-	if i := slices.IndexFunc(r.Unrepaired, func(known Unrepaired) bool { return known.Reason == reason }); i >= 0 {
-		r.Unrepaired[i].Count++
-	} else if len(r.Unrepaired) < maxReasons {
-		r.Unrepaired = append(r.Unrepaired, Unrepaired{reason, 1, at.String()})
-	}
 }

@@ -142,7 +142,7 @@ func (v *verification) pass(ctx context.Context, resend, remove bool) (Report, e
 	report := Report{Doubts: make(map[audit.Doubt]int64), MissingRanges: []Span{}, CopiedRanges: []Span{}, Uncommitted: v.plan.uncommitted, Expired: v.plan.expired}
 	exam := v.bridge.Examine(v.partitions, resend, func(account recovery.Account) {
 		if report.count(account); v.repaired && account.Verdict.IsFlaw() {
-			report.explain(v.obstacle(account), account.Position)
+			report.Unrepaired.Add(v.obstacle(account), account.Position)
 		}
 	})
 	defer exam.Close()
@@ -159,7 +159,7 @@ func (v *verification) pass(ctx context.Context, resend, remove bool) (Report, e
 		err = exam.Resend(ctx, func(it *flow.Item) {
 			mu.Lock()
 			defer mu.Unlock()
-			report.explain("the write failed: "+it.Failure.Error(), it.Record.Position)
+			report.Unrepaired.Add("the write failed: "+it.Failure.Error(), it.Record.Position)
 		})
 	}
 	v.repaired = v.opts.Repair

@@ -29,6 +29,11 @@ func (id ID) Compare(other ID) int {
 	return cmp.Or(strings.Compare(id.Topic, other.Topic), cmp.Compare(id.Partition, other.Partition))
 }
 
+// Compare orders positions by partition, then by offset.
+func Compare(a, b transform.Position) int {
+	return cmp.Or(IDAt(a).Compare(IDAt(b)), cmp.Compare(a.Offset, b.Offset))
+}
+
 // Range is the offsets of a partition from From up to, and not including, To.
 type Range struct {
 	ID
