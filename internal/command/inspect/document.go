@@ -12,6 +12,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 	"github.com/tidwall/gjson"
 )
 
@@ -47,9 +48,17 @@ func documentOf(hit query.Hit) Document {
 		doc.Position, doc.Time = new(Position(origin.Position)), origin.Timestamp
 	}
 	for _, field := range timeFields() {
-		if doc.Time.IsZero() {
-			doc.Time, _ = time.Parse(time.RFC3339, gjson.Get(body, gjson.Escape(field)).Str)
+		if !doc.Time.IsZero() {
+			break
 		}
+		value := gjson.Get(body, gjson.Escape(field))
+		if field == timeformat.TimestampField {
+			if value = gjson.Parse(timeformat.MeantTimestamp(value.Raw)); value.Type == gjson.Number {
+				doc.Time = time.UnixMilli(value.Int())
+				break
+			}
+		}
+		doc.Time, _ = time.Parse(time.RFC3339, value.Str)
 	}
 	doc.Time = printable(doc.Time)
 	return doc

@@ -72,3 +72,11 @@ func TestMeter(t *testing.T) {
 		}
 	}
 }
+
+func TestAMessageIsDatedByItsOwnTime(t *testing.T) {
+	for _, source := range []string{`{"@timestamp":1728029700000}`, `{"@timestamp":1728029700}`, `{"timestamp":7,"time":"2024-10-04T08:15:00Z"}`} {
+		if got := documentOf(query.Hit{Source: gjson.Parse(source)}).Time; got.Unix() != 1728029700 {
+			t.Errorf("%s: %s", source, got)
+		}
+	}
+}

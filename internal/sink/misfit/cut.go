@@ -35,11 +35,12 @@ func Values(body string, misfits []Misfit, most, maxBytes int) (pairs []string) 
 	add = func(path string, value gjson.Result, depth int) {
 		if value.Type == gjson.JSON && depth < defaultDepth && len(path) < maxBytes {
 			for key, member := range value.ForEach {
-				if len(pairs) == most {
+				switch {
+				case len(pairs) == most:
 					return
-				} else if key.Type == gjson.String {
+				case key.Type == gjson.String:
 					add(path+"."+key.Str, member, depth+1)
-				} else {
+				default:
 					add(path, member, depth+1)
 				}
 			}
