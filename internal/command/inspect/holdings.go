@@ -78,7 +78,14 @@ func (all Pipelines) Holdings(ctx context.Context) (_ *Holdings, err error) {
 }
 
 func (t *Tally) add(other Tally) {
-	t.Total += other.Total
+	t.Total, t.MoreFields = t.Total+other.Total, t.MoreFields || other.MoreFields
+	for _, moved := range other.Fields {
+		if i := slices.IndexFunc(t.Fields, func(m MovedField) bool { return m.Field == moved.Field }); i >= 0 {
+			t.Fields[i].Count += moved.Count
+		} else {
+			t.Fields = append(t.Fields, moved)
+		}
+	}
 	for _, reason := range other.Reasons {
 		if i := slices.IndexFunc(t.Reasons, func(r Reason) bool { return r.Reason == reason.Reason }); i >= 0 {
 			t.Reasons[i].Count += reason.Count

@@ -2,13 +2,13 @@ package inspect
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
+	"github.com/tidwall/gjson"
 )
 
 func TestSummary(t *testing.T) {
@@ -78,5 +78,14 @@ func TestAMessageIsDatedByItsOwnTime(t *testing.T) {
 		if got := documentOf(query.Hit{Source: gjson.Parse(source)}).Time; got.Unix() != 1728029700 {
 			t.Errorf("%s: %s", source, got)
 		}
+	}
+}
+
+func TestTheMovedFieldsOfPipelinesAddUp(t *testing.T) {
+	var sum Tally
+	sum.add(Tally{Fields: []MovedField{{"level", 2}}, MoreFields: true})
+	sum.add(Tally{Fields: []MovedField{{"level", 3}, {"user", 1}}})
+	if !slices.Equal(sum.Fields, []MovedField{{"level", 5}, {"user", 1}}) || !sum.MoreFields {
+		t.Errorf("got %+v", sum)
 	}
 }
