@@ -20,6 +20,7 @@ type replayCommand struct {
 	Reason     string            `placeholder:"TEXT" help:"Only those whose reason has this text."`
 	DryRun     bool              `help:"Say what would be sent, and write nothing."`
 	OutOfOrder bool              `help:"Also write what cannot be put in order with later writes to its id."`
+	Partial    bool              `help:"If Kafka no longer has a record, also write from a letter that lacks what filters hide."`
 	Force      bool              `help:"Replay even with another indexer than the group's."`
 	Rate       rateFlag          `embed:""`
 	JSON       bool              `help:"Print the report as JSON."`
@@ -42,7 +43,7 @@ func (c replayCommand) Run(in *invocation) error {
 	}
 	report, err := a.Replay(in.ctx, replay.Options{
 		Rescued: c.Rescued, Topics: c.Topic, Since: c.Since.Time, Until: c.Until.Time, Reason: c.Reason,
-		DryRun: c.DryRun, Force: c.Force, OutOfOrder: c.OutOfOrder,
+		DryRun: c.DryRun, Force: c.Force, OutOfOrder: c.OutOfOrder, Partial: c.Partial,
 	}, more, in.stderr)
 	switch {
 	case err != nil && report.Selected == 0:

@@ -43,7 +43,7 @@ func (a *App) assemble(source flow.Source) (flow.Options, func(), error) {
 			return flow.Options{}, nil, err
 		}
 		opts.Charge = sink.Charge
-		opts.Sink, opts.DeadLetters = sink, sink.DeadLetters(a.config.deadLetterIndex(), a.config.group())
+		opts.Sink, opts.DeadLetters = sink, sink.DeadLetters(a.config.deadLetterIndex(), a.config.group(), router.Redact)
 		closers = append(closers, sink.Close)
 	}
 	if config.OnReject == onRejectHalt {

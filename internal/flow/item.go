@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"slices"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/fieldtype"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
@@ -112,6 +114,18 @@ func (it *Item) Lease() Lease {
 // or in an attempt that failed. It is false unless the source says what was sent.
 func (it *Item) MayRepeat() bool {
 	return it.Record.batch != nil && it.Record.Offset < it.stream().SentBelow || it.MayLandLate()
+}
+
+// Resumed reports whether another instance may have had the item's stream.
+func (it *Item) Resumed() bool { return it.Record.batch != nil && it.stream().Resumed }
+
+// OtherPositionIDs returns the forms of the item's position id apart from one.
+func (it *Item) OtherPositionIDs(own string) []string {
+	forms := (*Record).PositionIDs
+	if it.Record.batch != nil && it.stream().PositionIDs != nil {
+		forms = it.stream().PositionIDs
+	}
+	return slices.DeleteFunc(forms(it.Record, int(it.Ordinal)), func(id string) bool { return id == own })
 }
 
 // MayLandLate reports whether an earlier request with the item, sent under a lease, may still reach the engine.

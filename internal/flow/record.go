@@ -27,6 +27,8 @@ type Record struct {
 	outcome Outcome
 	// null is set by MarkTombstone.
 	null bool
+	// Decoded is set if Value is the JSON that a dead letter has kept of the message, whatever the topic's format.
+	Decoded bool
 }
 
 // MarkTombstone is for a Transformer that finds the value to be a null in some wrapping.
@@ -35,15 +37,13 @@ func (r *Record) MarkTombstone() { r.null = true }
 // IsTombstone reports whether the record has no value, or has been marked.
 func (r *Record) IsTombstone() bool { return r.Value == nil || r.null }
 
-// PositionID returns the default id of the record's document with the given ordinal.
-// With valueHidden, the id reveals nothing about the value.
-func (r *Record) PositionID(ordinal int, valueHidden bool) string {
-	origin := docid.Origin{Position: r.Position, Timestamp: r.Timestamp, Ordinal: ordinal}
-	if valueHidden {
-		return origin.ID(r.Key, nil)
-	}
-	return origin.ID(r.Key, r.Value)
+// Origin returns what the default id of the record's document with the given ordinal is made from.
+func (r *Record) Origin(ordinal int) docid.Origin {
+	return docid.Origin{Position: r.Position, Timestamp: r.Timestamp, Ordinal: ordinal}
 }
+
+// PositionIDs returns each form of that id. The first is the one for a record with no hidden value.
+func (r *Record) PositionIDs(ordinal int) []string { return r.Origin(ordinal).IDs(r.Key, r.Value) }
 
 // recordOverhead stands for a record's own structs and its action line.
 const recordOverhead = 512

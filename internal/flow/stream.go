@@ -19,6 +19,10 @@ type Stream struct {
 	// An earlier owner may have sent the records below the first offset, and may have requests on their way below the second.
 	Lease                Lease
 	SentBelow, LateBelow int64
+	// Resumed is set, likewise, if the stream begins where another instance may have left it.
+	Resumed bool
+	// PositionIDs, if set, takes the place of the record's own method.
+	PositionIDs func(record *Record, ordinal int) []string
 
 	pipeline *Pipeline
 	ctx      context.Context

@@ -142,19 +142,12 @@ func contentOf(doc query.Hit) gjson.Result {
 	return doc.Source
 }
 
-// idsOf lists the ids that a write may be stored under. A position id has one form for filters that
-// hide values and one for others, and the config may have changed.
+// idsOf lists the ids that a write may be stored under. The form of a position id depends on the filters, which may have changed.
 func idsOf(it *flow.Item) []string {
-	ids := []string{it.ID}
-	for _, hidden := range []bool{false, true} {
-		if it.Ordered {
-			break
-		}
-		if id := it.Record.PositionID(int(it.Ordinal), hidden); !slices.Contains(ids, id) {
-			ids = append(ids, id)
-		}
+	if it.Ordered {
+		return []string{it.ID}
 	}
-	return ids
+	return append([]string{it.ID}, it.OtherPositionIDs(it.ID)...)
 }
 
 // search, unlike a multi-get, looks behind an alias or a data stream, and under any routing.

@@ -90,9 +90,13 @@ func (r *replay) takeCopies(ctx context.Context, entries []*setaside.Entry, take
 		if err != nil {
 			return err
 		}
-		j := &job{record: copied.Record, entries: []*setaside.Entry{first}, gone: true, trace: copied.Trace}
+		j := &job{record: copied.Record, entries: []*setaside.Entry{first}, gone: true, trace: copied.Trace, firstID: copied.FirstID}
 		if entries = entries[1:]; !whole {
 			r.report.add(first, held, reasonGone)
+			continue
+		}
+		if copied.Record.Decoded && !r.opts.Partial {
+			r.report.add(first, held, reasonHidden)
 			continue
 		}
 		if importer.IsPartial(&j.record) {

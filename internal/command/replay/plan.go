@@ -22,6 +22,8 @@ import (
 const (
 	reasonGone    = "Kafka no longer has the record, and no whole copy of it was kept"
 	reasonPartial = "it holds a file's record that is damaged or cut short; correct the file or sinkConfig.bulk.maxMessageBytes, and import it again"
+	reasonHidden  = "Kafka no longer has the record, and its letter lacks what filters hide; pass --partial to write what it has"
+	reasonKeyless = "Kafka no longer has the record, and its letter lacks the key that would name its document"
 	// The body is the one after the filters, so only the mapping can have changed for it.
 	reasonNoRewrite = "Kafka no longer has the record, and its document cannot be rewritten in a data stream or without its ingest pipeline"
 	reasonBlind     = "Kafka no longer has the record, and may have lost a later write to its id too; pass --out-of-order to write it anyway"
@@ -37,8 +39,10 @@ type job struct {
 	// gone is set when the record is an entry's copy. A rescued document's comes with its trace ids.
 	gone  bool
 	trace []string
-	items []flow.Item
-	steps []step
+	// firstID is the position id of the first document, if the record is too little to tell it.
+	firstID string
+	items   []flow.Item
+	steps   []step
 	result
 }
 
@@ -77,6 +81,9 @@ func (r *replay) route(ctx context.Context, queue *recovery.Queue, j *job, use f
 }
 
 func (r *replay) withSteps(j *job) *job {
+	if j.firstID != "" {
+		r.identify(j)
+	}
 	// A truncate is never applied, so its letter goes when somebody asks for it by its reason.
 	if len(j.items) == 1 && route.IsTruncate(&j.items[0]) && strings.Contains(strings.ToLower(r.opts.Reason), "truncate") {
 		j.items = nil
@@ -86,6 +93,21 @@ func (r *replay) withSteps(j *job) *job {
 		j.steps[i].item = &j.items[i]
 	}
 	return j
+}
+
+// identify gives the items of a partial copy the position ids that the whole record's would have.
+func (r *replay) identify(j *job) {
+	own, positional := false, false
+	for i := range j.items {
+		if it := &j.items[i]; it.Ordered {
+			own = true
+		} else if it.ID != "" {
+			it.ID, positional = docid.Sibling(j.firstID, int(it.Ordinal)), true
+		}
+	}
+	if r.Keyed && positional && !own {
+		j.conclude(held, reasonKeyless)
+	}
 }
 
 // plan decides what to send, as far as the engine tells.
@@ -106,7 +128,11 @@ func (r *replay) plan(ctx context.Context, jobs []*job, later *laterWrites) erro
 			return err
 		}
 		for i := range j.steps {
-			if s := &j.steps[i]; s.decide() {
+			s := &j.steps[i]
+			if j.firstID != "" && !s.item.Ordered && len(s.found.Docs) > 0 {
+				continue // that document was made from the whole record
+			}
+			if s.decide() {
 				s.write = later.writeOf(j, i, r.Deletes)
 			}
 		}

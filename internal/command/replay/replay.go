@@ -29,6 +29,8 @@ type Options struct {
 	Force bool
 	// OutOfOrder writes what cannot be put in order with the other writes to its id.
 	OutOfOrder bool
+	// Partial writes from a letter that lacks what filters hide, if Kafka no longer has the record.
+	Partial bool
 }
 
 // Parts are what a replay works with.
@@ -39,6 +41,8 @@ type Parts struct {
 	Rewrites bool
 	// Deletes and Pipelines are set if the config may delete documents, and may name an ingest pipeline.
 	Deletes, Pipelines bool
+	// Keyed is set if the config names documents by ids of its own.
+	Keyed bool
 }
 
 func (o Options) selects(e *setaside.Entry) bool {

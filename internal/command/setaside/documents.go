@@ -149,7 +149,11 @@ func (d *Documents) Copy(ctx context.Context, entry *Entry) (Copy, bool, error) 
 	if original := source.Get(ownfield.RescuedOriginal); original.Exists() {
 		l.Value = []byte(original.Str)
 	}
-	return Copy{flow.RecordOf(l.Record), l.Trace}, l.Omitted == "", nil
+	copied := Copy{Record: flow.RecordOf(l.Record), Trace: l.Trace}
+	if l.Message != "" {
+		copied.Record.Value, copied.Record.Decoded, copied.FirstID = []byte(l.Message), true, docid.First(entry.positionID, entry.Ordinal)
+	}
+	return copied, l.Omitted == "" || l.Message != "", nil
 }
 
 // Clear implements Place.

@@ -50,8 +50,8 @@ func entryOf(l letter.Letter) *Entry {
 
 // IsOf tells the entry's record from one that has its position in a recreated topic.
 func (e *Entry) IsOf(record *flow.Record) bool {
-	return e.Position == record.Position && e.Timestamp.Equal(record.Timestamp) && (e.positionID == "" ||
-		e.positionID == record.PositionID(e.Ordinal, false) || e.positionID == record.PositionID(e.Ordinal, true))
+	return e.Position == record.Position && e.Timestamp.Equal(record.Timestamp) &&
+		(e.positionID == "" || slices.Contains(record.PositionIDs(e.Ordinal), e.positionID))
 }
 
 // Names reports whether a dead letter has the item's index and ordinal.
@@ -100,13 +100,15 @@ type Copy struct {
 	Record flow.Record
 	// Trace holds a rescued document's trace ids.
 	Trace []string
+	// FirstID is set if Record is only what the filters do not hide. It is the position id of its first document.
+	FirstID string
 }
 
 // Place is where entries are kept.
 type Place interface {
 	// Pages calls visit with the entries that are not cleared, a page at a time.
 	Pages(ctx context.Context, visit func([]*Entry) error) error
-	// Copy returns false if the entry does not hold the whole record.
+	// Copy returns false if the entry holds neither the whole record nor all that is not hidden.
 	Copy(ctx context.Context, entry *Entry) (Copy, bool, error)
 	// Clear removes entries, apart from any that was written again since it was read.
 	Clear(ctx context.Context, entries []*Entry) error

@@ -91,7 +91,7 @@ func entryAt(at transform.Position, l letter.Letter) *Entry {
 	entry := entryOf(l)
 	if entry.at = at; l.Omitted == "" {
 		entry.record = new(flow.RecordOf(l.Record))
-		entry.positionID = entry.record.PositionID(l.Ordinal, false)
+		entry.positionID = entry.record.PositionIDs(l.Ordinal)[0]
 	}
 	return entry
 }

@@ -5,6 +5,7 @@ package docid
 import (
 	"hash/crc32"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,7 +26,7 @@ type Origin struct {
 //
 // The offset follows a letter that counts its digits, so that ids sort by offset. The timestamp is
 // in milliseconds, in base 36. With it, the checksum of key and value tells apart the records of a
-// recreated topic or a second cluster. Pass no value where part of it is hidden from readers: a
+// recreated topic or a second cluster. Pass no value, or no key, where part of it is hidden from readers: a
 // checksum would let them test guesses.
 func (o Origin) ID(key, value []byte) string {
 	var space [96]byte
@@ -46,12 +47,26 @@ func (o Origin) ID(key, value []byte) string {
 // IsFile reports whether a topic stands for an imported file. No Kafka topic has a tilde.
 func IsFile(topic string) bool { return strings.Contains(topic, "~") }
 
+// IDs returns each id that a record may have, whatever was hidden when it was stored: with a checksum
+// of key and value, of the key alone, and of nothing.
+func (o Origin) IDs(key, value []byte) []string {
+	return slices.Compact([]string{o.ID(key, value), o.ID(key, nil), o.ID(nil, nil)})
+}
+
 // Sibling returns the position id with the given ordinal, given that with ordinal 0.
 func Sibling(first string, ordinal int) string {
 	if ordinal == 0 {
 		return first
 	}
 	return first + ":" + strconv.Itoa(ordinal)
+}
+
+// First undoes Sibling.
+func First(id string, ordinal int) string {
+	if ordinal == 0 {
+		return id
+	}
+	return strings.TrimSuffix(id, ":"+strconv.Itoa(ordinal))
 }
 
 // Parse reads a position id back. It returns false for any other id.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/tidwall/gjson"
@@ -36,11 +35,16 @@ const (
 
 // ID is the same for each delivery of a document to a target, so that a letter overwrites itself.
 func (l Letter) ID() string {
-	if l.Omitted == Hidden {
-		l.Value = nil
+	if l.positionID == "" {
+		return l.IDUnder(l.origin().ID(l.Key, l.Value))
 	}
+	return l.IDUnder(l.positionID)
+}
+
+// IDUnder returns the letter's id for one form of its position id.
+func (l Letter) IDUnder(positionID string) string {
 	sum := sha256.Sum256([]byte(l.Group + "\x00" + l.Index))
-	return fmt.Sprintf("%s@%x", docid.Origin{Position: l.Position, Timestamp: l.Timestamp, Ordinal: l.Ordinal}.ID(l.Key, l.Value), sum[:6])
+	return fmt.Sprintf("%s@%x", positionID, sum[:6])
 }
 
 // PositionID returns the id that the document of a letter would have by default.
@@ -55,11 +59,12 @@ func (l Letter) AppendDocument(dst []byte, shortenings int) []byte {
 	}
 	valueBytes, room := len(l.Value), beginningBytes>>(4*shortenings)
 	if l.Omitted == Hidden {
-		l.Value, l.DocumentID, l.Detail = nil, "", ""
-	} else if shortenings > 0 || valueBytes > maxWholeBytes {
-		l.Value, l.Omitted = beginning(l.Value, room), TooLarge
+		l.Value = []byte(l.Message)
 	}
-	if l.Omitted == Hidden || l.Brief || shortenings >= MaxShortenings-1 {
+	if shortenings > 0 || len(l.Value) > maxWholeBytes {
+		l.Value, l.Message, l.Omitted = beginning(l.Value, room), "", cmp.Or(l.Omitted, TooLarge)
+	}
+	if l.Brief || shortenings >= MaxShortenings-1 {
 		l.Key, l.Headers = nil, nil
 	}
 	member := func(name, text string) {
@@ -82,6 +87,7 @@ func (l Letter) AppendDocument(dst []byte, shortenings int) []byte {
 	member("documentId", l.DocumentID)
 	member("detail", beginning(l.Detail, min(room, maxDetailBytes)))
 	dst = strconv.AppendInt(append(dst, `,"valueBytes":`...), int64(valueBytes), 10)
+	member("message", l.Message)
 	if member("omitted", string(l.Omitted)); l.Omitted == "" && l.Value != nil {
 		dst = append(base64.StdEncoding.AppendEncode(append(dst, `,"valueBase64":"`...), l.Value), '"')
 	}
@@ -106,7 +112,7 @@ func ParseDocument(source gjson.Result) (l Letter, err error) {
 	l = Letter{
 		Omitted: Omission(told["omitted"].Str), Group: told["group"].Str, Index: told["index"].Str, DocumentID: told["documentId"].Str,
 		Once: told["once"].Bool(), Stage: pipeline.Stage(told["stage"].Str), Reason: told["reason"].Str, Remedy: told["remedy"].Str,
-		Detail: told["detail"].Str, Written: source.Get(`\@timestamp`).Time(),
+		Detail: told["detail"].Str, Message: told["message"].Str, Written: source.Get(`\@timestamp`).Time(),
 	}
 	l.Record, l.Trace, err = ownfield.Provenance(field)
 	value, damage := ownfield.Bytes(told, "value")

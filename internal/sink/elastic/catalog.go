@@ -52,6 +52,8 @@ type index struct {
 	definition   transform.Index
 	holdsLetters bool
 	known        atomic.Bool
+	// created is set once this process has made the index.
+	created atomic.Bool
 	// probed is when the bridge last asked whether the name is still the same index, in nanoseconds since 1970.
 	probed atomic.Int64
 	// storedBytes is the size of the larger documents that were lately read back.

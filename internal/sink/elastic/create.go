@@ -40,6 +40,7 @@ func (c *catalog) create(ctx context.Context, ix *index) *obstacle {
 	})
 	switch {
 	case err == nil:
+		ix.created.Store(true)
 		c.log.Info("created a missing "+kind, "name", ix.name)
 	case reasonHas(err, "already exists"):
 	case reasonHas(err, "Invalid index name") && !ix.isWrittenDown():

@@ -46,14 +46,14 @@ func TestGoldenDeadLetter(t *testing.T) {
 	for hidden, want := range map[bool]string{
 		false: `orders:3:d1842:loyw3v28:b247bbaa@5e5766b0119c {"@timestamp":"2023-11-14T22:13:21.000Z","text":"{\"n\":1,\"\":\"x\"}","kebridge":{` + goldenOrigin + `,` + common +
 			`,"detail":"value x","valueBytes":14,"valueBase64":"eyJuIjoxLCIiOiJ4In0="}}}`,
-		true: `orders:3:d1842:loyw3v28:aa326b08@5e5766b0119c {"@timestamp":"2023-11-14T22:13:21.000Z","kebridge":{` + goldenPosition + `},"trace":["t1"],` + common +
-			`,"valueBytes":14,"omitted":"hidden"}}}`,
+		true: `orders:3:d1842:loyw3v28:aa326b08@5e5766b0119c {"@timestamp":"2023-11-14T22:13:21.000Z","text":"{\"n\":1}","kebridge":{` + goldenPosition + `},"trace":["t1"],` + common +
+			`,"valueBytes":14,"message":"{\"n\":1}","omitted":"hidden"}}}`,
 	} {
 		it := goldenItem()
 		it.Failure = &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "why", Remedy: "what", Err: errors.New("value x")}
 		l := it.Letter("g")
 		if l.Written = time.UnixMilli(1_700_000_001_000); hidden {
-			l.Omitted = letter.Hidden
+			l = l.Redacted(letter.Redaction{Message: `{"n":1}`, KeyHarmless: true})
 		}
 		if got := l.ID() + " " + string(l.AppendDocument(nil, 0)); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)

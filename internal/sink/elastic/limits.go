@@ -36,7 +36,7 @@ func (c *catalog) noteUnreadable(ix *index) view {
 	defer ix.mu.Unlock()
 	if ix.view.unreadable, ix.view.pinned = true, false; !ix.toldUnreadable {
 		ix.toldUnreadable = true
-		c.log.Warn("not guaranteed: an update, a replay or an import that lands late leaves later values alone, and a document stays one across a rollover; this login may not read",
+		c.log.Warn("not guaranteed: an update, a replay or an import that lands late leaves later values alone, and a document stays one across a rollover or a change of the hiding filters; this login may not read",
 			"index", ix.name, "remedy", "grant it the read privilege on the index")
 	}
 	return ix.view

@@ -49,9 +49,12 @@ func (t *target) clear(it *flow.Item, indices []string, held bool) {
 		}
 		deletion.Document = transform.Document{Index: it.Index, ID: it.ID, Routing: it.Routing, Action: transform.ActionDelete}
 		t.setHome(deletion, index)
-		c := &t.clearing
-		c.deletes, c.owners, c.held = append(c.deletes, deletion), append(c.owners, it), append(c.held, held)
+		t.clearing.add(deletion, it, held)
 	}
+}
+
+func (c *clearing) add(deletion, owner *flow.Item, held bool) {
+	c.deletes, c.owners, c.held = append(c.deletes, deletion), append(c.owners, owner), append(c.held, held)
 }
 
 // awaitClearing holds back a stored item until its other copies are gone.

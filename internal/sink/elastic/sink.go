@@ -178,6 +178,7 @@ func (s *Sink) Write(ctx context.Context, items []*flow.Item) {
 	for _, t := range targets {
 		s.followUp(ctx, t)
 		t.awaitClearing()
+		s.tellOfTwins(t)
 		s.confirmPlaces(ctx, t)
 		s.countInexact(ctx, t)
 		t.conclude()
@@ -197,7 +198,7 @@ func (s *Sink) ready(ctx context.Context, t *target) (blocked *obstacle) {
 		return blocked
 	}
 	s.rescueAhead(ctx, t)
-	return nil
+	return s.removeTwins(ctx, t, otherDocumentIDs)
 }
 
 // group keeps the order of the items within each index, which is all the order that matters.

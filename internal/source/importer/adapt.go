@@ -8,7 +8,6 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/filerecords"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
@@ -40,7 +39,7 @@ func (t fileTransformer) AppendItems(ctx context.Context, items []flow.Item, rec
 		// With values hidden, a position id has no checksum of the value. A Kafka record's timestamp makes up
 		// for that; here it takes a checksum of what readers see anyway.
 		if t.valuesHidden && !it.Ordered && it.ID != "" {
-			it.ID = docid.Origin{Position: record.Position, Timestamp: record.Timestamp, Ordinal: int(it.Ordinal)}.ID(nil, []byte(it.Body))
+			it.ID = record.Origin(int(it.Ordinal)).ID(nil, []byte(it.Body))
 		}
 	}
 	return items

@@ -14,6 +14,9 @@ const keptValueBytes = 512 << 10
 
 // file is one input, and how far it has got.
 type file struct {
+	// plainTopic is its topic while no values are hidden. It is set before its first record is passed on.
+	plainTopic string
+
 	// given is the path as it was found, and relative that path below the folder it was found in.
 	given, relative string
 	// path is absolute and has no links, so that a file has one name however it is reached.

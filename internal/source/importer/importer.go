@@ -160,6 +160,7 @@ func (im *Importer) accept(ctx context.Context, f *file, b batch) error {
 	if f.format, f.headerLine = b.format, b.headerLine; f.stream == nil {
 		f.stream = im.intake.Open()
 		f.stream.SentBelow = math.MaxInt64 // any record may have been imported before
+		f.stream.PositionIDs = f.plainIDs
 		f.stream.OnSettled = func(record *flow.Record, outcome flow.Outcome) {
 			f.count(record, outcome, im.opts.ValuesHidden)
 		}

@@ -32,6 +32,14 @@ func topicOf(f *file, first []byte, valuesHidden bool) string {
 	return fmt.Sprintf("%s%08x", topicStart(f), crc32.ChecksumIEEE(first))
 }
 
+// plainIDs returns the id that a record has while no values are hidden. The other form is made from the
+// filtered document, and so cannot be worked out once the filters have changed.
+func (f *file) plainIDs(record *flow.Record, ordinal int) []string {
+	origin := record.Origin(ordinal)
+	origin.Topic = f.plainTopic
+	return []string{origin.ID(record.Key, record.Value)}
+}
+
 func topicStart(f *file) string {
 	name, sum := notInTopic.ReplaceAllString(f.status.Metadata.Name, "_"), sha256.Sum256([]byte(f.path))
 	return fmt.Sprintf("%.40s~%x", name, sum[:6])

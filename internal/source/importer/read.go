@@ -75,7 +75,7 @@ func (r *reading) readAll(f *file, content io.Reader) error {
 			return fmt.Errorf("cannot read on after %d records: %w", r.batch.place.rows, withoutPath(err))
 		}
 		if r.batch.format = records.Format(); r.topic == "" {
-			r.topic = topicOf(f, record.Value, r.opts.ValuesHidden)
+			r.topic, f.plainTopic = topicOf(f, record.Value, r.opts.ValuesHidden), topicOf(f, record.Value, false)
 		}
 		if r.batch.place = (place{record.Number, record.End}); record.End > f.resumeAt {
 			r.add(&record, records.Message(&record))

@@ -95,7 +95,7 @@ func (s *session) take(list []ck.TopicPartition) error {
 			}
 			// The first commit takes the bound out of the note, and comes before any write that needs the lease.
 			p.stream.Lease, p.stream.SentBelow, p.note.Sent = p.lease, p.note.Sent, 0
-			p.stream.LateBelow = p.note.Reach
+			p.stream.LateBelow, p.stream.Resumed = p.note.Reach, p.committed != commit{}
 			s.startEvents(p)
 			s.partitions[p.ID] = p
 		}

@@ -261,10 +261,17 @@ func (w *routing) fillID(it *flow.Item, given string, rule *idRule) (err error) 
 	return nil
 }
 
-// positionID is Record.PositionID, which reads the whole value, called once for all of a record's documents.
+// positionID reads the whole value once for all of a record's documents. Its checksum leaves out
+// what is hidden, since a reader could test guesses against it.
 func (w *routing) positionID(ordinal int32) string {
 	if w.firstID == "" {
-		w.firstID = w.record.PositionID(0, w.hides)
+		key, value := w.record.Key, w.record.Value
+		if w.hides {
+			if value = nil; hidesKey(w.msg.Key, w.decoded, w.msg.Body.Raw) {
+				key = nil
+			}
+		}
+		w.firstID = w.record.Origin(0).ID(key, value)
 	}
 	return docid.Sibling(w.firstID, int(ordinal))
 }

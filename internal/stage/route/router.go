@@ -103,6 +103,8 @@ type routing struct {
 	// actions holds the last action on each document among the first noted items, once there are many.
 	actions map[documentKey]transform.Action
 	noted   int
+	// decoded is the text of the record's whole value.
+	decoded string
 	// firstID is the position id of ordinal 0, once an item has needed one.
 	firstID string
 	// value is the message, decoded, or empty for a tombstone. outlined is its outline once that has been needed.
@@ -169,6 +171,9 @@ func waits(cause *pipeline.Cause) bool {
 }
 
 func (w *routing) run(ctx context.Context) *pipeline.Cause {
+	if w.record.Decoded {
+		return w.runDecoded(ctx)
+	}
 	value, err := w.opts.Decoder.Unpack(w.record.Topic, w.record.Value, w.record.Headers, w.opts.MaxMessageBytes)
 	if errors.Is(err, decode.ErrTooLarge) {
 		return &pipeline.Cause{
@@ -189,7 +194,7 @@ func (w *routing) run(ctx context.Context) *pipeline.Cause {
 	if cause != nil {
 		return cause
 	}
-	if !tombstone {
+	if w.decoded = text; !tombstone {
 		if err := w.setBody(text); err != nil {
 			return w.runSeveral(ctx, value, text, err)
 		}

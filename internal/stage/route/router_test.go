@@ -181,7 +181,7 @@ func TestALargeRecordIsNotReadAgainForEachOfItsIDs(t *testing.T) {
 	}
 	start := time.Now()
 	for i := range docs {
-		if want := record.PositionID(i, false); items[i].ID != want {
+		if want := record.PositionIDs(i)[0]; items[i].ID != want {
 			t.Fatalf("got %s, want %s", items[i].ID, want)
 		}
 	}

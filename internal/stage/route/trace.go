@@ -125,14 +125,14 @@ func (w *routing) recordIDs(rule *traceRule) (ids []string) {
 	return ids
 }
 
-// bodyToTrace returns the item's body or, if it has none, the last one worked on. That is "" where
-// it may hold a value that the filters did not get to hide.
+// bodyToTrace returns the item's body or, if it has none, the last one worked on, less the values
+// that the filters did not get to hide.
 func (w *routing) bodyToTrace(it *flow.Item, last string) string {
 	if it.Body != "" {
 		return it.Body
 	}
-	if cause := it.Result.Cause; w.hides && cause != nil && cause.Stage == pipeline.StageFilter {
-		return ""
+	if cause := it.Result.Cause; w.hides && cause != nil && cause.Stage == pipeline.StageFilter && w.value != "" {
+		return w.opts.Filters.Redact(w.value)
 	}
 	return last
 }
