@@ -19,9 +19,6 @@ const (
 	ActionDelete Action = "delete"
 )
 
-// Merges reports whether the action changes only part of a document.
-func (a Action) Merges() bool { return a == ActionUpdate || a == ActionUpsert }
-
 // Document is one write to the engine. A field left empty is filled in from sinkConfig.
 type Document struct {
 	// Index is the target. Empty means the default index.

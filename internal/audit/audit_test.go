@@ -10,13 +10,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
-	"github.com/tidwall/gjson"
 )
 
 // write reads "partition@offset@time action body" and options, as a write to one id of the user's own.
@@ -139,7 +140,7 @@ func TestVerdicts(t *testing.T) {
 type document map[string]string
 
 func (d document) apply(it *flow.Item) {
-	if !it.Action.Merges() {
+	if !flow.Merges(it.Action) {
 		clear(d)
 	}
 	for key, value := range gjson.Parse(it.Body).ForEach {

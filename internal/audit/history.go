@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
-	"github.com/tidwall/gjson"
 )
 
 // Claim is what is left of a write to an id of the user's own, unless later writes have superseded it.
@@ -78,7 +79,7 @@ func effectsOf(it *flow.Item, lettered bool) (effects []effect, leaves stored.Di
 		return append(effects, effect{kind: replaces}, effect{kind: deletes}), 0
 	case it.Script != nil:
 		return append(effects, effect{kind: scripts}), merged
-	case it.Action.Merges():
+	case flow.Merges(it.Action):
 		return appendSets(effects, "", gjson.Parse(it.Body)), merged
 	case it.Action == transform.ActionIndex:
 		effects = append(effects, effect{replaces, strings.Join(it.Unchanged, separator)})

@@ -5,13 +5,14 @@ package audit
 import (
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
-	"github.com/tidwall/gjson"
 )
 
 // Verdict is what became of a write. A record's is the highest of its writes'.
@@ -171,7 +172,7 @@ func (e Evidence) Outranked() bool { return e.Found.State == stored.Outranked }
 
 // overtaken reports whether the document names a later record in its provenance.
 func (e Evidence) overtaken() bool {
-	return e.Found.State == stored.Differs && e.Found.Newer && !e.Item.Action.Merges()
+	return e.Found.State == stored.Differs && e.Found.Newer && !flow.Merges(e.Item.Action)
 }
 
 // copies returns the documents that should not be there beside the write's own.
@@ -209,7 +210,7 @@ func (e Evidence) ruleOnCopies(r Ruling, copies []query.Hit) (Ruling, *Claim) {
 func (e Evidence) claim() *Claim {
 	it, found, held := e.Item, e.Found, gjson.Parse(e.Found.Content)
 	// With no document, a later merge would not bring back what a script or a whole document gave.
-	whole := found.State == stored.Absent && (!it.Action.Merges() || it.Script != nil) ||
+	whole := found.State == stored.Absent && (!flow.Merges(it.Action) || it.Script != nil) ||
 		it.Action == transform.ActionIndex && !e.Indexer // only an indexer mixes these with merges
 	c := lacking(it, whole, held)
 	if c.compared, c.overtaken = true, e.overtaken(); found.State == stored.Absent {
@@ -222,7 +223,7 @@ func (e Evidence) claim() *Claim {
 
 // ClaimAll returns the claim of a write that is to be sent again, whatever the engine shows of it.
 func (e Evidence) ClaimAll() *Claim {
-	c := lacking(e.Item, !e.Item.Action.Merges() || e.Item.Script != nil, gjson.Result{})
+	c := lacking(e.Item, !flow.Merges(e.Item.Action) || e.Item.Script != nil, gjson.Result{})
 	c.overtaken = e.overtaken()
 	return c
 }

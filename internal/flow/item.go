@@ -134,3 +134,8 @@ func (it *Item) MayLandLate() bool {
 }
 
 func (it *Item) stream() *Stream { return it.Record.batch.stream }
+
+// Merges reports whether an action changes only part of a document.
+func Merges(action transform.Action) bool {
+	return action == transform.ActionUpdate || action == transform.ActionUpsert
+}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
@@ -12,7 +14,6 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
-	"github.com/tidwall/gjson"
 )
 
 // State says how the engine stands to a write.
@@ -197,7 +198,7 @@ func bestFinding(it *flow.Item, docs []query.Hit, t traits, compare bool) Findin
 		}
 	}
 	best.Docs, best.Reworks = docs, t.reworks || IsPipeline(it.Pipeline)
-	if len(docs) > 1 && (it.Action.Merges() || len(it.Unchanged) > 0) {
+	if len(docs) > 1 && (flow.Merges(it.Action) || len(it.Unchanged) > 0) {
 		best.Scattered = slices.ContainsFunc(docs, func(doc query.Hit) bool { return !hasFields(best.content(), contentOf(doc)) })
 	}
 	return best
@@ -227,7 +228,7 @@ func (f *Finding) compare(it *flow.Item, t traits) {
 		f.State = InPlace
 	case it.Script == nil && f.shows(it, t):
 		f.State = InPlace
-	case it.Script != nil || reworked && (!signed || !it.Ordered || it.Action.Merges()):
+	case it.Script != nil || reworked && (!signed || !it.Ordered || flow.Merges(it.Action)):
 		f.State = Opaque
 	case it.Ordered && (it.Action == transform.ActionCreate || t.appendOnly):
 		f.State = Outranked
@@ -245,7 +246,7 @@ func (f *Finding) shows(it *flow.Item, t traits) bool {
 	switch {
 	case content.Raw == it.Body:
 		return true
-	case it.Action.Merges():
+	case flow.Merges(it.Action):
 		return len(Lacking(body, content)) == 0
 	case t.appendOnly && body.Get(gjson.Escape(timeformat.TimestampField)).Type == gjson.Null:
 		return DigestOf(body, timeformat.TimestampField) == DigestOf(content, timeformat.TimestampField)

@@ -5,12 +5,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/bulkline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
-	"github.com/tidwall/gjson"
 )
 
 // appendItem appends what follows an item's action line.
@@ -18,7 +19,7 @@ func (s *Sink) appendItem(dst []byte, it *flow.Item, v *view) []byte {
 	switch {
 	case it.Action == transform.ActionDelete:
 		return dst
-	case !it.Action.Merges():
+	case !flow.Merges(it.Action):
 		return append(s.appendSource(dst, it, v), '\n')
 	case it.Script == nil:
 		dst = s.appendSource(append(dst, `{"doc":`...), it, v)

@@ -69,7 +69,7 @@ func (t *target) order(ctx context.Context, it *flow.Item, line *bulkline.Action
 	if home := t.homeOf(it); home != "" {
 		line.Index, line.Routing, line.RequireAlias = home, cmp.Or(it.Routing, v.routing), false
 	}
-	fenced := v.fences(it) && !it.Action.Merges()
+	fenced := v.fences(it) && !flow.Merges(it.Action)
 	if it.Version != nil && !v.dataStream {
 		line.Version, line.Versioning = *it.Version, bulkline.NotLower
 	}
@@ -105,7 +105,7 @@ func (t *target) settleConflict(it *flow.Item, m *memo) {
 	}
 	m.refusal = refusal{}
 	switch fenced := t.view.fences(it); {
-	case it.Action.Merges():
+	case flow.Merges(it.Action):
 	case fenced && current == math.MaxInt64:
 		it.Result.Verdict, it.Result.Cause.Remedy = pipeline.Rejected, "its document has the highest version there is; delete it"
 	case fenced:

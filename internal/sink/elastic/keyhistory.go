@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/misfit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -53,7 +54,7 @@ func (h *keyHistory) limitNewFields(documents []reviewed, v view) {
 		if r.hints.Wide = len(own) >= misfit.ManyKeys; r.hints.Wide {
 			ownSize = min(ownSize, misfit.ManyKeys) // the rescue leaves it no more
 		}
-		if v.own && ownSize > max(room, 0) && !r.item.Action.Merges() {
+		if v.own && ownSize > max(room, 0) && !flow.Merges(r.item.Action) {
 			r.hints.Unshared = own
 		} else {
 			room -= ownSize

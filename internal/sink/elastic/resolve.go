@@ -34,7 +34,7 @@ func (s *Sink) needsOf(it *flow.Item, v *view) (n needs) {
 	n.place = v.rollsOver() && len(v.members) > 1 && (it.MayRepeat() || it.Ordered && v.alias)
 	switch {
 	case !v.fences(it):
-	case it.Action.Merges():
+	case flow.Merges(it.Action):
 		// An index's own ingest pipeline would run again on what it has already changed.
 		n.body, n.version = !v.ingests, !v.ingests
 	default:
@@ -200,7 +200,7 @@ func (s *Sink) fold(t *target, r *run) (draft *flow.Item, count int) {
 	for ; count < len(r.items); count++ {
 		it := r.items[count]
 		// A document whose source cannot be read is left to the engine's update.
-		resolves := t.view.fences(it) && (!it.Action.Merges() || s.needsOf(it, &t.view).body && (body != "" || !exists))
+		resolves := t.view.fences(it) && (!flow.Merges(it.Action) || s.needsOf(it, &t.view).body && (body != "" || !exists))
 		missing := resolves && it.Action == transform.ActionUpdate && !exists
 		if count > 0 && (!resolves || missing || it.Pipeline != "" || t.view.ingests || !isOpen(r.items[count-1])) {
 			break
@@ -212,11 +212,11 @@ func (s *Sink) fold(t *target, r *run) (draft *flow.Item, count int) {
 			return nil, 1
 		}
 		switch {
-		case it.Action.Merges() && !resolves:
+		case flow.Merges(it.Action) && !resolves:
 			return t.draft(r.items[:1], it.Body), 1
-		case it.Action.Merges() && exists:
+		case flow.Merges(it.Action) && exists:
 			body = merge(body, it.Body)
-		case it.Action.Merges():
+		case flow.Merges(it.Action):
 			body, unknown = it.Body, it.Unchanged
 		case keepsColumns(it):
 			body, unknown = stored.Complete(it.Body, body, it.Unchanged)
@@ -234,7 +234,7 @@ func (s *Sink) fold(t *target, r *run) (draft *flow.Item, count int) {
 		return nil, count
 	}
 	draft = t.draft(r.items[:count], body)
-	if draft.Unchanged, draft.Unknown = nil, slices.Concat(unknown, draft.Unknown); draft.Action.Merges() {
+	if draft.Unchanged, draft.Unknown = nil, slices.Concat(unknown, draft.Unknown); flow.Merges(draft.Action) {
 		draft.Action = transform.ActionIndex
 	}
 	if draft.KeepsVersion = keepsVersion; keepsVersion {

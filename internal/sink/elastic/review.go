@@ -118,7 +118,7 @@ func (s *Sink) countInexact(ctx context.Context, t *target) {
 			s.noteInexact(t, it, field, flow.Unknown)
 		}
 		for _, field := range it.Unchanged {
-			if !it.Action.Merges() { // nothing was carried over
+			if !flow.Merges(it.Action) { // nothing was carried over
 				s.noteInexact(t, it, field, flow.Unknown)
 			}
 		}

@@ -154,7 +154,7 @@ func (s *Sink) Charge(first *flow.Item) func(*flow.Item) int {
 	storedBytes := int(cmp.Or(ix.storedBytes.Load(), guessedBytes))
 	return func(it *flow.Item) int {
 		size := len(it.Body)
-		if keepsColumns(it) || it.Action.Merges() && it.Fenced && it.Script == nil {
+		if keepsColumns(it) || flow.Merges(it.Action) && it.Fenced && it.Script == nil {
 			size = max(size, storedBytes)
 		}
 		return factor*size - len(it.Body)

@@ -121,7 +121,7 @@ func (w *routing) fillGaps(it *flow.Item) {
 	} else {
 		it.Unchanged = w.gaps.Unchanged
 	}
-	if it.Action.Merges() && len(w.gaps.Unknown) > 0 && !w.change.Deleted {
+	if flow.Merges(it.Action) && len(w.gaps.Unknown) > 0 && !w.change.Deleted {
 		// A merge would leave the outdated value in place.
 		body := jsonedit.Parse(it.Body)
 		for _, path := range w.gaps.Unknown {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -71,10 +72,10 @@ func (e ExtraIndex) Validate(sink Config, hasIndexer bool) error {
 
 func (r Rules) validate(hasIndexer bool) error {
 	var problems conf.Problems
-	if r.Action.Merges() && !hasIndexer && !r.ownIDs() {
+	if flow.Merges(r.Action) && !hasIndexer && !r.ownIDs() {
 		problems.Add("action", "%q %s", r.Action, needsID)
 	}
-	if r.Script != nil && !r.Action.Merges() && !hasIndexer {
+	if r.Script != nil && !flow.Merges(r.Action) && !hasIndexer {
 		problems.Add("script", `runs on updates only; set action to "update" or "upsert"`)
 	}
 	if r.Routing != nil && len(r.Routing.Literals()) == 1 {
@@ -87,7 +88,7 @@ func (r Rules) validate(hasIndexer bool) error {
 	if r.Pipeline != nil && r.Pipeline.ReadsSendersText() {
 		problems.Add("pipeline", "cannot be named by a message's own text; give a fixed name or one made from $topic, and branch inside the pipeline")
 	}
-	if r.Pipeline != nil && r.Pipeline.String() != "" && r.Action.Merges() {
+	if r.Pipeline != nil && r.Pipeline.String() != "" && flow.Merges(r.Action) {
 		problems.Merge("pipeline", errMergeSkipsPipeline)
 	}
 	if r.Version.givesVersions() && !hasIndexer && !r.ownIDs() {

@@ -46,7 +46,7 @@ func (w *routing) decideDelete(result *filter.Result) (kept bool, err error) {
 		if w.msg.Delete, err = w.matches(condition); err != nil && !result.Dropped {
 			return false, fmt.Errorf("sinkConfig.deleteIf: %w", err)
 		}
-		if result.Dropped || w.msg.Delete && w.opts.Config.Action.Merges() {
+		if result.Dropped || w.msg.Delete && flow.Merges(w.opts.Config.Action) {
 			// A merge, or a message of another kind, may lack the field, which must not pass for a retired row.
 			w.msg.Delete, _ = condition.MatchIn(w.partialEnv())
 		}
@@ -108,7 +108,7 @@ func (w *routing) outdatesCopy(doc *transform.Document, it *flow.Item, t *target
 	switch {
 	case !t.mirrors || numbered || !it.Ordered || it.Script != nil || it.Result.Verdict == pipeline.Rejected:
 		return false
-	case it.Action.Merges(): // the fields that it lacks may still match
+	case flow.Merges(it.Action): // the fields that it lacks may still match
 		_, err := t.condition.MatchIn(w.partialEnv())
 		return err == nil
 	default:

@@ -173,7 +173,7 @@ func (w *routing) fill(it *flow.Item, doc *transform.Document, rules *Rules) (er
 		if it.Pipeline, err = w.render(doc.Pipeline, rules.Pipeline); err != nil {
 			return fmt.Errorf("pipeline: %w", err)
 		}
-		if it.Pipeline != "" && it.Action.Merges() {
+		if it.Pipeline != "" && flow.Merges(it.Action) {
 			return fmt.Errorf("pipeline: %w", errMergeSkipsPipeline)
 		}
 	}

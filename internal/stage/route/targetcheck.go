@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/filter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -73,7 +74,7 @@ func (c *targetCheck) target(path, namePath, index string, rules Rules, getsAll 
 		return
 	}
 	deletes := c.deletes && getsAll && rules.sharedIDs()
-	if slices.Contains(c.dataStreams, name.String()) && (deletes || getsAll && rules.Action.Merges() || rules.Version.givesVersions()) {
+	if slices.Contains(c.dataStreams, name.String()) && (deletes || getsAll && flow.Merges(rules.Action) || rules.Version.givesVersions()) {
 		c.Add(namePath, `is a data stream, which takes no delete, version, %q or %q; use a plain index, or set documentId to "position"`, transform.ActionUpdate, transform.ActionUpsert)
 	}
 	if deletes && uses(name.Template(), "$timestamp") {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -26,7 +27,7 @@ func (c Config) Writes(extra map[string]ExtraIndex) (w Writes) {
 		if w.OwnIDs = w.OwnIDs || rules.ownIDs(); !rules.sharedIDs() {
 			return
 		}
-		w.Keyed, w.Merges = append(w.Keyed, indexname.Canonical(index)), w.Merges || rules.Action.Merges() && rules.Script == nil
+		w.Keyed, w.Merges = append(w.Keyed, indexname.Canonical(index)), w.Merges || flow.Merges(rules.Action) && rules.Script == nil
 		switch {
 		case rules.Version.isNone():
 			w.Unfenced = append(w.Unfenced, `any write to `+index+`, since version is "none"`)
