@@ -68,7 +68,7 @@ func (a *App) rangesOf(ctx context.Context, reader *kafkaread.Reader, partitions
 	if len(partitions) == 0 {
 		return nil, errors.New("no topic matches sourceConfig.topics")
 	}
-	var starts, ends map[kafkaread.ID]int64
+	var starts, ends map[offsets.ID]int64
 	if !period.From.IsZero() {
 		if starts, err = reader.OffsetsAt(ctx, partitions, period.From); err != nil {
 			return nil, err

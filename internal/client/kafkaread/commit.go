@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // Commit is a group's place in a partition.
@@ -15,8 +16,8 @@ type Commit struct {
 }
 
 // Commits returns a group's commit for each of the partitions that has one.
-func (r *Reader) Commits(ctx context.Context, group string, partitions []Partition) (map[ID]Commit, error) {
-	commits := make(map[ID]Commit)
+func (r *Reader) Commits(ctx context.Context, group string, partitions []Partition) (map[offsets.ID]Commit, error) {
+	commits := make(map[offsets.ID]Commit)
 	if len(partitions) == 0 {
 		return commits, nil
 	}
@@ -44,7 +45,7 @@ func (r *Reader) Commits(ctx context.Context, group string, partitions []Partiti
 }
 
 // SetCommits keeps a command's own place, under a group that has no members.
-func (r *Reader) SetCommits(ctx context.Context, group string, commits map[ID]Commit) error {
+func (r *Reader) SetCommits(ctx context.Context, group string, commits map[offsets.ID]Commit) error {
 	if group == r.opts.Properties.GroupID() {
 		return errors.New("only a running bridge moves the offsets of its group")
 	}

@@ -21,7 +21,7 @@ func TestCompressedKnowsEachCodec(t *testing.T) {
 	topic := stacktest.NewTopic(t, stacktest.Kafka(t), int32(len(codecs)))
 	props := broker.Properties{"bootstrap.servers": []byte(strconv.Quote(topic.Broker)), "message.max.bytes": []byte("8000000"), "log_level": []byte("3")}
 	first := func(partition int) offsets.Range {
-		return offsets.Range{ID: ID{Topic: topic.Name, Partition: int32(partition)}, To: 1}
+		return offsets.Range{ID: offsets.ID{Topic: topic.Name, Partition: int32(partition)}, To: 1}
 	}
 	for partition, codec := range codecs {
 		producer, err := client.NewKafka(topic.Broker, kgo.ProducerBatchCompression(codec))

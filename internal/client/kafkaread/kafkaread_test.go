@@ -52,7 +52,7 @@ func offsetsIn(t *testing.T, reader *Reader, ranges ...offsets.Range) (found []i
 func TestRangesAndOffsets(t *testing.T) {
 	t.Parallel()
 	topic := stacktest.NewTopic(t, stacktest.Kafka(t), 2)
-	reader, id, epoch := newReader(t, topic.Broker, topic.Name), ID{Topic: topic.Name, Partition: 0}, time.Now().Truncate(time.Second)
+	reader, id, epoch := newReader(t, topic.Broker, topic.Name), offsets.ID{Topic: topic.Name, Partition: 0}, time.Now().Truncate(time.Second)
 	records := make([]*kgo.Record, 3*seekGap)
 	for i := range records {
 		records[i] = &kgo.Record{Value: fmt.Append(nil, i), Timestamp: epoch.Add(time.Duration(i) * time.Millisecond)}
@@ -99,7 +99,7 @@ func TestReadEndsAtTransactionMarkers(t *testing.T) {
 	}
 	reader := newReader(t, topic.Broker, topic.Name)
 	stacktest.Eventually(t, func() error {
-		if got := offsetsIn(t, reader, offsets.Range{ID: ID{Topic: topic.Name, Partition: 0}, From: 0, To: 4}); !slices.Equal(got, []int64{0}) {
+		if got := offsetsIn(t, reader, offsets.Range{ID: offsets.ID{Topic: topic.Name, Partition: 0}, From: 0, To: 4}); !slices.Equal(got, []int64{0}) {
 			return fmt.Errorf("read %v, want the one committed record", got)
 		}
 		return nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // Member is a running instance of the bridge.
@@ -16,7 +17,7 @@ type Member struct {
 	ClientID string `json:"clientId"`
 	Host     string `json:"host"`
 	// Partitions are those that it owns now.
-	Partitions []ID `json:"partitions"`
+	Partitions []offsets.ID `json:"partitions"`
 	// Waiting is set, under the consumer protocol, while another member has yet to give up a partition that is to be this one's.
 	Waiting bool `json:"-"`
 }
@@ -51,7 +52,7 @@ func Members(ctx context.Context, admin *ck.AdminClient, group string) ([]Member
 				member.Partitions = append(member.Partitions, idOf(at))
 			}
 			member.Waiting = m.TargetAssignment != nil && len(m.TargetAssignment.TopicPartitions) > len(member.Partitions)
-			slices.SortFunc(member.Partitions, ID.Compare)
+			slices.SortFunc(member.Partitions, offsets.ID.Compare)
 			members = append(members, member)
 		}
 	}

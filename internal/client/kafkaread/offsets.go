@@ -6,6 +6,7 @@ import (
 	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // Answer is what Kafka says of one partition. The zero Answer is none.
@@ -19,7 +20,7 @@ type Answer struct {
 }
 
 // ListOffsets asks for one offset of each partition. Its error is that of the whole request.
-func ListOffsets(ctx context.Context, admin *ck.AdminClient, wanted map[ID]ck.OffsetSpec, isolation ck.AdminOptionIsolationLevel) (map[ID]Answer, error) {
+func ListOffsets(ctx context.Context, admin *ck.AdminClient, wanted map[offsets.ID]ck.OffsetSpec, isolation ck.AdminOptionIsolationLevel) (map[offsets.ID]Answer, error) {
 	if len(wanted) == 0 {
 		return nil, nil
 	}
@@ -30,7 +31,7 @@ func ListOffsets(ctx context.Context, admin *ck.AdminClient, wanted map[ID]ck.Of
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	result, err := admin.ListOffsets(ctx, request, isolation)
-	answers := make(map[ID]Answer, len(wanted))
+	answers := make(map[offsets.ID]Answer, len(wanted))
 	for at, info := range result.ResultInfos {
 		answer := Answer{Found: info.Offset >= 0, Offset: int64(info.Offset), Epoch: info.LeaderEpoch}
 		if info.Error.Code() != ck.ErrNoError {
@@ -42,7 +43,7 @@ func ListOffsets(ctx context.Context, admin *ck.AdminClient, wanted map[ID]ck.Of
 }
 
 // OffsetsAt returns for each partition the first offset whose record is not older than t, or its End.
-func (r *Reader) OffsetsAt(ctx context.Context, partitions []Partition, t time.Time) (map[ID]int64, error) {
+func (r *Reader) OffsetsAt(ctx context.Context, partitions []Partition, t time.Time) (map[offsets.ID]int64, error) {
 	found, err := r.offsets(ctx, partitions, ck.NewOffsetSpecForTimestamp(max(t.UnixMilli(), 0)))
 	if err != nil {
 		return nil, err
@@ -56,8 +57,8 @@ func (r *Reader) OffsetsAt(ctx context.Context, partitions []Partition, t time.T
 }
 
 // offsets fails unless every partition answers.
-func (r *Reader) offsets(ctx context.Context, partitions []Partition, spec ck.OffsetSpec) (map[ID]int64, error) {
-	wanted := make(map[ID]ck.OffsetSpec, len(partitions))
+func (r *Reader) offsets(ctx context.Context, partitions []Partition, spec ck.OffsetSpec) (map[offsets.ID]int64, error) {
+	wanted := make(map[offsets.ID]ck.OffsetSpec, len(partitions))
 	for _, p := range partitions {
 		wanted[p.ID] = spec
 	}
@@ -65,7 +66,7 @@ func (r *Reader) offsets(ctx context.Context, partitions []Partition, spec ck.Of
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the partitions' offsets: %w", err)
 	}
-	found := make(map[ID]int64, len(answers))
+	found := make(map[offsets.ID]int64, len(answers))
 	for id, answer := range answers {
 		if answer.Err != nil {
 			return nil, fmt.Errorf("cannot read the offsets of %s: %w", id, answer.Err)

@@ -11,23 +11,22 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
-// ID names a partition.
-type ID = offsets.ID
-
 // ErrNoCommit is the error for a partition that must not be read without a commit.
-func ErrNoCommit(id ID) error {
+func ErrNoCommit(id offsets.ID) error {
 	return fmt.Errorf(`%s has no committed offset, and sourceConfig.auto.offset.reset is "error"; commit one, or remove the setting`, id)
 }
 
-func topicPartition(id ID, offset int64) ck.TopicPartition {
+func topicPartition(id offsets.ID, offset int64) ck.TopicPartition {
 	return ck.TopicPartition{Topic: &id.Topic, Partition: id.Partition, Offset: ck.Offset(offset)}
 }
 
-func idOf(at ck.TopicPartition) ID { return ID{Topic: *at.Topic, Partition: at.Partition} }
+func idOf(at ck.TopicPartition) offsets.ID {
+	return offsets.ID{Topic: *at.Topic, Partition: at.Partition}
+}
 
 // Partition is what a partition holds, and how far the group has got in it.
 type Partition struct {
-	ID
+	offsets.ID
 	// TopicID is "" on a broker too old to have ids.
 	TopicID string
 	// Start is the first offset that Kafka still has. End is the one after the last that can be
@@ -74,7 +73,7 @@ func (r *Reader) Partitions(ctx context.Context, topics ...string) ([]Partition,
 		if slices.Contains(topics, name) || len(topics) == 0 && r.opts.Reads(name) {
 			found = append(found, name)
 			for _, partition := range topic.Partitions {
-				partitions = append(partitions, Partition{ID: ID{Topic: name, Partition: partition.ID}, Committed: -1})
+				partitions = append(partitions, Partition{ID: offsets.ID{Topic: name, Partition: partition.ID}, Committed: -1})
 			}
 		}
 	}

@@ -68,7 +68,8 @@ type scan struct {
 	idle func()
 
 	consumer *broker.Consumer
-	cursors  map[ID]*cursor
+	// left has what is still to be read.
+	left map[offsets.ID][]offsets.Range
 }
 
 // newLoneConsumer returns a consumer that joins no group, with more properties over the user's.
@@ -85,7 +86,7 @@ func newLoneConsumer(props broker.Properties, more map[string]string, log *slog.
 }
 
 func (r *Reader) scan(ctx context.Context, ranges []offsets.Range, s *scan) (err error) {
-	if s.cursors = cursorsOf(ranges); len(s.cursors) == 0 {
+	if s.left = offsets.ByPartition(ranges); len(s.left) == 0 {
 		return nil
 	}
 	s.consumer, err = newLoneConsumer(fitFetches(ctx, r.opts.Properties, ranges), nil, r.opts.Logger)
@@ -94,13 +95,13 @@ func (r *Reader) scan(ctx context.Context, ranges []offsets.Range, s *scan) (err
 	}
 	defer s.consumer.Close()
 	var starts []ck.TopicPartition
-	for id, c := range s.cursors {
-		starts = append(starts, topicPartition(id, c.left[0].From))
+	for id, left := range s.left {
+		starts = append(starts, topicPartition(id, left[0].From))
 	}
 	if err := s.consumer.IncrementalAssign(starts); err != nil {
 		return fmt.Errorf("cannot read from Kafka: %w", err)
 	}
-	for len(s.cursors) > 0 {
+	for len(s.left) > 0 {
 		event := s.consumer.Poll(0)
 		if event == nil {
 			s.idle()
@@ -151,8 +152,8 @@ func (s *scan) handle(event ck.Event) error {
 		}
 		return s.take(e)
 	case ck.PartitionEOF:
-		if id := idOf(ck.TopicPartition(e)); s.cursors[id] != nil {
-			s.passed(offsets.Total(s.cursors[id].left))
+		if id := idOf(ck.TopicPartition(e)); s.left[id] != nil {
+			s.passed(offsets.Total(s.left[id]))
 			return s.finish(id)
 		}
 	case ck.Error:
@@ -165,25 +166,22 @@ func (s *scan) handle(event ck.Event) error {
 
 func (s *scan) take(message *ck.Message) error {
 	id, offset := idOf(message.TopicPartition), int64(message.TopicPartition.Offset)
-	c := s.cursors[id]
-	if c == nil {
-		return nil
-	}
-	passed := c.moveTo(offset)
-	if len(c.left) > 0 && c.left[0].From == offset {
+	left, passed := offsets.From(s.left[id], offset)
+	if len(left) > 0 && left[0].From == offset {
 		if err := s.visit(RecordOf(message)); err != nil {
 			return err
 		}
-		passed += c.moveTo(offset + 1)
+		left, _ = offsets.From(left, offset+1)
+		passed++
 	}
 	if passed == 0 {
 		return nil
 	}
 	s.passed(passed)
-	if len(c.left) == 0 {
+	if s.left[id] = left; len(left) == 0 {
 		return s.finish(id)
 	}
-	if next := c.left[0].From; next-offset > seekGap {
+	if next := left[0].From; next-offset > seekGap {
 		if _, err := s.consumer.SeekPartitions([]ck.TopicPartition{topicPartition(id, next)}); err != nil {
 			return fmt.Errorf("cannot move to %s@%d: %w", id, next, err)
 		}
@@ -191,7 +189,7 @@ func (s *scan) take(message *ck.Message) error {
 	return nil
 }
 
-func (s *scan) finish(id ID) error {
-	delete(s.cursors, id)
+func (s *scan) finish(id offsets.ID) error {
+	delete(s.left, id)
 	return s.consumer.IncrementalUnassign([]ck.TopicPartition{topicPartition(id, 0)})
 }

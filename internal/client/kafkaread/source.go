@@ -2,7 +2,6 @@ package kafkaread
 
 import (
 	"context"
-	"maps"
 	"math"
 	"slices"
 
@@ -22,13 +21,13 @@ type Source struct {
 	// Repeats says that the records may be stored already, and must then not be stored again after a rollover.
 	Repeats bool
 
-	streams  map[ID]*flow.Stream
+	streams  map[offsets.ID]*flow.Stream
 	finished bool
 }
 
 // Run returns once the records that it read are settled.
 func (s *Source) Run(ctx context.Context, intake *flow.Intake) error {
-	s.streams = make(map[ID]*flow.Stream)
+	s.streams = make(map[offsets.ID]*flow.Stream)
 	read := &scan{passed: s.OnProgress, idle: intake.Flush, visit: func(record flow.Record) error {
 		if !intake.AwaitRoom(ctx) {
 			return ctx.Err()
@@ -50,9 +49,9 @@ func (s *Source) Run(ctx context.Context, intake *flow.Intake) error {
 	if err := s.Reader.scan(ctx, s.Ranges, read); err != nil {
 		return err
 	}
-	for id, c := range cursorsOf(s.Ranges) {
+	for id, ranges := range offsets.ByPartition(s.Ranges) {
 		if stream := s.streams[id]; stream != nil {
-			intake.Advance(stream, c.left[len(c.left)-1].To)
+			intake.Advance(stream, ranges[len(ranges)-1].To)
 		}
 	}
 	s.finished = true
@@ -62,15 +61,9 @@ func (s *Source) Run(ctx context.Context, intake *flow.Intake) error {
 
 // Remaining returns, once the pipeline has stopped, the parts of the ranges that are not settled.
 func (s *Source) Remaining() []offsets.Range {
-	var remaining []offsets.Range
-	cursors := cursorsOf(s.Ranges)
-	for _, id := range slices.SortedFunc(maps.Keys(cursors), ID.Compare) {
-		if stream := s.streams[id]; stream != nil {
-			cursors[id].moveTo(stream.Settled())
-		} else if s.finished {
-			continue
-		}
-		remaining = append(remaining, cursors[id].left...)
+	var settled []offsets.Range
+	for id, stream := range s.streams {
+		settled = append(settled, offsets.Range{ID: id, To: stream.Settled()})
 	}
-	return remaining
+	return slices.DeleteFunc(offsets.Without(s.Ranges, settled), func(r offsets.Range) bool { return s.finished && s.streams[r.ID] == nil })
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // meterWindow is about how far back rates look.
@@ -23,7 +23,7 @@ type Meter map[string][]reading
 
 type reading struct {
 	at    time.Time
-	marks map[kafkaread.ID]mark
+	marks map[offsets.ID]mark
 }
 
 type mark struct{ end, passed int64 }
@@ -33,7 +33,7 @@ func (m Meter) Measure(status *Status) {
 	if status.Kafka == nil {
 		return
 	}
-	now := reading{status.Time, map[kafkaread.ID]mark{}}
+	now := reading{status.Time, map[offsets.ID]mark{}}
 	for _, p := range status.Kafka.Partitions {
 		now.marks[p.ID] = mark{p.End, p.End - p.Lag}
 	}

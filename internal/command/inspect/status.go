@@ -10,6 +10,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // Status is how far the bridge has got. A server that does not answer leaves its half out.
@@ -42,7 +43,7 @@ type Inexact struct {
 
 // Partition is the group's progress in one partition.
 type Partition struct {
-	kafkaread.ID
+	offsets.ID
 	// Owner is empty while no instance has the partition.
 	Owner string `json:"owner,omitempty"`
 	// Committed is nil before the first commit.
@@ -88,7 +89,7 @@ func (b *Bridge) progress(ctx context.Context) (*Progress, error) {
 		return nil, err
 	}
 	members, err := reader.Members(ctx)
-	owners := map[kafkaread.ID]string{}
+	owners := map[offsets.ID]string{}
 	for _, member := range members {
 		// The end of a member's id tells apart the instances on one host.
 		name := member.ClientID + "-" + member.ID[max(len(member.ID)-4, 0):] + "@" + member.Host

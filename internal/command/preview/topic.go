@@ -32,7 +32,7 @@ func Last(ctx context.Context, reader *kafkaread.Reader, count int, topics ...st
 			ranges = append(ranges, offsets.Range{ID: p.ID, From: max(p.Start, p.End-span), To: p.End})
 		}
 		var latest []flow.Record
-		found := make(map[kafkaread.ID]int)
+		found := make(map[offsets.ID]int)
 		err := reader.Read(ctx, ranges, func(record flow.Record) error {
 			found[offsets.IDAt(record.Position)]++
 			latest = keepLatest(latest, record, count)

@@ -83,6 +83,17 @@ func Append(ranges []Range, r Range) []Range {
 	return append(ranges, r)
 }
 
+// From drops the offsets below offset from one partition's merged ranges, in place, and counts them.
+func From(ranges []Range, offset int64) (left []Range, dropped int64) {
+	for len(ranges) > 0 && ranges[0].From < offset {
+		dropped += min(ranges[0].To, offset) - ranges[0].From
+		if ranges[0].From = offset; ranges[0].Len() == 0 {
+			ranges = ranges[1:]
+		}
+	}
+	return ranges, dropped
+}
+
 // Total adds up the lengths of ranges.
 func Total(ranges []Range) (offsets int64) {
 	for _, r := range ranges {

@@ -11,6 +11,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/lease"
 )
 
@@ -73,7 +74,7 @@ func (s *session) take(list []ck.TopicPartition) error {
 	}
 	cluster := kafkaread.ClusterID(s.ctx, s.admin)
 
-	taken := make(map[kafkaread.ID]*partition, len(commits))
+	taken := make(map[offsets.ID]*partition, len(commits))
 	for _, at := range commits {
 		id, exists := ids[*at.Topic]
 		if !exists || at.Error != nil {
@@ -142,8 +143,8 @@ func (s *session) start(at ck.TopicPartition, cluster, topicID string) (*partiti
 
 // pin turns a start at the beginning or the end into an offset, which is then committed. A restart
 // before the first record thus skips nothing, and notices what retention has removed.
-func (s *session) pin(partitions map[kafkaread.ID]*partition) error {
-	wanted := make(map[kafkaread.ID]ck.OffsetSpec)
+func (s *session) pin(partitions map[offsets.ID]*partition) error {
+	wanted := make(map[offsets.ID]ck.OffsetSpec)
 	for _, p := range partitions {
 		if p.next == int64(ck.OffsetEnd) {
 			wanted[p.ID] = ck.LatestOffsetSpec

@@ -7,8 +7,8 @@ import (
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/lease"
 )
@@ -120,7 +120,7 @@ func (s *session) commit() error {
 		return nil
 	}
 	var list []ck.TopicPartition
-	offers := make(map[kafkaread.ID]offer)
+	offers := make(map[offsets.ID]offer)
 	s.mu.Lock()
 	for _, p := range s.partitions {
 		proposal := p.lease.Propose()

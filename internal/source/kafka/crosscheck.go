@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // A difference that outlasts several heartbeats is no longer a rebalance on its way.
@@ -27,10 +28,10 @@ func (s *session) crossCheck() {
 		}
 		members, err := kafkaread.Members(s.ctx, s.admin, s.opts.Config.Properties.GroupID())
 		s.mu.Lock()
-		reading := slices.SortedFunc(maps.Keys(s.partitions), kafkaread.ID.Compare)
+		reading := slices.SortedFunc(maps.Keys(s.partitions), offsets.ID.Compare)
 		s.mu.Unlock()
 		agrees := len(members) == 0 || slices.ContainsFunc(members, func(m kafkaread.Member) bool {
-			return slices.Equal(reading, slices.DeleteFunc(m.Partitions, func(id kafkaread.ID) bool { return slices.Contains(s.opts.Exclude, id.Topic) }))
+			return slices.Equal(reading, slices.DeleteFunc(m.Partitions, func(id offsets.ID) bool { return slices.Contains(s.opts.Exclude, id.Topic) }))
 		})
 		if s.commitTimedOut.Load() && slices.ContainsFunc(members, func(m kafkaread.Member) bool { return m.Waiting }) {
 			agrees = false

@@ -56,13 +56,13 @@ func (s *Source) fitFetches(ctx context.Context, admin *ck.AdminClient) (broker.
 // tails returns the last offsets of each partition that has any.
 func (s *Source) tails(ctx context.Context, admin *ck.AdminClient) (tails []offsets.Range, err error) {
 	const length = 10 // the very last may be the markers of transactions, which are never compressed
-	earliest, latest := make(map[kafkaread.ID]ck.OffsetSpec), make(map[kafkaread.ID]ck.OffsetSpec)
+	earliest, latest := make(map[offsets.ID]ck.OffsetSpec), make(map[offsets.ID]ck.OffsetSpec)
 	for name, topic := range s.atStart.Topics {
 		if !s.opts.Config.Reads(name) || slices.Contains(s.opts.Exclude, name) {
 			continue
 		}
 		for _, p := range topic.Partitions {
-			id := kafkaread.ID{Topic: name, Partition: p.ID}
+			id := offsets.ID{Topic: name, Partition: p.ID}
 			earliest[id], latest[id] = ck.EarliestOffsetSpec, ck.LatestOffsetSpec
 		}
 	}
@@ -78,7 +78,7 @@ func (s *Source) tails(ctx context.Context, admin *ck.AdminClient) (tails []offs
 }
 
 // note is told of each partition's first record.
-func (n *newcomers) note(id kafkaread.ID, offset int64) {
+func (n *newcomers) note(id offsets.ID, offset int64) {
 	if n == nil || n.known[id.Topic] {
 		return
 	}

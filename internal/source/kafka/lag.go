@@ -6,8 +6,8 @@ import (
 	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
 
@@ -29,7 +29,7 @@ func (s *session) reportRebalance() {
 	s.observer.UpdateConsumer(func(state *observe.Consumer) {
 		state.Rebalances++
 		state.Partitions = slices.DeleteFunc(slices.Clone(state.Partitions), func(p observe.Partition) bool {
-			return s.partitions[kafkaread.ID{Topic: p.Topic, Partition: p.Number}] == nil
+			return s.partitions[offsets.ID{Topic: p.Topic, Partition: p.Number}] == nil
 		})
 	})
 }
@@ -61,7 +61,7 @@ func (s *session) watchLag() {
 	}
 }
 
-type answers = map[kafkaread.ID]kafkaread.Answer
+type answers = map[offsets.ID]kafkaread.Answer
 
 // askBounds fails only if Kafka does not answer at all.
 func (s *session) askBounds(partitions []*partition) (starts, ends answers, err error) {
@@ -72,7 +72,7 @@ func (s *session) askBounds(partitions []*partition) (starts, ends answers, err 
 		return nil, nil, err
 	}
 	ask := func(spec ck.OffsetSpec) (answers, error) {
-		wanted := make(map[kafkaread.ID]ck.OffsetSpec, len(partitions))
+		wanted := make(map[offsets.ID]ck.OffsetSpec, len(partitions))
 		for _, p := range partitions {
 			wanted[p.ID] = spec
 		}
@@ -86,9 +86,9 @@ func (s *session) askBounds(partitions []*partition) (starts, ends answers, err 
 
 // reportLag keeps the last known bounds of a partition that has no new ones.
 func (s *session) reportLag(starts, ends answers, trouble *observe.Trouble) {
-	earlier := make(map[kafkaread.ID]observe.Partition)
+	earlier := make(map[offsets.ID]observe.Partition)
 	for _, p := range s.observer.Snapshot().Consumer.Partitions {
-		earlier[kafkaread.ID{Topic: p.Topic, Partition: p.Number}] = p
+		earlier[offsets.ID{Topic: p.Topic, Partition: p.Number}] = p
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -8,21 +8,20 @@ import (
 	"sync/atomic"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
-
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/lease"
 )
 
-func idOf(at ck.TopicPartition) kafkaread.ID {
-	return kafkaread.ID{Topic: *at.Topic, Partition: at.Partition}
+func idOf(at ck.TopicPartition) offsets.ID {
+	return offsets.ID{Topic: *at.Topic, Partition: at.Partition}
 }
 
 // partition is one assignment of a partition.
 type partition struct {
-	kafkaread.ID
+	offsets.ID
 	position
 	stream *flow.Stream
 	note   commitnote.Note

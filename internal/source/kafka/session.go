@@ -9,10 +9,10 @@ import (
 	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
 
@@ -51,7 +51,7 @@ type session struct {
 
 	// mu guards changes to partitions and their notes, and reads from other goroutines.
 	mu         sync.Mutex
-	partitions map[kafkaread.ID]*partition
+	partitions map[offsets.ID]*partition
 
 	latest *partition
 	// paused counts the partitions that are. pausedAt and resumedAt are when all were last looked at for that.
@@ -74,7 +74,7 @@ func (s *Source) runSession(ctx context.Context, intake *flow.Intake, admin *ck.
 	ss := &session{
 		Source: s, consumer: consumer, admin: admin, intake: intake, newcomers: newcomers,
 		pollInterval: time.Duration(config.Properties.Number("max.poll.interval.ms", 300_000)) * time.Millisecond,
-		commits:      make(chan chan error), renewals: make(chan struct{}, 1), partitions: make(map[kafkaread.ID]*partition),
+		commits:      make(chan chan error), renewals: make(chan struct{}, 1), partitions: make(map[offsets.ID]*partition),
 	}
 	ss.ctx, ss.end = context.WithCancelCause(ctx)
 	defer ss.end(nil)

@@ -10,11 +10,10 @@ import (
 	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/source/events"
 )
@@ -46,7 +45,7 @@ type Source struct {
 	// atStart is the cluster as it was first seen.
 	atStart *ck.Metadata
 	// startsAtEnd holds the partitions that start at their end while they have no commit.
-	startsAtEnd map[kafkaread.ID]bool
+	startsAtEnd map[offsets.ID]bool
 	// compressed is set once a topic was seen to have compressed batches.
 	compressed bool
 	// reporter is nil without logging events.

@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
-
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
 // findStartsAtEnd notes, once, the partitions whose records auto.offset.reset "latest" skips: those that
@@ -33,7 +32,7 @@ func (s *session) findStartsAtEnd() error {
 	for _, at := range list {
 		read[*at.Topic] = read[*at.Topic] || at.Offset >= 0
 	}
-	s.startsAtEnd = make(map[kafkaread.ID]bool)
+	s.startsAtEnd = make(map[offsets.ID]bool)
 	for _, at := range list {
 		s.startsAtEnd[idOf(at)] = !read[*at.Topic]
 	}
