@@ -136,6 +136,7 @@ func TestChartScalesOnEachPipeline(t *testing.T) {
 	if got := objects["ScaledObject"].Get(shown).Raw; got != want {
 		t.Errorf("the triggers are %s", got)
 	}
+	wantValid(t, objects["ConfigMap"].Get(`data.config\.json`).Str)
 
 	objects = renderChart(t, "--set-file", "config=../config.json.example", "--set",
 		"autoscaling.enabled=true,autoscaling.trigger.bootstrapServers=k:9092,autoscaling.pipelines.a.consumerGroup=x,autoscaling.pipelines.b.consumerGroup=y")

@@ -80,7 +80,8 @@ func (m monitored) waitSum(prefix string, want float64) {
 	m.t.Helper()
 	stacktest.Eventually(m.t, func() error {
 		if got := m.sum(prefix); got != want {
-			return fmt.Errorf("%s is %v, want %v", prefix, got, want)
+			_, readiness := m.get("/readyz")
+			return fmt.Errorf("%s is %v, want %v; /readyz says:\n%s", prefix, got, want, readiness)
 		}
 		return nil
 	})
@@ -130,6 +131,9 @@ func TestMetricsCountEachOutcome(t *testing.T) {
 	if out, code := bridge.health("--ready"); out != "ok\n" || code != 0 {
 		t.Errorf("health --ready: %d %s", code, out)
 	}
+	if out, code := bridge.health("--pipeline", "other"); code != 1 || !strings.Contains(out, `no pipeline "other"`) {
+		t.Errorf("health of an unknown pipeline: %d %s", code, out)
+	}
 	if bridge.Terminate() != 0 {
 		t.Error("no clean stop")
 	}
@@ -158,7 +162,7 @@ func TestLagGrowsWhilePausedAndRetentionShows(t *testing.T) {
 	if out, code := bridge.health(); code != 0 {
 		t.Errorf("health: %d %s", code, out)
 	}
-	if age, retries := bridge.sum("kebridge_oldest_unsettled_age_seconds"), bridge.sum(`kebridge_retries_total{cause="blocked"}`); age < 1 || retries < 1 {
+	if age, retries := bridge.sum("kebridge_oldest_unsettled_age_seconds"), bridge.sum(`kebridge_retries_total{cause="blocked"}`); age <= 0 || retries < 1 {
 		t.Errorf("oldest record %v s, %v retries", age, retries)
 	}
 

@@ -40,7 +40,8 @@ func (s Snapshot) Obstacles() []string {
 	case !s.Opened || s.limits.Poll > 0 && s.Consumer.Polled.IsZero():
 		return []string{cmp.Or(s.awaited, "starting")}
 	}
-	findings := slices.Concat(s.Wedged(), s.HeldBack())
+	stuck, _ := s.HeldBack()
+	findings := append(s.Wedged(), stuck...)
 	if trouble := s.Consumer.Trouble; trouble != nil {
 		findings = append(findings, explain("cannot read", trouble.Reason, trouble.Remedy))
 	}
@@ -54,16 +55,20 @@ func (s Snapshot) Obstacles() []string {
 	return s.standstill()
 }
 
-// HeldBack lists the partitions that wait for an operator, or have waited for long, each with its cause.
-func (s Snapshot) HeldBack() []string {
-	var findings []string
+// HeldBack lists the partitions that wait, each with its cause. The stuck ones need an operator, or have waited
+// for long. The slowed ones are paused so that others can move, and are no obstacle, since they still move too.
+func (s Snapshot) HeldBack() (stuck, slowed []string) {
 	for _, stall := range s.Stalls {
+		finding := explain(s.describe(stall), stall.Reason, cmp.Or(stall.Remedy, "the bridge keeps trying"))
 		if stall.Blocked || s.Age(stall.Since) >= patience {
-			findings = append(findings, explain(s.describe(stall), stall.Reason, cmp.Or(stall.Remedy, "the bridge keeps trying")))
+			stuck = append(stuck, finding)
+		} else if stall.Paused {
+			slowed = append(slowed, finding)
 		}
 	}
-	slices.Sort(findings)
-	return findings
+	slices.Sort(stuck)
+	slices.Sort(slowed)
+	return stuck, slowed
 }
 
 func (s Snapshot) describe(stall Stall) string {

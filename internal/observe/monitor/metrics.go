@@ -67,9 +67,10 @@ func (m scrape) report(s observe.Snapshot) {
 	m.counter("commit_failures_total", "Commits of offsets that failed.", s.Consumer.CommitFailures)
 	m.gauge("commit_wait_seconds", "Time for which commits have failed or had no answer, or 0 if the last one succeeded.", s.Age(s.Consumer.Committing).Seconds())
 	m.gauge("paused", "1 while the reading of some partition is paused because its records wait.", oneIf(s.Consumer.Paused))
-	m.gauge("held_partitions", "Partitions that /readyz names as waiting.", float64(len(s.HeldBack())))
+	stuck, slowed := s.HeldBack()
+	m.gauge("held_partitions", "Partitions that /readyz names as waiting.", float64(len(stuck)+len(slowed)))
 
-	m.gauge("ready", "1 while /readyz finds nothing wrong with the pipeline.", oneIf(len(s.Obstacles()) == 0))
+	m.gauge("ready", "1 while the pipeline is ready.", oneIf(len(s.Obstacles()) == 0))
 	m.gauge("halted", "1 if the pipeline has ended by itself.", oneIf(s.Halted != ""))
 }
 

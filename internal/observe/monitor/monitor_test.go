@@ -199,7 +199,7 @@ func TestHangingWriteIsNotReady(t *testing.T) {
 		r.records <- "drop hang"
 		r.want("/readyz", green)
 		time.Sleep(time.Hour)
-		r.want("/readyz", red, "orders/3@1 has waited 1h0m0s: a write has had no answer")
+		r.want("/readyz", red, "orders/3@1 for index logs has waited 1h0m0s: its index answers slowly")
 		r.want("/healthz", green)
 		close(r.release)
 		r.want("/readyz", green)

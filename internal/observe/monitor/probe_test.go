@@ -76,3 +76,14 @@ func TestAHaltStandsUntilTheNextRunOrARemoval(t *testing.T) {
 		r.want("/readyz?pipeline=a", http.StatusNotFound)
 	})
 }
+
+func TestASlowedPartitionIsNamedAndFailsReadinessOnlyOnceItIsStuck(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		stall := observe.Stall{Position: transform.Position{Topic: "orders"}, Paused: true, Reason: "slow", Since: time.Now()}
+		defer r.observer.Watch(func() observe.Work { return observe.Work{Running: true, Opened: true, Stalls: []observe.Stall{stall}} })()
+		r.want("/readyz", green, "ok\norders/0@0 has waited 0s: slow")
+		r.want("/metrics", green, "kebridge_held_partitions 1", "kebridge_ready 1")
+		time.Sleep(patience)
+		r.want("/readyz", red, "orders/0@0 has waited 10s: slow")
+	})
+}

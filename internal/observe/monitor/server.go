@@ -42,9 +42,10 @@ func Probe(ctx context.Context, address, path string) (answer string, ok bool, e
 		return "", false, fmt.Errorf("no answer: %w; check that the bridge runs with --listen %s", err, address)
 	}
 	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK && reply.StatusCode != http.StatusServiceUnavailable {
+	body, err := io.ReadAll(io.LimitReader(reply.Body, 1<<20))
+	answer = strings.TrimSpace(string(body))
+	if reply.StatusCode != http.StatusOK && reply.StatusCode != http.StatusServiceUnavailable && !strings.HasPrefix(answer, noPipeline) {
 		return "", false, fmt.Errorf("%s answered %d, which a bridge does not; check --listen", address, reply.StatusCode)
 	}
-	body, err := io.ReadAll(io.LimitReader(reply.Body, 1<<20))
-	return strings.TrimSpace(string(body)), reply.StatusCode == http.StatusOK, err
+	return answer, reply.StatusCode == http.StatusOK, err
 }
