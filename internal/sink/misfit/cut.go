@@ -53,6 +53,7 @@ func Values(body string, misfits []Misfit, most, maxBytes int) (pairs []string) 
 	for _, m := range misfits {
 		for _, value := range gjson.Parse("{" + body[m.start:m.end] + "}").ForEach {
 			add(m.Path, value, 0)
+			break // Path is only that of the first in a run
 		}
 	}
 	return pairs

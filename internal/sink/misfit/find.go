@@ -16,6 +16,9 @@ const (
 	maxNesting   = 64
 )
 
+// maxNewPaths bounds the memory that one document takes. No index has room for so many more fields.
+const maxNewPaths = 20_000
+
 // ManyKeys is the number of new fields from which a document may have too many keys of its own.
 const ManyKeys = 200
 
@@ -48,7 +51,7 @@ type Misfit struct {
 	// Path is cut short if it is very long.
 	Path string
 	Kind Kind
-	// start and end span the member, key and value, in the document.
+	// start and end span the member, key and value, in the document. Past maxNewPaths they span a run of members.
 	start, end int
 }
 
@@ -96,20 +99,25 @@ func Find(body string, mapping *Mapping, hints Hints) Findings {
 }
 
 type walker struct {
-	hints   Hints
-	misfits []Misfit
-	objects int
-	nesting int
+	hints    Hints
+	misfits  []Misfit
+	objects  int
+	nesting  int
+	newPaths int
 }
 
 func (w *walker) object(value gjson.Result, parent *node) {
 	w.objects++
-	id := w.objects
+	id, previous := w.objects, Kind("")
 	for key, member := range value.ForEach {
 		at := span{key.Index, member.Index + len(member.Raw)}
-		if kind := w.member(key.Str, member, parent, id, at); kind != "" {
+		kind := w.member(key.Str, member, parent, id, at)
+		if kind == TooManyKeys && previous == kind {
+			w.misfits[len(w.misfits)-1].end = at.end
+		} else if kind != "" {
 			w.misfits = append(w.misfits, Misfit{Path: parent.path(key.Str), Kind: kind, start: at.start, end: at.end})
 		}
+		previous = kind
 	}
 }
 
@@ -135,6 +143,15 @@ func (w *walker) member(key string, value gjson.Result, parent *node, owner int,
 			if kind := w.claim(n, object); kind != "" {
 				return kind
 			}
+		}
+		switch {
+		case !n.isNew(name):
+		case w.newPaths < maxNewPaths, w.newPaths < 2*maxNewPaths && len(n.children) < ManyKeys: // the fields beside a wide one still get in
+			w.newPaths++
+		case n.mapsNothing():
+			return ""
+		default:
+			return TooManyKeys
 		}
 		n = n.child(name)
 		n.members = append(n.members, at)

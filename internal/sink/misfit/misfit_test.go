@@ -50,6 +50,20 @@ func TestOnlyWhatDoesNotFitIsCut(t *testing.T) {
 	}
 }
 
+func TestVeryManyKeysTakeLittleMemory(t *testing.T) {
+	many := keys(5 * maxNewPaths)
+	for body, want := range map[string]string{
+		`{` + many + `,"s":1}`:           `{` + keys(99) + `,"s":1}`,
+		`{"by":{` + many + `},"name":1}`: `{"name":1}`,
+		`{"loose":{` + many + `}}`:       `{"loose":{` + many + `}}`,
+	} {
+		found := Find(body, mapping(), Hints{Wide: true}).Misfits
+		if kept, _ := Cut(body, found); kept != want || len(found) > maxNewPaths {
+			t.Errorf("%.50s\n kept %.50s, with %d misfits", body, kept, len(found))
+		}
+	}
+}
+
 func TestALongKeyIsNotRepeatedForEachMisfitBelowIt(t *testing.T) {
 	body := `{"` + strings.Repeat("é", 50_000) + `":{` + strings.Repeat(`"":1,`, 2000) + `"ok":1}}`
 	var before, after runtime.MemStats

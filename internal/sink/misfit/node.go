@@ -53,6 +53,14 @@ func (n *node) child(name string) *node {
 	return c
 }
 
+// isNew reports whether neither the mapping nor the document so far has had a name below n.
+func (n *node) isNew(name string) bool {
+	return n.children[name] == nil && (n.mapped == nil || n.mapped.children[name] == nil)
+}
+
+// mapsNothing reports whether the engine takes any new field below n as it is.
+func (n *node) mapsNothing() bool { return n.dynamic == "false" || n.dynamic == "runtime" }
+
 func (n *node) path(key string) string {
 	path := shorten(key)
 	for ; n.parent != nil; n = n.parent {
@@ -72,7 +80,7 @@ func (n *node) count(added int) {
 // unchecked reports whether the engine takes any value at this path, or none that can be foreseen.
 func (n *node) unchecked() bool {
 	if n.mapped == nil {
-		return n.dynamic == "false" || n.dynamic == "runtime"
+		return n.mapsNothing()
 	}
 	return !n.mapped.isChecked()
 }

@@ -49,6 +49,8 @@ type Input struct {
 	PastDrops bool
 	// Former has an update read as the delete of the row as it was.
 	Former bool
+	// MaxValues, unless it is 0, is the most values that a filter may make of one text.
+	MaxValues int
 }
 
 // Watcher is told what a chain does, on the goroutine that calls Apply. Each callback is optional.

@@ -78,6 +78,18 @@ func TestJSONOverwritesAll(t *testing.T) {
 	}
 }
 
+func TestAFilterStopsAtTheMostValues(t *testing.T) {
+	for _, f := range []string{`"split","field":"message"`, `"split","field":"message","pattern":",+"`, `"kv","fieldSplit":","`, `"csv"`} {
+		in := filter.Input{Message: message(t, `{"message":"a=1,b=2,c=3"}`)}
+		for in.MaxValues = 2; in.MaxValues <= 3; in.MaxValues++ {
+			_, err := compile(t, `{"type":`+f+`}`).ApplyTo(&in, filter.Watcher{}, nil)
+			if refused := strings.Contains(fmt.Sprint(err), "more than 2 values"); refused != (in.MaxValues == 2) || !refused && err != nil {
+				t.Errorf("%s with a limit of %d: %v", f, in.MaxValues, err)
+			}
+		}
+	}
+}
+
 func TestWatcher(t *testing.T) {
 	chain := compile(t, `{"type":"drop","if":"false"},{"type":"json","name":"parse","ignoreFailure":true},
 		{"type":"explode","source":"a"},{"type":"drop","if":"$.a == 1"}`)

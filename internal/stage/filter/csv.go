@@ -61,7 +61,9 @@ func (f *csvFilter) apply(r *run) error {
 			return fmt.Errorf("field %q is not one row of CSV: in column %d, %w", f.Source, i+1, err)
 		case cell == "" && !quoted:
 		case i >= len(values):
-			r.parsed.pairs.Add("column"+strconv.Itoa(i+1), cell)
+			if err := f.addPair(r, "column"+strconv.Itoa(i+1), cell); err != nil {
+				return err
+			}
 		default:
 			if values[i], err = f.table.columns[i].value(cell); err != nil {
 				return err

@@ -170,6 +170,11 @@ func (t *table) store(doc *jsonedit.Object, values []jsonedit.Value) error {
 	})
 }
 
+func (e *extraction) addPair(r *run, key, text string) error {
+	r.parsed.pairs.Add(key, text)
+	return r.checkCount(e.Source, r.parsed.pairs.Len())
+}
+
 // storePairs puts the fields that the text has named into the document.
 func (e *extraction) storePairs(r *run) error {
 	if r.parsed.pairs.Len() == 0 {

@@ -69,7 +69,9 @@ func (f *kvFilter) apply(r *run) error {
 		key, value := s.pair()
 		key, value = strings.Trim(key, f.TrimKey), strings.Trim(value, f.TrimValue)
 		if key != "" && value != "" && (len(f.IncludeKeys) == 0 || slices.Contains(f.IncludeKeys, key)) && !slices.Contains(f.ExcludeKeys, key) {
-			r.parsed.pairs.Add(f.Prefix+key, value)
+			if err := f.addPair(r, f.Prefix+key, value); err != nil {
+				return err
+			}
 		}
 	}
 	return f.storePairs(r)

@@ -1,8 +1,10 @@
 package filter
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -232,4 +234,14 @@ func (r *run) emit() *Error {
 	r.resultBytes += len(r.doc.JSON())
 	r.results = append(r.results, Result{Body: r.doc.JSON(), Delete: r.change.Deleted, Dropped: r.dropped, Change: r.change})
 	return nil
+}
+
+func (r *run) maxValues() int { return cmp.Or(r.in.MaxValues, math.MaxInt32-1) }
+
+// checkCount stops a filter whose values no document could hold, before they take many times their text's memory.
+func (r *run) checkCount(source jsonedit.Path, values int) error {
+	if values <= r.maxValues() {
+		return nil
+	}
+	return fmt.Errorf("field %q would make more than %d values; raise sinkConfig.bulk.maxDocumentValues if that is meant", source, r.maxValues())
 }

@@ -37,9 +37,11 @@ func (f *splitFilter) prepare(_ expression.Scope, problems *conf.Problems) {
 	f.pattern = compileRegexp(problems, "pattern", f.Pattern)
 }
 
-func (f *splitFilter) apply(r *run) error { return f.derive(&r.doc, f.split) }
+func (f *splitFilter) apply(r *run) error {
+	return f.derive(&r.doc, func(value string) (string, error) { return f.split(r, value) })
+}
 
-func (f *splitFilter) split(value string) (string, error) {
+func (f *splitFilter) split(r *run, value string) (string, error) {
 	switch {
 	case jsonedit.IsArray(value):
 		return value, nil
@@ -49,10 +51,14 @@ func (f *splitFilter) split(value string) (string, error) {
 		return "[]", nil
 	}
 	var pieces []string
-	if f.pattern != nil {
-		pieces = f.pattern.Split(jsonedit.Text(value), -1)
+	if most := r.maxValues() + 1; f.pattern != nil {
+		pieces = f.pattern.Split(jsonedit.Text(value), most)
 	} else {
-		pieces = strings.Split(jsonedit.Text(value), f.Separator)
+		text := jsonedit.Text(value)
+		pieces = strings.SplitN(text, f.Separator, min(most, strings.Count(text, f.Separator)+1))
+	}
+	if err := r.checkCount(f.Field, len(pieces)); err != nil {
+		return "", err
 	}
 	if f.Trim {
 		for i, piece := range pieces {

@@ -41,6 +41,9 @@ func (r *Router) Redact(ctx context.Context, record *flow.Record) letter.Redacti
 // redactText takes a decoded value, and reports whether it had nothing to leave out. What is no object cannot be told apart.
 func (r *Router) redactText(text string) (kept string, whole bool) {
 	if body, _, err := jsonscan.Object(text); err == nil {
+		if limit := r.opts.MaxDocumentValues; limit > 0 && jsonscan.HasMoreValues(body, limit) {
+			return "", false // it would take many times its size in memory, and a letter has room for its beginning at most
+		}
 		kept = r.opts.Filters.Redact(body)
 		return kept, kept == body
 	}

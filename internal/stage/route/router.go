@@ -225,7 +225,7 @@ func (w *routing) watcher() filter.Watcher {
 
 // filter runs the filters, and places what comes of them.
 func (w *routing) filter(ctx context.Context, in *filter.Input, watcher filter.Watcher) *pipeline.Cause {
-	in.PastDrops = w.opts.Config.DeleteIf != nil
+	in.PastDrops, in.MaxValues = w.opts.Config.DeleteIf != nil, w.opts.MaxDocumentValues
 	results, err := w.opts.Filters.ApplyTo(in, watcher, make([]filter.Result, 0, 1))
 	if err != nil {
 		return &pipeline.Cause{Stage: pipeline.StageFilter, Reason: err.Error(), Err: err}

@@ -46,10 +46,23 @@ func split(members []member, text string) []member {
 			break
 		}
 		end := valueEnd(text, start)
+		if len(members) == cap(members) && len(members) >= manyMembers {
+			members = slices.Grow(members, countMembers(text, i))
+		}
 		members = append(members, member{Text(text[i:keyEnd]), text[i:keyEnd], text[start:end]})
 		i = skipSeparators(text, end)
 	}
 	return members
+}
+
+// manyMembers is where to count the rest costs less than to grow the list by steps, which leaves four times its size behind.
+const manyMembers = 1 << 12
+
+func countMembers(text string, i int) (count int) {
+	for ; i < len(text) && text[i] != '}'; count++ {
+		i = skipSeparators(text, valueEnd(text, i))
+	}
+	return count / 2
 }
 
 // CopyFrom makes o equal to other.
