@@ -43,7 +43,7 @@ func (a *App) checkKafka(ctx context.Context) []Finding {
 	}
 	if a.readsTopics {
 		visible := slices.Sorted(maps.Keys(metadata.Topics))
-		visible = slices.DeleteFunc(visible, func(topic string) bool { return topic == deadLetters })
+		visible = slices.DeleteFunc(visible, func(topic string) bool { return slices.Contains(a.ownTopics(), topic) })
 		findings = append(findings, inParallel(source.Topics, func(entry string) Finding { return checkTopic(ctx, admin, entry, visible) })...)
 		findings = append(findings, finding("group "+a.config.group(), "may be joined", a.checkGroup(ctx, admin)))
 	}

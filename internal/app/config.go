@@ -33,6 +33,8 @@ type Config struct {
 	name, path string
 	text       conf.Overlay
 	file       sections
+	// letterTopics has the dead-letter topics of all pipelines in a list.
+	letterTopics []string
 	// unread lists the settings that could not be read.
 	unread conf.Problems
 	// included lists each ${file:path} of the whole file.

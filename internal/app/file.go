@@ -72,6 +72,14 @@ func ParseConfig(data []byte) (File, error) {
 		name, parts := conf.Cut(entry, "name")
 		f.add(newConfig(strings.TrimSpace(name.String()), path, conf.LayOver(top, parts, path, mergeRule), parsed.Included, unfilled))
 	}
+	var letterTopics []string
+	for _, c := range f.pipelines {
+		letterTopics = append(letterTopics, c.file.Sink.DeadLetter.Topic)
+	}
+	letterTopics = slices.Compact(slices.Sorted(slices.Values(letterTopics)))
+	for i := range f.pipelines {
+		f.pipelines[i].letterTopics = letterTopics
+	}
 	return f, nil
 }
 

@@ -114,3 +114,16 @@ func TestAFilterThatBringsOutASharedHiddenFieldIsNoticed(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatternMatchesNoPipelinesDeadLetters(t *testing.T) {
+	all, err := New(parse(t, withPipelines("", "", "", `[
+		{"name": "all", "sourceConfig": {"group.id": "all", "topics": "^.*"}},
+		{"name": "named", "sourceConfig": {"group.id": "named", "topics": ["^.*", "letters"]}},
+		`+a+`, "sinkConfig": {"deadLetter": {"topic": "letters"}}}]`)), Options{}, Topics, "all", "named")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if byPattern, byName := all[0].ownTopics(), all[1].ownTopics(); !slices.Equal(byPattern, []string{"letters"}) || len(byName) > 0 {
+		t.Errorf("a pattern leaves out %q, and a name %q", byPattern, byName)
+	}
+}

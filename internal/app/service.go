@@ -92,7 +92,7 @@ func (p process) jobs(all Pipelines) (jobs []reload.Job) {
 	for _, a := range all {
 		source := &a.config.file.Source
 		jobs = append(jobs, reload.Job{
-			Name: a.Name(), Settings: a.config.text.JSON,
+			Name: a.Name(), Settings: fmt.Append(slices.Clip(a.config.text.JSON), a.ownTopics()),
 			Credentials: slices.Concat(a.config.includedFiles(a.config.concerns), source.Properties.Files()),
 			Inputs:      []string{source.ValueSchemaFile, source.KeySchemaFile},
 			Run: func(ctx context.Context, started func()) error {

@@ -23,12 +23,12 @@ func (a *App) newKafkaSource() *kafka.Source {
 	return kafka.NewSource(opts)
 }
 
-// ownTopics lists the topics that the bridge writes and must never read.
+// ownTopics lists the dead-letter topic, and those of other pipelines that a pattern would otherwise read.
 func (a *App) ownTopics() []string {
-	if topic := a.config.file.Sink.DeadLetter.Topic; topic != "" {
-		return []string{topic}
-	}
-	return nil
+	source, own := &a.config.file.Source, a.config.file.Sink.DeadLetter.Topic
+	return slices.DeleteFunc(append(slices.Clone(a.config.letterTopics), own), func(topic string) bool {
+		return topic == "" || topic != own && !source.Reads(topic) || slices.Contains(source.Topics, topic)
+	})
 }
 
 // newReader reads the bridge's topics from outside its group. The caller closes it.
