@@ -24,6 +24,13 @@ func checkExamples(t *testing.T, name string) {
 	}
 	for _, block := range blocks {
 		for _, exchange := range strings.Split(block[2], "\nin  ")[1:] {
+			if body, want, fails := strings.Cut(exchange, "\nletter "); fails {
+				check(t, []example{{block[1], body, "fails: "}})
+				if got := compile(t, block[1]).Redact(body); got != want {
+					t.Errorf("the letter for %s holds %s", body, got)
+				}
+				continue
+			}
 			lines := strings.Split(exchange, "\nout ")
 			check(t, []example{{block[1], lines[0], strings.Join(lines[1:], " ")}})
 		}
