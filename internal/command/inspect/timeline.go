@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -22,7 +23,7 @@ type Timeline struct {
 	Caveats
 }
 
-// Step is one message, however many documents it became.
+// Step is one message, with its copies in other indices. A record has several if it gave one index several documents.
 type Step struct {
 	Message
 	// Outcome is that of the worst place, which is the last.
@@ -33,14 +34,25 @@ type Step struct {
 // Identity is the same for the same message in each answer.
 func (s Step) Identity() string {
 	switch {
+	case len(s.Places) == 0:
+		return s.record()
 	case s.Position != nil:
-		// The time tells apart the records of a recreated topic.
-		return fmt.Sprint(s.Position, " ", s.Time.UnixMilli())
-	case len(s.Places) > 0:
-		return s.Places[0].ID + " " + s.Summary
+		return s.record() + " " + s.Places[0].ID
 	default:
+		return s.Places[0].ID + " " + s.Summary
+	}
+}
+
+// record has the time, which tells apart the records of a recreated topic.
+func (m Message) record() string {
+	if m.Position == nil {
 		return ""
 	}
+	return fmt.Sprint(m.Position, " ", m.Time.UnixMilli())
+}
+
+func (s Step) isIn(index string) bool {
+	return slices.ContainsFunc(s.Places, func(place Place) bool { return place.Index == index })
 }
 
 const (
@@ -207,6 +219,24 @@ func severity(outcome Outcome) int {
 	return slices.Index([]Outcome{Stored, Rescued, DeadLettered}, outcome)
 }
 
+// stepOf picks among the steps of a document's record the one that it is a copy of. A dead letter holds
+// the whole record, so among several messages it is a copy of none.
+func stepOf(doc Document, steps []Step, ofRecord []int) (i int, found bool) {
+	if doc.Outcome == DeadLettered {
+		return cmp.Or(ofRecord...), len(ofRecord) == 1 && (doc.Target != "" || !bytes.HasPrefix(doc.Body, []byte(`"`)))
+	}
+	for _, j := range ofRecord {
+		switch step := &steps[j]; {
+		case step.isIn(doc.Index):
+		case step.Places[0].ID == doc.ID || bytes.Equal(step.Body, doc.Body):
+			return j, true
+		case !found:
+			i, found = j, true
+		}
+	}
+	return i, found
+}
+
 // stepsOf makes one step of each message's documents. One without a position is taken for a copy
 // of the latest message with the same text in another index.
 func stepsOf(docs []Document) []Step {
@@ -218,19 +248,21 @@ func stepsOf(docs []Document) []Step {
 	}
 	// The best copy of a message comes first, and describes it.
 	slices.SortStableFunc(docs, func(a, b Document) int {
-		return cmp.Or(unplaced(a)-unplaced(b), severity(a.Outcome)-severity(b.Outcome), a.Time.Compare(b.Time), strings.Compare(a.Index, b.Index), strings.Compare(a.ID, b.ID))
+		return cmp.Or(unplaced(a)-unplaced(b), severity(a.Outcome)-severity(b.Outcome), a.Time.Compare(b.Time), strings.Compare(a.Index, b.Index),
+			len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID))
 	})
-	steps, byIdentity, byText := []Step{}, map[string]int{}, map[string]int{}
+	steps, byRecord, byText := []Step{}, map[string][]int{}, map[string]int{}
 	for _, doc := range docs {
-		step := Step{Message: doc.Message, Outcome: doc.Outcome, Places: []Place{doc.Place}}
-		i, known := byIdentity[step.Identity()]
+		i, known := stepOf(doc, steps, byRecord[doc.record()])
 		if doc.Position == nil {
 			i, known = byText[string(doc.Body)]
-			known = known && !slices.ContainsFunc(steps[i].Places, func(place Place) bool { return place.Index == doc.Index })
+			known = known && !steps[i].isIn(doc.Index)
 		}
 		if !known {
-			byIdentity[step.Identity()], byText[string(doc.Body)] = len(steps), len(steps)
-			steps = append(steps, step)
+			if byText[string(doc.Body)] = len(steps); doc.Position != nil {
+				byRecord[doc.record()] = append(byRecord[doc.record()], len(steps))
+			}
+			steps = append(steps, Step{Message: doc.Message, Outcome: doc.Outcome, Places: []Place{doc.Place}})
 			continue
 		}
 		steps[i].Key, steps[i].Places = cmp.Or(steps[i].Key, doc.Key), append(steps[i].Places, doc.Place)
