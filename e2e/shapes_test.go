@@ -96,6 +96,15 @@ func TestALetterNamesTheSettingThatReadsItsValue(t *testing.T) {
 	s.wantValues("city", "Zürich Bern")
 }
 
+func TestTheLetterOfACompressedMessageIsFoundByItsWords(t *testing.T) {
+	s := newScene(t, 1)
+	s.source, s.transform = `"valueCompression":"gzip"`, failBad
+	s.topic.ProduceValues(gzipOf(`{"bad":true,"note":"` + strings.Repeat("payment 4799 failed ", 20) + `"}`))
+	s.drain()
+	s.wantCounts(0, 1)
+	answer(t, s.config(), []string{"search", "4799"}, 0, "payment 4799 failed")
+}
+
 func TestEnginesStoreOTLPLogsThatTraceFinds(t *testing.T) {
 	const traceID = "4bf92f3577b34da6a3ce929d0e0e4736"
 	stacktest.EachEngine(t, func(t *testing.T, _, engine string) {
@@ -115,7 +124,7 @@ func TestEnginesStoreOTLPLogsThatTraceFinds(t *testing.T) {
 		s.wantValues(`service\.name`, "checkout checkout stock checkout checkout stock")
 		s.wantValues("kebridge.trace.0", "   "+traceID+"  ")
 		s.tally(0, "indexed=2", "verify")
-		answer(t, s.config(), []string{"trace", s.topic.Name + "/0@0"}, 0, "stored")
+		answer(t, s.config(), []string{"trace", s.topic.Name + "/0@0"}, 0, "stored", "declined in Zürich", "cart.emptied", "message=42")
 	})
 }
 

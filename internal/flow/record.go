@@ -20,6 +20,8 @@ type Record struct {
 	Prepared bool
 
 	batch *batch
+	// firstIDs is set by KeepPositionIDs.
+	firstIDs *[]string
 	// unfinished counts the record's items in hand, or is -1 before it is transformed.
 	unfinished int32
 	// letters counts those of its items that became dead letters.
@@ -43,7 +45,19 @@ func (r *Record) Origin(ordinal int) docid.Origin {
 }
 
 // PositionIDs returns each form of that id. The first is the one for a record with no hidden value.
-func (r *Record) PositionIDs(ordinal int) []string { return r.Origin(ordinal).IDs(r.Key, r.Value) }
+func (r *Record) PositionIDs(ordinal int) []string {
+	if r.firstIDs == nil {
+		return r.Origin(ordinal).IDs(r.Key, r.Value)
+	}
+	ids := make([]string, len(*r.firstIDs))
+	for i, first := range *r.firstIDs {
+		ids[i] = docid.Sibling(first, ordinal)
+	}
+	return ids
+}
+
+// KeepPositionIDs is for a Transformer that gives the record many items. It spares each a reading of the whole value.
+func (r *Record) KeepPositionIDs() { r.firstIDs = new(r.PositionIDs(0)) }
 
 // recordOverhead stands for a record's own structs and its action line.
 const recordOverhead = 512

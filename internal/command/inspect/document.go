@@ -32,6 +32,9 @@ func documentOf(hit query.Hit) Document {
 	if added.Get("deadLetter").Exists() {
 		l, _ := letter.ParseDocument(hit.Source) // what is left of a damaged one is shown
 		doc.Outcome, doc.Reason, doc.Remedy, doc.Target, doc.Detail = DeadLettered, l.Reason, l.Remedy, l.Index, l.Detail
+		if !utf8.Valid(l.Value) {
+			l.Value = []byte(hit.Source.Get("text").Str) // which is decoded, if that could be done
+		}
 		body, id = asBody(l.Value), ""
 	} else if rescue := added.Get("rescued").Map(); len(rescue) > 0 {
 		doc.Outcome, doc.Reason, body = Rescued, rescue["reason"].Str, cmp.Or(rescue["original"].Str, body)

@@ -74,7 +74,11 @@ func (l Letter) AppendDocument(dst []byte, shortenings int) []byte {
 	}
 
 	dst = jsonscan.AppendString(append(dst, `{"@timestamp":`...), l.Written.UTC().Format("2006-01-02T15:04:05.000Z"))
-	member("text", searchable(l.Value))
+	if l.text == "" || shortenings > 0 {
+		member("text", searchable(l.Value))
+	} else {
+		member("text", searchable([]byte(beginning(l.text, maxWholeBytes))))
+	}
 	dst = ownfield.AppendProvenance(append(dst, `,"kebridge":{`...), l.Record, l.Trace)
 	dst = jsonscan.AppendString(append(dst, `,"deadLetter":{"format":1,"group":`...), l.Group) // even when empty, as for an import
 	member("stage", string(l.Stage))

@@ -34,6 +34,14 @@ type Letter struct {
 
 	// positionID is set if a checksum of the whole record would give a hidden value away.
 	positionID string
+	// text, if set, is searched in the place of the value.
+	text string
+}
+
+// FoundBy returns the letter with the text in which a search is to find it, for a value that is not text itself.
+func (l Letter) FoundBy(text string) Letter {
+	l.text = text
+	return l
 }
 
 // Redaction is what may be shown of a record when filters hide values. The zero value shows nothing.

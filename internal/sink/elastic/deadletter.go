@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
@@ -21,7 +22,7 @@ func DeadLetterIndex(group string) string {
 }
 
 // DeadLetters returns the Sink that stores failed items in an index. It shares the sink's connections.
-// redact is called only if values are hidden.
+// redact is called only if values are hidden, or for a value that is not text.
 func (s *Sink) DeadLetters(indexName, group string, redact func(context.Context, *flow.Record) letter.Redaction) flow.Sink {
 	definition := transform.Index{Name: indexName, Mappings: json.RawMessage(letter.Mapping)}
 	return &deadLetters{sink: s, index: &index{name: indexName, definition: definition, holdsLetters: true}, group: group, redact: redact}
@@ -85,6 +86,9 @@ func (d *deadLetters) lettersOf(ctx context.Context, items []*flow.Item) map[*fl
 	for _, it := range items {
 		switch letters[it] = it.Letter(d.group); {
 		case !d.sink.opts.ValuesHidden:
+			if !it.Brief && !utf8.Valid(it.Record.Value) {
+				letters[it] = letters[it].FoundBy(d.textOf(ctx, it, redactions))
+			}
 		case it.Failure.Stage == pipeline.StageDecode: // no filter could have told the values apart
 			letters[it] = letters[it].Redacted(letter.Redaction{})
 		default:
@@ -95,6 +99,15 @@ func (d *deadLetters) lettersOf(ctx context.Context, items []*flow.Item) map[*fl
 		}
 	}
 	return letters
+}
+
+// textOf returns the item's document or, for one of a record's letters, its decoded value.
+func (d *deadLetters) textOf(ctx context.Context, it *flow.Item, decoded map[*flow.Record]letter.Redaction) string {
+	if _, known := decoded[it.Record]; known || it.Body != "" {
+		return it.Body
+	}
+	decoded[it.Record] = d.redact(ctx, it.Record)
+	return decoded[it.Record].Message
 }
 
 func otherLetterIDs(it *flow.Item, l letter.Letter) []string {

@@ -15,7 +15,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
 
-// Redact returns what a dead letter may show of a record when the filters hide values.
+// Redact returns what a dead letter may show of a record. Unless the filters hide values, that is its decoded text.
 func (r *Router) Redact(ctx context.Context, record *flow.Record) letter.Redaction {
 	w := &routing{Router: r, record: record}
 	value, err := r.opts.Decoder.Unpack(record.Topic, record.Value, record.Headers, r.opts.MaxMessageBytes)
@@ -26,6 +26,9 @@ func (r *Router) Redact(ctx context.Context, record *flow.Record) letter.Redacti
 	text, cause := w.decode(ctx, value, tombstone)
 	if cause != nil {
 		return letter.Redaction{}
+	}
+	if !r.hides {
+		return letter.Redaction{Message: text}
 	}
 	kept, whole := "", record.Value == nil
 	if !tombstone {

@@ -45,6 +45,7 @@ func (w *routing) runSeveral(ctx context.Context, value []byte, text string, rea
 			Remedy: "have the producer send one message a record, or remove sinkConfig.tombstones",
 		}
 	}
+	w.record.KeepPositionIDs()
 	w.items = slices.Grow(w.items, len(messages))
 	var (
 		blank, failed = *w, failures{}
