@@ -48,7 +48,7 @@ func (f *csvFilter) apply(r *run) error {
 	}
 	text = strings.TrimRight(strings.TrimPrefix(text, "\uFEFF"), "\r\n")
 	values, multiline := r.parsed.blank(&f.table), strings.Contains(text, "\n")
-	for i, more := 0, true; more; i++ {
+	for i, more := 0, true; more && r.parsed.pairs.Len() <= maxPairs; i++ {
 		var cell string
 		rest, quoted := strings.CutPrefix(text, f.Quote)
 		if quoted = quoted && f.Quote != ""; quoted {

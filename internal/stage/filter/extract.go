@@ -45,6 +45,9 @@ func (o overwriting) covers(field jsonedit.Path) bool {
 	return o.all || slices.ContainsFunc(o.fields, func(listed jsonedit.Path) bool { return isBelow(field, listed) })
 }
 
+// maxPairs bounds the fields that one text can name, which take far more memory than the text.
+const maxPairs = 100_000
+
 // parsed is the memory in which a parser gathers what it finds.
 type parsed struct {
 	values []jsonedit.Value
@@ -177,8 +180,10 @@ func (e *extraction) addPair(r *run, key, text string) error {
 
 // storePairs puts the fields that the text has named into the document.
 func (e *extraction) storePairs(r *run) error {
-	if r.parsed.pairs.Len() == 0 {
+	if count := r.parsed.pairs.Len(); count == 0 {
 		return nil
+	} else if count > maxPairs {
+		return fmt.Errorf("field %q holds more than %d values; check the separator, or keep the filter from such messages with an if", e.Source, maxPairs)
 	}
 	resolve := func(key, old, added string) string {
 		if name := jsonedit.NewPath(key); e.Overwrite.covers(name) || e.Overwrite.covers(e.Target.Join(name)) {

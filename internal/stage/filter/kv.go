@@ -65,7 +65,7 @@ func (f *kvFilter) apply(r *run) error {
 		return err
 	}
 	r.parsed.pairs.Reset()
-	for s := (kvScanner{kvFilter: f, text: strings.TrimRight(text, "\r\n")}); s.at < len(s.text); s.at++ {
+	for s := (kvScanner{kvFilter: f, text: strings.TrimRight(text, "\r\n")}); s.at < len(s.text) && r.parsed.pairs.Len() <= maxPairs; s.at++ {
 		key, value := s.pair()
 		key, value = strings.Trim(key, f.TrimKey), strings.Trim(value, f.TrimValue)
 		if key != "" && value != "" && (len(f.IncludeKeys) == 0 || slices.Contains(f.IncludeKeys, key)) && !slices.Contains(f.ExcludeKeys, key) {

@@ -87,6 +87,7 @@ func TestKV(t *testing.T) {
 		`a=1 b=2 a=3 a=4`, `"a":["1","3","4"],"b":"2"`,
 		`a="x \" y" b=c\ d`, `"a":"x \\\" y","b":"c\\ d"`,
 		`a="open b=(1)x c=[2`, `"a":"\"open","b":"(1)x","c":"[2"`,
+		strings.Repeat("a=1 ", 100_001), "fails: more than 100000 values",
 		"no pairs", "")
 	checkLines(t, `"type":"kv","fieldSplit":",;","valueSplit":":"`, "a: 1, b c : 12:30;d:", `"a":"1","b c":"12:30"`)
 	checkLines(t, `"type":"kv","includeBrackets":false,"trimValue":"<>,","trimKey":"-","prefix":"p_","excludeKeys":"c"`, "-a=<1>, b=(2 c=3", `"p_a":"1","p_b":"(2"`)

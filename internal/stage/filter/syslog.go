@@ -238,7 +238,7 @@ func cutStructuredData(parameters *jsonedit.Pairs, text string) (json, rest stri
 	object, seen := append(make([]byte, 0, 256), '{'), map[string]bool{}
 	for strings.HasPrefix(text, "[") {
 		end := strings.IndexAny(text, " ]")
-		if end < len("[a") || seen[text[1:end]] {
+		if end < len("[a") || seen[text[1:end]] || len(seen) == maxPairs {
 			return "", "", false
 		}
 		id := text[1:end]
@@ -254,7 +254,7 @@ func cutStructuredData(parameters *jsonedit.Pairs, text string) (json, rest stri
 
 // cutParameters reads the rest of an element, with its closing bracket.
 func cutParameters(parameters *jsonedit.Pairs, text string) (rest string, ok bool) {
-	for parameters.Reset(); strings.HasPrefix(text, " "); {
+	for parameters.Reset(); strings.HasPrefix(text, " ") && parameters.Len() < maxPairs; {
 		name, value, _ := strings.Cut(text[1:], `="`)
 		end, escaped := 0, false
 		for ; end < len(value) && value[end] != '"'; end++ {
