@@ -115,11 +115,7 @@ func (f *dissectFilter) apply(r *run) error {
 	}
 	pieces, values := r.parsed.pieces, r.parsed.blank(&f.table)
 	for i, join := range f.joins {
-		joined := pieces[join[0]]
-		for _, at := range join[1:] {
-			joined += cmp.Or(f.sections[at].before, " ") + pieces[at]
-		}
-		if values[i], err = f.table.columns[i].value(joined); err != nil {
+		if values[i], err = f.table.columns[i].value(f.joined(pieces, join)); err != nil {
 			return err
 		}
 	}
@@ -132,6 +128,14 @@ func (f *dissectFilter) apply(r *run) error {
 		return err
 	}
 	return f.storePairs(r)
+}
+
+func (f *dissectFilter) joined(pieces []string, sections []int) string {
+	parts := append(make([]string, 0, 8), pieces[sections[0]])
+	for _, at := range sections[1:] {
+		parts = append(parts, cmp.Or(f.sections[at].before, " "), pieces[at])
+	}
+	return strings.Join(parts, "")
 }
 
 // cut appends the text of each section.

@@ -121,11 +121,12 @@ func (m *Matcher) run(in *instruction, at, mustEnd int, remember bool) int {
 		case opLazy:
 			at = m.lazy(in, at, remember)
 		case opSplit:
-			if remember && m.tried(in, at) {
+			switch {
+			case remember && m.tried(in, at):
 				at = noMatch
-			} else if !next.first.admits(text, at) {
+			case !next.first.admits(text, at):
 				next = in.other
-			} else if in.other.first.admits(text, at) {
+			case in.other.first.admits(text, at):
 				m.push(fallback{in: in, at: at})
 			}
 		case opSave:

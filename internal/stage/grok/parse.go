@@ -222,7 +222,7 @@ func (p *parser) simple(text string, f flags) (*node, error) {
 		return p.character(`[\s\S]`, f)
 	case text == ".":
 		return p.character(`[^\n]`, f)
-	case len(text) == 2 && text[0] == '\\' && strings.Contains("123456789k", text[1:]):
+	case len(text) == 2 && text[0] == '\\' && strings.ContainsAny(text, "123456789k"):
 		return nil, fmt.Errorf("a back-reference such as %s is not available; capture both texts, and compare them in an if", text)
 	case text[0] == '\\':
 		return p.character("["+text+"]", f)
