@@ -10,6 +10,7 @@ import (
 func TestTheExamplesInTheDocs(t *testing.T) {
 	checkExamples(t, "filters.md")
 	checkExamples(t, "parsers.md")
+	checkExamples(t, "migrating.md")
 }
 
 func checkExamples(t *testing.T, name string) {
@@ -19,7 +20,7 @@ func checkExamples(t *testing.T, name string) {
 		t.Fatal(err)
 	}
 	blocks := regexp.MustCompile("(?s)```json\n\\[(.*?)\\]\n```\n```text(.*?)\n```").FindAllStringSubmatch(string(page), -1)
-	if want := strings.Count(string(page), "```json"); len(blocks) != want || want == 0 {
+	if want := strings.Count(string(page), "```json\n"); len(blocks) != want || want == 0 {
 		t.Fatalf("%d of %d chains are followed by messages", len(blocks), want)
 	}
 	for _, block := range blocks {
