@@ -35,12 +35,41 @@ func TraceIDFromHeader(name string, value []byte) string {
 
 // hexID refuses all zeros, which stands for no trace.
 func hexID(text string) string {
-	text = strings.ToLower(text)
-	if len(text) > 32 || strings.TrimLeft(text, "0") == "" || strings.TrimLeft(text, "0123456789abcdef") != "" {
-		return ""
+	var met uint8
+	for i := range len(text) {
+		met |= hexKinds[text[i]]
 	}
-	return text
+	switch {
+	case len(text) > 32 || met == 0 || met&notHex != 0:
+		return ""
+	case met&upperCase != 0:
+		return strings.ToLower(text)
+	default:
+		return text
+	}
 }
+
+const (
+	notZero = 1 << iota
+	upperCase
+	notHex
+)
+
+// hexKinds spares hexID a branch for each digit, which no processor can foresee in a random id.
+var hexKinds = func() (kinds [256]uint8) {
+	for c := range kinds {
+		switch {
+		case c == '0':
+		case '1' <= c && c <= '9', 'a' <= c && c <= 'f':
+			kinds[c] = notZero
+		case 'A' <= c && c <= 'F':
+			kinds[c] = upperCase
+		default:
+			kinds[c] = notHex
+		}
+	}
+	return kinds
+}()
 
 // TraceIDSpellings returns the ids under which what a person typed may be stored. It may be a whole
 // traceparent, or a key as Kafka has it.
