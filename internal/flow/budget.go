@@ -56,7 +56,7 @@ func (s *Stream) allowance() int {
 	switch {
 	case s.ctx.Err() != nil:
 		return handOverBytes // its records are given up
-	case s.behindBytes > share && b.paused > b.limit/2:
+	case s.items > 0 && s.behindBytes > share && b.paused > b.limit/2: // without an item, nothing would wake it
 		return 0
 	case b.derived < b.limit/2:
 		return handOverBytes

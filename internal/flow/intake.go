@@ -43,7 +43,7 @@ func (in *Intake) Add(s *Stream, record Record) {
 	b.records = append(b.records, record)
 	cost := record.cost()
 	b.bytes += cost
-	if in.bytes += cost; in.bytes >= flushBytes {
+	if in.bytes += cost; int64(in.bytes) >= min(flushBytes, in.pipeline.budget.room.Load()) {
 		in.Flush()
 		// The workers get these while they are in the processor's cache, and fewer records pile up.
 		runtime.Gosched()

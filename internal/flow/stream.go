@@ -45,8 +45,8 @@ type Stream struct {
 	end int64
 	// barrier is the lowest offset that was given up on.
 	barrier int64
-	// inFlight counts the items that a sink is writing.
-	inFlight int
+	// items counts those that are not finished, and inFlight those that a sink is writing.
+	items, inFlight int
 	// bytes is the stream's part of the budget, and derived its part of the derived bodies.
 	bytes, derived int
 	// behindBytes counts its batches that are behind, and behind is the last lane that one waited for.
@@ -154,6 +154,7 @@ func (s *Stream) finishItem(it *Item, outcome Outcome) {
 		s.stalled = nil
 	}
 	p.stats.Documents.add(outcome)
+	s.items--
 	s.chargeDerived(-it.derivedBytes())
 	it.Body, it.Memo = "", nil
 	record.outcome = max(record.outcome, outcome)

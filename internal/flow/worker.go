@@ -153,6 +153,7 @@ func (s *Stream) transformRecord(items []Item, record *Record) ([]Item, bool) {
 // handOver queues the items, which are those of the records, in order.
 func (s *Stream) handOver(records []Record, items []Item) {
 	p, derived := s.pipeline, 0
+	s.items += len(items)
 	for i := range records {
 		record, count := &records[i], 0
 		for count < len(items) && items[count].Record == record {
