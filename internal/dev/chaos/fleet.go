@@ -46,6 +46,12 @@ func (f *fleet) fill() (err error) {
 	return err
 }
 
+// restart replaces every process by one with another config.
+func (f *fleet) restart(config client.Config) error {
+	f.config = config
+	return errors.Join(f.each(f.stop), f.fill())
+}
+
 // add starts a process, whose requests have a timeout.
 func (f *fleet) add(timeout time.Duration) error {
 	f.started++

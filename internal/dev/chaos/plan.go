@@ -83,6 +83,7 @@ func schedule(opts Options) (steps []step) {
 		}
 		// Alone, because the engine forgets its deletes across a close, and so cannot refuse a late request.
 		steps = append(steps, step{everywhere("a closed index", closeIndex)})
+		steps = append(steps, step{everywhere("isolation of a blocked or silent index", isolate)})
 	}
 	// Last, because a process keeps its requests small for minutes after a 413.
 	steps = append(steps, step{everywhere("413 over a size", limitSize)})

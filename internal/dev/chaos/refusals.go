@@ -88,15 +88,20 @@ func limitSize(ctx context.Context, t *trial) error {
 
 func indexSetting(name string) action {
 	return func(ctx context.Context, t *trial) error {
-		set := func(value string) error {
-			_, err := t.call(ctx, http.MethodPut, "/"+t.name+"/_settings", fmt.Sprintf(`{%q:%s}`, name, value))
-			return err
-		}
-		if err := set("true"); err != nil {
-			return err
-		}
-		return errors.Join(whileRefused(ctx, t), set("null"))
+		return t.withSetting(ctx, name, func() error { return whileRefused(ctx, t) })
 	}
+}
+
+// withSetting has a setting of the index on while do runs.
+func (t *trial) withSetting(ctx context.Context, name string, do func() error) error {
+	set := func(value string) error {
+		_, err := t.call(ctx, http.MethodPut, "/"+t.name+"/_settings", fmt.Sprintf(`{%q:%s}`, name, value))
+		return err
+	}
+	if err := set("true"); err != nil {
+		return err
+	}
+	return errors.Join(do(), set("null"))
 }
 
 func closeIndex(ctx context.Context, t *trial) error {

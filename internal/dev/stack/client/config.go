@@ -8,6 +8,8 @@ type Config struct {
 	Engine, Index        string
 	// Source, Transform and Sink hold further JSON members for each part, such as `"provenance": true`.
 	Source, Transform, Sink string
+	// Pipelines, unless it is empty, holds the entries of that list.
+	Pipelines string
 }
 
 // JSON returns the text of config.json.
@@ -18,10 +20,13 @@ func (c Config) JSON() string {
 		}
 		return ", " + members
 	}
+	if c.Pipelines != "" {
+		c.Pipelines = `"pipelines": [` + c.Pipelines + "]"
+	}
 	return fmt.Sprintf(`{
   "sourceConfig": {"bootstrap.servers": %q, "group.id": %q, "topics": [%q]%s},
   "transformConfig": {%s},
-  "sinkConfig": {"node": %q, "defaultIndex": %q%s}
+  "sinkConfig": {"node": %q, "defaultIndex": %q%s}%s
 }
-`, c.Broker, c.Group, c.Topic, more(c.Source), c.Transform, c.Engine, c.Index, more(c.Sink))
+`, c.Broker, c.Group, c.Topic, more(c.Source), c.Transform, c.Engine, c.Index, more(c.Sink), more(c.Pipelines))
 }
