@@ -183,11 +183,13 @@ func newestOf(feeds []iter.Seq[Document]) iter.Seq2[int, Document] {
 			}
 		}
 		for len(heads) > 0 {
-			newest, more := slices.MaxFunc(heads, func(a, b *head) int { return a.doc.Time.Compare(b.doc.Time) }), false
+			newest := slices.MaxFunc(heads, func(a, b *head) int { return a.doc.Time.Compare(b.doc.Time) })
 			if !yield(newest.feed, newest.doc) {
 				return
 			}
-			if newest.doc, more = newest.next(); !more {
+			if doc, more := newest.next(); more {
+				newest.doc = doc
+			} else {
 				heads = slices.DeleteFunc(heads, func(h *head) bool { return h == newest })
 			}
 		}
