@@ -189,6 +189,9 @@ func overMinimalConfig(text []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if gjson.GetBytes(file.JSON, "pipelines").Exists() { // such a config is shown whole
+		return text, nil
+	}
 	var parts map[string]map[string]json.RawMessage
 	if err := json.Unmarshal(file.JSON, &parts); err != nil {
 		return nil, err
