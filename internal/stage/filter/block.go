@@ -52,10 +52,11 @@ func (f *blockFilter) effect() effect {
 	return effect{mustSucceed: slices.ContainsFunc(f.members, hides)}
 }
 
-// judge notes the verdict of a block, and returns whether its condition held.
-func (r *run) judge(l *link) (held bool, err error) {
+// judge notes the verdict of a block, and reports whether any of its filters are to run.
+func (r *run) judge(l *link, block *blockFilter) (runs bool, err error) {
 	var v verdict
 	if taken, outer := r.branchOf(l); taken {
+		var held bool
 		held, err = r.holds(l)
 		unknown := errors.Is(err, expression.ErrUnknown)
 		v = verdict{then: held || unknown, otherwise: !held && err == nil || unknown || l.unconditional, forced: l.unconditional || outer.forced}
@@ -67,7 +68,7 @@ func (r *run) judge(l *link) (held bool, err error) {
 		r.verdicts = make(map[*common]verdict)
 	}
 	r.verdicts[l.common] = v
-	return held, err
+	return v.then || v.otherwise && block.Else != nil, err
 }
 
 // branchOf reports whether the branch that a filter is in was taken, and by which verdict.

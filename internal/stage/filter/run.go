@@ -142,8 +142,9 @@ func (r *run) attempt(l *link) (applied bool, err error) {
 
 // matches makes l the current link, and reports whether its filter is to run.
 func (r *run) matches(l *link) (bool, error) {
-	if r.link = l; is[*blockFilter](l.filter) {
-		return r.judge(l)
+	r.link = l
+	if block, ok := l.filter.(*blockFilter); ok {
+		return r.judge(l, block)
 	}
 	taken, block := r.branchOf(l)
 	if !taken {

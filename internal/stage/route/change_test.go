@@ -128,6 +128,10 @@ func TestAnUnchangedColumnGoesThroughTheFilters(t *testing.T) {
 	} {
 		cases[filters] = routed{after(filters), byKey, key7, update, "index main/7 " + want}
 	}
+	for condition, want := range map[string]string{`$.n == 1`: `{"n":"[redacted]"} keeps a`, `$.n == 2`: `{"n":1} lacks a`, `$.a.private`: `{} keeps a lacks n`} {
+		block := `{"type":"block","if":"` + condition + `","filters":[{"type":"mask","fields":"n"}],"else":[{"type":"exclude","fields":"a.ssn"}]}`
+		cases[block] = routed{after(block), byKey, key7, update, "index main/7 " + want}
+	}
 	cases["dropped by it"] = routed{after(`{"type":"drop","if":"$.a.hidden"}`), byKey, key7, update, `reject : filter "drop" (filters[1]): $.a.hidden: it reads a column…`}
 	cases["exploded"] = routed{after(`{"type":"explode","source":"a"}`), byKey, key7, update, `reject : filter "explode" (filters[1]): the change leaves out field "a"…`}
 	checkRouted(t, nil, nil, cases)
