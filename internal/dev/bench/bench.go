@@ -28,6 +28,8 @@ type Options struct {
 	Engine string
 	// Runs is the number of runs whose median is reported.
 	Runs int
+	// RepeatAll gives those runs also to the scenarios that usually have one.
+	RepeatAll bool
 	// Scale multiplies the size of each input.
 	Scale float64
 	// Messages, if not zero, is the most that an input has.
@@ -115,17 +117,20 @@ func (b *bench) run(ctx context.Context, scenarios []Scenario, table io.Writer) 
 }
 
 // rounds groups the scenarios that run in turns: those of one input, and all on the real engine.
+// That round is the last, since the engine takes CPU once started.
 func rounds(scenarios []Scenario) (rounds [][]Scenario) {
+	var onEngine []Scenario
 	for _, s := range scenarios {
-		i := slices.IndexFunc(rounds, func(round []Scenario) bool {
-			return round[0].engine == s.engine && (s.engine || round[0].input == s.input)
-		})
-		if i < 0 {
-			i, rounds = len(rounds), append(rounds, nil)
+		switch i := slices.IndexFunc(rounds, func(round []Scenario) bool { return round[0].input == s.input }); {
+		case s.engine:
+			onEngine = append(onEngine, s)
+		case i < 0:
+			rounds = append(rounds, []Scenario{s})
+		default:
+			rounds[i] = append(rounds[i], s)
 		}
-		rounds[i] = append(rounds[i], s)
 	}
-	return rounds
+	return append(rounds, onEngine)
 }
 
 // takeTurns runs scenarios in turns, so that a slow spell of the machine hits all. One that fails
@@ -139,7 +144,7 @@ func (b *bench) takeTurns(ctx context.Context, round []Scenario, results map[str
 	}()
 	for run := range b.Runs {
 		for _, s := range round {
-			if ctx.Err() != nil || run > 0 && (s.once || results[s.name] == nil) {
+			if ctx.Err() != nil || run > 0 && (s.once && !b.RepeatAll || results[s.name] == nil) {
 				continue
 			}
 			if err := b.warmUp(ctx, s); err != nil {

@@ -36,7 +36,7 @@ type Scenario struct {
 	measure func(context.Context, *trial) (figures, error)
 	// lasts replaces Options.Steady as the time for which an input arrives at its rate.
 	lasts func(Options) time.Duration
-	// once makes one run enough, for a scenario that takes long.
+	// once makes one run enough, for a scenario that takes long or has no close target.
 	once bool
 
 	// engine writes to the real engine in place of the endpoint.
@@ -51,7 +51,7 @@ type Scenario struct {
 	routes map[string]http.Handler
 }
 
-// Scenarios lists every family. Those on the real engine come last, since it takes CPU once started.
+// Scenarios lists every family. The first on the real engine warms it up for the others.
 func Scenarios() []Scenario {
 	small := &input{messages: 1_000_000, record: auditEvents(200)}
 	medium := &input{messages: 500_000, record: auditEvents(1000)}
@@ -60,21 +60,21 @@ func Scenarios() []Scenario {
 		jsonScenarios(small, medium),
 		topicScenarios(),
 		indexerScenarios(small, medium),
-		lookupScenarios(),
 		shapingScenarios(medium),
-		parserScenarios(),
+		oneRun(parserScenarios()...),
 		formatScenarios(),
-		shapeScenarios(small),
-		debeziumScenarios(),
+		oneRun(debeziumScenarios()...),
 		troubleScenarios(medium),
 		auditScenarios(small, medium),
-		metricsScenarios(small, medium),
+		oneRun(shapeScenarios(small)...),
+		metricsScenarios(small),
 		traceScenarios(),
 		quietScenarios(),
 		pipelineScenarios(),
 		traceCommandScenarios(),
 		engineScenarios(forEngine),
 		recoveryScenarios(forEngine),
+		lookupScenarios(),
 		keyedScenarios(),
 		steadyScenarios(),
 		isolationScenarios(),
@@ -107,6 +107,13 @@ func besideRsyslog(s Scenario) []Scenario {
 	peer.name, peer.program = s.name+peerSuffix, rsyslog
 	s.baseline = peer.name
 	return []Scenario{peer, s}
+}
+
+func oneRun(scenarios ...Scenario) []Scenario {
+	for i := range scenarios {
+		scenarios[i].once = true
+	}
+	return scenarios
 }
 
 // sink adds members to sinkConfig.

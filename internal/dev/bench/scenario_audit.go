@@ -24,7 +24,7 @@ func auditScenarios(small, medium *input) []Scenario {
 			name: "events/200B", baseline: plainSmall, input: small, configure: withEvents, measure: drainWithEvents,
 			routes: map[string]http.Handler{"/subjects/": registrytest.New()},
 		},
-		{name: "import/200B", baseline: plainSmall, input: small, program: importing},
+		{name: "import/200B", baseline: plainSmall, input: small, program: importing, once: true},
 		{name: "import/1KB", baseline: plainMedium, input: medium, program: importing, once: true},
 	}
 }

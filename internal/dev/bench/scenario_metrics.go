@@ -14,10 +14,9 @@ import (
 const scrapeInterval = time.Second
 
 // metricsScenarios measure what metrics cost.
-func metricsScenarios(small, medium *input) []Scenario {
+func metricsScenarios(small *input) []Scenario {
 	return []Scenario{
 		{name: "metrics/200B", baseline: plainSmall, input: small, measure: drainScraped},
-		{name: "metrics/1KB", baseline: plainMedium, input: medium, measure: drainScraped},
 	}
 }
 

@@ -22,7 +22,7 @@ const log4jFilter = `"filters": [{"type": "grok", "overwrite": "message",
 // shapingScenarios filter and route messages as a config says.
 func shapingScenarios(medium *input) []Scenario {
 	shaped := func(name string, in *input, configure func(*client.Config)) Scenario {
-		return Scenario{name: name, baseline: plainMedium, input: in, configure: configure}
+		return Scenario{name: name, baseline: plainMedium, input: in, configure: configure, once: true}
 	}
 	return []Scenario{
 		{name: "filters/five-1KB", baseline: plainMedium + peerSuffix, input: medium, configure: func(c *client.Config) { c.Transform = fiveFilters }},

@@ -32,7 +32,7 @@ func troubleScenarios(medium *input) []Scenario {
 		{name: "far/1KB", baseline: plainMedium, input: medium, delay: farAway, once: true},
 		{
 			name: "rescued/1%-1KB", baseline: plainMedium, input: &input{messages: 200_000, record: withMisfits(100)},
-			misfits: true, configure: mapEvents,
+			misfits: true, configure: mapEvents, once: true,
 		},
 		{name: "outage/1KB", baseline: plainMedium, input: medium, measure: drainAfterOutage, once: true},
 	}
