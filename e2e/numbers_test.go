@@ -225,7 +225,7 @@ func TestEnginesCountWhatAnExistingIndexCuts(t *testing.T) {
 		s.index.Call(http.MethodPut, "", `{"mappings":{"properties":{"at":{"type":"date"}}}}`)
 		values := []string{`{"price":1,"score":1.5}`, `{"price":0.99,"score":16777217}`, `{"price":"19.99","score":19.99}`, `{"price":2.0,"at":1798899299}`}
 		s.topic.ProduceValues(values...)
-		if logs := s.drain(); !strings.Contains(logs, "reindex") || strings.Contains(logs, "19.99") {
+		if logs := s.drain(); !strings.Contains(logs, "kebridge rebuild") || strings.Contains(logs, "19.99") {
 			t.Errorf("the log names no remedy, or quotes a value:\n%s", logs)
 		}
 		s.topic.Produce(&kgo.Record{Partition: 1, Value: []byte(values[1])}, &kgo.Record{Value: []byte(`{"price":0.5}`)})

@@ -47,6 +47,7 @@ type commands struct {
 	UI       uiCommand       `cmd:"" name:"ui" help:"Serve a read-only page for status, search and traces."`
 	Verify   verifyCommand   `cmd:"" help:"Account for every record up to the committed offsets."`
 	Replay   replayCommand   `cmd:"" help:"Send dead letters or rescued documents through today's config."`
+	Rebuild  rebuildCommand  `cmd:"" help:"Make an index again under today's mapping, with no downtime."`
 	Import   importCommand   `cmd:"" help:"Index JSON Lines, JSON arrays or text logs from files."`
 	Health   healthCommand   `cmd:"" help:"Ask a running bridge whether it is alive, or ready."`
 	Schema   schemaCommand   `cmd:"" help:"Print the JSON Schema of the config, for editors."`

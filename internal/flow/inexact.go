@@ -16,9 +16,9 @@ const (
 func (f Flaw) Explanation() string {
 	switch f {
 	case Cut:
-		return "its type holds whole numbers, so searches and sums lose the fraction; reindex into an index that maps it as double"
+		return "its type holds whole numbers, so searches and sums lose the fraction; map it as double in sinkConfig.indexMappings, and run kebridge rebuild"
 	case Rounded:
-		return "its type holds too few digits, so searches and sums see a rounded value; reindex into an index that maps it as double, long or keyword"
+		return "its type holds too few digits, so searches and sums see a rounded value; map it as double, long or keyword in sinkConfig.indexMappings, and run kebridge rebuild"
 	case RoundedWithCopy:
 		return "a double holds too few digits, so sums see a rounded value; search its sub-field exact for all the digits"
 	case NotMillis:

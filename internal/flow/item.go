@@ -42,6 +42,8 @@ type Item struct {
 	MayDelete bool
 	// Script, if not nil, is run by an update in place of a merge.
 	Script *pipeline.Script
+	// Copy is set on a write that moves a stored document, or its absence, to another index.
+	Copy *Copy
 	// Key is the record's key, decoded if it has a schema.
 	Key []byte
 	// Definition is the name in the master list that Index was made from, or empty if there is none.
@@ -59,6 +61,13 @@ type Item struct {
 	wait  *wait
 	// bytes is its size in a request.
 	bytes int
+}
+
+// Copy is what a stored document has besides its body. Its write takes effect whatever version the
+// index has for the id, and keeps the higher of the two.
+type Copy struct {
+	// Own is the document's kebridge field, or empty.
+	Own string
 }
 
 // Result is a verdict and, unless the item was stored, its cause.

@@ -30,7 +30,8 @@ func ask(ctx context.Context, client *engine.Client, path string, params url.Val
 		members := hit.Map()
 		page.Hits = append(page.Hits, Hit{
 			Index: members["_index"].Str, ID: members["_id"].Str, Routing: members["_routing"].Str,
-			SeqNo: members["_seq_no"].Int(), PrimaryTerm: members["_primary_term"].Int(), Source: members["_source"], sort: members["sort"],
+			SeqNo: members["_seq_no"].Int(), PrimaryTerm: members["_primary_term"].Int(), Version: members["_version"].Int(),
+			Source: members["_source"], sort: members["sort"],
 		})
 	}
 	shards := top["_shards"]

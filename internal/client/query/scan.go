@@ -30,12 +30,14 @@ type Request struct {
 	Query Clause
 	// Sort is nil for the cheapest order.
 	Sort []Clause
-	// Source lists the fields to return, and is nil for all.
+	// Source lists the fields to return, and is nil for all. An empty list is none.
 	Source []string
 	// Limit is 0 for all hits.
 	Limit int
 	// PageSize is how many hits are held at a time: 500 unless set.
 	PageSize int
+	// Shard, which is for Snapshot only, is the number of the one shard to read.
+	Shard string
 	// Aggregations, by name, and the total are worked out by Search only.
 	Aggregations map[string]Clause
 }
@@ -45,7 +47,9 @@ type Hit struct {
 	// Index is the concrete index, not the alias or data stream.
 	Index, ID, Routing string
 	SeqNo, PrimaryTerm int64
-	Source             gjson.Result
+	// Version is set by Snapshot.
+	Version int64
+	Source  gjson.Result
 
 	sort gjson.Result
 }
@@ -84,6 +88,34 @@ func Scan(ctx context.Context, client *engine.Client, request Request) iter.Seq2
 		if err := request.scan(ctx, client, func(hit Hit) bool { return yield(hit, nil) }); err != nil {
 			yield(Hit{}, err)
 		}
+	}
+}
+
+// Snapshot yields every hit as of one moment, in the cheapest order, or ends with an error. It needs an engine with scrolls.
+func Snapshot(ctx context.Context, client *engine.Client, request Request) iter.Seq2[Hit, error] {
+	return func(yield func(Hit, error) bool) {
+		page, err := request.first(ctx, client, Clause{"size": cmp.Or(request.PageSize, defaultPageSize), "version": true}, keepAlive)
+		scrollID, left := page.scrollID, page.Total
+		defer release(ctx, client, scrollID)
+		for ; err == nil; page, err = ask(ctx, client, "/_search/scroll", nil, Clause{"scroll": keepAlive, "scroll_id": scrollID}) {
+			if left -= int64(len(page.Hits)); page.Partial != nil {
+				err = page.Partial
+			} else if page.Shards == 0 || len(page.Hits) == 0 && left > 0 {
+				err = &PartialError{"the index is missing or closed, or a page was lost"}
+			}
+			if err != nil {
+				break
+			}
+			for _, hit := range page.Hits {
+				if !yield(hit, nil) {
+					return
+				}
+			}
+			if scrollID = page.scrollID; left <= 0 {
+				return
+			}
+		}
+		yield(Hit{}, err)
 	}
 }
 
@@ -182,7 +214,13 @@ func (r Request) first(ctx context.Context, client *engine.Client, body Clause, 
 	if r.Source != nil {
 		body["_source"] = r.Source
 	}
+	if r.Source != nil && len(r.Source) == 0 {
+		body["_source"] = false
+	}
 	params := lenient()
+	if r.Shard != "" {
+		params.Set("preference", "_shards:"+r.Shard)
+	}
 	if scroll != "" {
 		params.Set("scroll", scroll)
 	}

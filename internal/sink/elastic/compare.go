@@ -33,7 +33,7 @@ func (c *catalog) compare(ctx context.Context, ix *index) {
 	if len(found) > 0 {
 		const most = 10
 		c.log.Warn("an existing index is mapped otherwise than configured, and is left as it is", "index", ix.name,
-			"differences", strings.Join(found[:min(len(found), most)], "; "), "remedy", "update it, or reindex into a new index")
+			"differences", strings.Join(found[:min(len(found), most)], "; "), "remedy", "run kebridge rebuild --index "+ix.name)
 	}
 }
 
@@ -50,16 +50,25 @@ func settingDifferences(has, wanted gjson.Result) (found []string) {
 	return found
 }
 
-func flatten(into map[string]string, path string, value gjson.Result) {
-	if value.IsObject() {
-		for key, member := range value.ForEach {
-			flatten(into, path+key.Str+".", member)
+func flatten(into map[string]string, path string, settings gjson.Result) {
+	eachSetting(path, settings, func(name string, value gjson.Result) {
+		var texts []string
+		for _, element := range value.Array() {
+			texts = append(texts, element.String())
+		}
+		into[name] = strings.Join(texts, ",")
+	})
+}
+
+// eachSetting visits settings by their names without "index.", however they are nested.
+func eachSetting(path string, value gjson.Result, visit func(name string, value gjson.Result)) {
+	if !value.IsObject() {
+		if value.Exists() {
+			visit(strings.TrimSuffix(strings.TrimPrefix(path, "index."), "."), value)
 		}
 		return
 	}
-	var texts []string
-	for _, element := range value.Array() {
-		texts = append(texts, element.String())
+	for key, member := range value.ForEach {
+		eachSetting(path+key.Str+".", member, visit)
 	}
-	into[strings.TrimSuffix(strings.TrimPrefix(path, "index."), ".")] = strings.Join(texts, ",")
 }

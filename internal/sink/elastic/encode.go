@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
@@ -56,6 +57,9 @@ func (s *Sink) appendSource(dst []byte, it *flow.Item, v *view) []byte {
 	if m, ok := it.Memo.(*memo); ok && m.rescue.moved != "" {
 		body, moved = m.rescue.kept, m.rescue.moved
 	}
+	if it.Copy != nil {
+		return s.appendCopy(dst, it, body, moved)
+	}
 	provenance := s.opts.Config.Provenance || len(it.Trace) > 0
 	undated := v.dataStream && !gjson.Get(body, timestampPath).Exists()
 	if !provenance && moved == "" && !undated {
@@ -76,14 +80,39 @@ func (s *Sink) appendSource(dst []byte, it *flow.Item, v *view) []byte {
 	}
 	dst = ownfield.AppendProvenance(append(dst, `"kebridge":{`...), record, it.Trace)
 	if moved != "" {
-		dst = append(append(dst, `,"rescued":{`...), moved...)
-		if values := memoOf(it).rescue.values; len(values) > 0 {
-			dst = jsonscan.AppendStrings(append(dst, `,"values":`...), values)
-		}
-		dst = jsonscan.AppendString(append(dst, `,"group":`...), s.opts.Group)
-		dst = append(jsonscan.AppendString(append(dst, `,"original":`...), it.Body), '}')
+		dst = appendRescued(append(dst, ','), it, s.opts.Group)
 	}
 	return append(dst, "}}"...)
+}
+
+func appendRescued(dst []byte, it *flow.Item, group string) []byte {
+	r := &memoOf(it).rescue
+	dst = append(append(dst, `"rescued":{`...), r.moved...)
+	if len(r.values) > 0 {
+		dst = jsonscan.AppendStrings(append(dst, `,"values":`...), r.values)
+	}
+	dst = jsonscan.AppendString(append(dst, `,"group":`...), group)
+	return append(jsonscan.AppendString(append(dst, `,"original":`...), it.Body), '}')
+}
+
+// appendCopy keeps what the bridge added to a stored document, but for a rescue that is no longer needed.
+func (s *Sink) appendCopy(dst []byte, it *flow.Item, body, moved string) []byte {
+	own, group := it.Copy.Own, s.opts.Group
+	if was := gjson.Get(own, "rescued"); was.Exists() {
+		own, _ = sjson.Delete(own, "rescued") // the path is valid
+		if group = was.Get("group").Str; moved == "" && !s.opts.Config.Provenance && !gjson.Get(own, "trace").Exists() {
+			own = ""
+		}
+	}
+	switch {
+	case moved != "":
+		dst = openObject(append(openObject(dst, body), `"kebridge":`...), own)
+		return append(appendRescued(dst, it, group), "}}"...)
+	case own != "":
+		return append(append(append(openObject(dst, body), `"kebridge":`...), own...), '}')
+	default:
+		return append(dst, body...)
+	}
 }
 
 // openObject appends an object, or an empty one for "", up to where another member can follow.

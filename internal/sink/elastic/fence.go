@@ -30,7 +30,9 @@ const (
 )
 
 // needsOrder is false for a write that only ever meets itself.
-func (v *view) needsOrder(it *flow.Item) bool { return it.Ordered || v.alias || v.dataStream }
+func (v *view) needsOrder(it *flow.Item) bool {
+	return it.Ordered || it.Copy != nil || v.alias || v.dataStream
+}
 
 // fences reports whether the bridge chooses the item's version. In a series that includes position ids,
 // since a late request could otherwise leave a second copy in the index before.
@@ -73,6 +75,9 @@ func (t *target) order(ctx context.Context, it *flow.Item, line *bulkline.Action
 	if it.Version != nil && !v.dataStream {
 		line.Version, line.Versioning = *it.Version, bulkline.NotLower
 	}
+	if m, retried := it.Memo.(*memo); retried && it.Copy != nil {
+		line.Version = max(line.Version, m.outranked)
+	}
 	if lease := it.Lease(); lease != nil {
 		var outranked int64
 		if m, retried := it.Memo.(*memo); retried {
@@ -108,7 +113,7 @@ func (t *target) settleConflict(it *flow.Item, m *memo) {
 	case flow.Merges(it.Action):
 	case fenced && current == math.MaxInt64:
 		it.Result.Verdict, it.Result.Cause.Remedy = pipeline.Rejected, "its document has the highest version there is; delete it"
-	case fenced:
+	case fenced || it.Copy != nil:
 		if m.outranked, m.conflicts = max(m.outranked, current), m.conflicts+1; m.conflicts <= quickConflicts {
 			it.Result.Verdict = pipeline.Resend
 		}

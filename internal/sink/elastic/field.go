@@ -3,10 +3,11 @@ package elastic
 import (
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/misfit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
-	"github.com/tidwall/gjson"
 )
 
 // valuesPath leads from the mapping of the kebridge field to that of rescued.values.

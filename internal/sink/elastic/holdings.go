@@ -129,23 +129,24 @@ func noteHolding(holdings map[address]*holding, at place, doc gjson.Result) erro
 	case holdings[key] != nil:
 		holdings[key].indices = append(holdings[key].indices, at.Index)
 	default:
-		holdings[key] = &holding{indices: []string{at.Index}, version: version.Int(), body: bodyOf(source)}
+		body, _ := BodyOf(source.Raw)
+		holdings[key] = &holding{indices: []string{at.Index}, version: version.Int(), body: body}
 	}
 	return nil
 }
 
-// bodyOf returns the body that a stored document was made from.
-func bodyOf(source gjson.Result) string {
-	body, shape, _ := jsonscan.Object(source.Raw) // empty on an error
+// BodyOf returns the body that a stored document was made from, which is empty if the source cannot be read, and its kebridge field.
+func BodyOf(source string) (body, own string) {
+	whole, shape, _ := jsonscan.Object(source)
 	if !shape.Reserved {
-		return body
+		return whole, ""
 	}
-	object := jsonedit.Parse(body)
+	object, own := jsonedit.Parse(whole), gjson.Get(whole, jsonscan.ReservedField).Raw
 	object.Remove(jsonedit.NewPath(jsonscan.ReservedField))
-	if original, _, err := jsonscan.Object(source.Get(ownfield.RescuedOriginal).Str); err == nil {
-		return restore(original, object.JSON())
+	if original, _, err := jsonscan.Object(gjson.Get(whole, ownfield.RescuedOriginal).Str); err == nil {
+		return restore(original, object.JSON()), own
 	}
-	return object.JSON()
+	return object.JSON(), own
 }
 
 // restore puts back what a rescue took from a value, and keeps what anyone has written to it since.

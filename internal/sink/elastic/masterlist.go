@@ -4,11 +4,12 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/stored"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
-	"github.com/tidwall/gjson"
 )
 
 // MasterList returns every index once, in lower case: the default first, then the others in the

@@ -44,6 +44,8 @@ type view struct {
 	routing string
 	// ingests is set if the index has an ingest pipeline of its own, and unreadable while the login may not read it.
 	ingests, unreadable bool
+	// rebuilding is set while a rebuild may block the index for a moment.
+	rebuilding bool
 	// salt stands for the current index among the harmless outlines.
 	salt   uint64
 	expiry time.Time
@@ -132,6 +134,7 @@ func recentOf(born map[string]time.Time, current string) []string {
 func (v *view) read(info gjson.Result, name string) {
 	settings, mappings := info.Get("settings.index"), info.Get("mappings")
 	v.alias = info.Get("aliases." + gjson.Escape(name)).Exists()
+	v.rebuilding = info.Get("aliases.*" + RebuildMark).Exists()
 	v.dataStream = info.Get("data_stream").Exists()
 	v.timeSeries = settings.Get("mode").Str == "time_series"
 	v.pinned = info.Get("aliases."+gjson.Escape(name)+".is_write_index").Bool() && rolledName.MatchString(v.current)
