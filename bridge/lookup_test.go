@@ -187,9 +187,10 @@ func TestAnIndexersOutageIsWaitedOut(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				d := &directory{t: t, downUntil: time.Now().Add(time.Hour), wholeCalls: kind == "whole calls"}
 				indexer, source := d.batching(), numbered(300, nil)
-				if kind == "single" {
+				switch kind {
+				case "single":
 					indexer = d.oneByOne()
-				} else if kind == "one record" {
+				case "one record":
 					source = lines{strings.Join(source, "\n")}
 				}
 				b, stored := lookupBridge(t, "", "", source, indexer)

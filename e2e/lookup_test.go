@@ -18,11 +18,15 @@ import (
 
 // customerService answers the indexer of examples/lookup. It knows the customer "late" only once told to.
 type customerService struct {
-	calls, asked atomic.Int64
-	knowsLate    atomic.Bool
+	calls, asked    atomic.Int64
+	knowsLate, down atomic.Bool
 }
 
 func (c *customerService) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if c.down.Load() {
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return
+	}
 	var ids []string
 	if err := json.NewDecoder(r.Body).Decode(&ids); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -39,12 +43,36 @@ func (c *customerService) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(found)
 }
 
+// start runs the example's bridge against the service, and returns the variable that names that.
+func (c *customerService) start(s *scene) (bridge *stacktest.Process, variable string) {
+	server := httptest.NewServer(c)
+	s.t.Cleanup(server.Close)
+	cmd := stacktest.Command(s.t, stacktest.Build(s.t, "examples/lookup"), s.config(), "run")
+	variable = "CUSTOMERS_URL=" + server.URL
+	cmd.Env = append(cmd.Environ(), variable)
+	return stacktest.Start(s.t, cmd), variable
+}
+
+func TestStatusSaysThatAnIndexerIsDown(t *testing.T) {
+	s, service := newScene(t, 1), new(customerService)
+	service.down.Store(true)
+	s.topic.ProduceValues(`{"customerId":"c1"}`, `{"customerId":"c2"}`)
+	bridge, _ := service.start(s)
+	bridge.WaitLog("the indexer is down")
+	stacktest.Eventually(t, func() error {
+		if status, _, _ := stacktest.Output(t, s.config(), "status"); !strings.Contains(status, "the indexer is down") {
+			return fmt.Errorf("the status is\n%s", status)
+		}
+		return nil
+	})
+	service.down.Store(false)
+	s.topic.WaitCommitted(s.group)
+	s.wantCounts(2, 0)
+}
+
 func TestEveryCommandWorksWithABatchIndexer(t *testing.T) {
 	const orders, late = 600, 100
 	s, service := newScene(t, 3), new(customerService)
-	server := httptest.NewServer(service)
-	defer server.Close()
-	binary := stacktest.Build(t, "examples/lookup")
 	var values []string
 	for n := range orders {
 		customer := fmt.Sprint("c", n)
@@ -57,13 +85,16 @@ func TestEveryCommandWorksWithABatchIndexer(t *testing.T) {
 	if err := os.WriteFile(file, []byte(strings.Join(values, "\n")), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	s.topic.ProduceValues(values...)
+	bridge, variable := service.start(s)
+	binary := stacktest.Build(t, "examples/lookup")
 	// command checks a figure of the report, and that the service was asked about so many messages in few calls.
 	command := func(figure string, want, asked int64, args ...string) {
 		t.Helper()
 		service.calls.Store(0)
 		service.asked.Store(0)
 		cmd := stacktest.Command(t, binary, s.config(), append(args, "--json")...)
-		cmd.Env = append(cmd.Environ(), "CUSTOMERS_URL="+server.URL)
+		cmd.Env = append(cmd.Environ(), variable)
 		var stderr strings.Builder
 		cmd.Stderr = &stderr
 		report, _ := cmd.Output() // the figure says more than the exit code
@@ -73,10 +104,6 @@ func TestEveryCommandWorksWithABatchIndexer(t *testing.T) {
 		}
 	}
 
-	s.topic.ProduceValues(values...)
-	cmd := stacktest.Command(t, binary, s.config(), "run")
-	cmd.Env = append(cmd.Environ(), "CUSTOMERS_URL="+server.URL)
-	bridge := stacktest.Start(t, cmd)
 	s.topic.WaitCommitted(s.group)
 	bridge.Terminate()
 	if s.wantCounts(orders-late, late); service.calls.Load() > orders/10 || len(phraseHits(s.index, "customer.name", "Ann c555")) != 1 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/route"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -120,6 +121,31 @@ func TestATombstoneDoesNotRepeatItsEventWithoutTheVersion(t *testing.T) {
 	router := newRouter(t, withMetadata, deletes+`,"version":"$.cdc.source.lsn"`, nil)
 	got := routeInOrder(t, router, deleted(key7), "", updated(key7), "")
 	if want := []string{"delete main/7 v9", "", "index main/7 v9", "delete main/7"}; !slices.Equal(got, want) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func TestABatchThatBeginsWithATombstoneStillKnowsItsEvent(t *testing.T) {
+	passOn := transform.IndexerFunc(func(_ context.Context, msg transform.Message) ([]transform.Document, error) {
+		return []transform.Document{{Body: msg.Body.Raw}}, nil
+	})
+	batching := transform.BatchIndexerFunc(transform.NewKafkaToElasticTransform("", passOn).TransformBatch)
+	router := newRouter(t, withMetadata, deletes+`,"version":"$.cdc.source.lsn"`, batching)
+	var records []*flow.Record
+	for offset, value := range []string{deleted(key7), "", deleted(key7), ""} {
+		records = append(records, newRecord(key7, value))
+		records[offset].Offset = int64(offset)
+	}
+	var got []string
+	for i, record := range records {
+		got = append(got, describe(router.Lookahead().AppendItems(t.Context(), router, nil, record, func() []*flow.Record {
+			if i == 0 {
+				return nil
+			}
+			return slices.Clone(records[i+1:])
+		})))
+	}
+	if want := []string{"delete main/7 v9", "", "delete main/7 v9", ""}; !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
 }
