@@ -35,11 +35,16 @@ func (s *Sink) removeTwins(ctx context.Context, t *target, otherIDs func(*flow.I
 		return nil
 	}
 	holdings, err := s.readHoldings(ctx, t, questions)
-	if blocked := (&obstacle{"look for earlier documents in index " + t.index.name, err}); err != nil && blocked.result().Verdict == pipeline.Pressure {
+	switch blocked := (&obstacle{"look for earlier documents in index " + t.index.name, err}); {
+	case err == nil:
+	case isDenied(err):
+		t.view = s.catalog.noteUnreadable(t.index)
+	case blocked.result().Verdict == pipeline.Pressure:
+		t.index.forget() // an index behind the name may be gone
 		return blocked
-	} else if err != nil {
-		t.view = s.catalog.noteUnreadable(t.index) // if the index takes no writes either, they will say why
-		return nil
+	default: // if the index takes no writes either, they will say why, and be looked up again
+		s.opts.Observer.Folded.Warn("cannot look for documents from before a change of the hiding filters", t.index.name,
+			"index", t.index.name, "reason", blocked.result().Cause.Reason)
 	}
 	for i, q := range questions {
 		if held := holdings[q.address]; held != nil {

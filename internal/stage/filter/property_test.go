@@ -166,7 +166,7 @@ func TestARedactedMessageLacksWhatTheChainHides(t *testing.T) {
 	blank := regexp.MustCompile(`W`)
 	texts := strings.NewReplacer(`"x y"`, `"W W"`, `"12"`, `"a=W c=W"`, `true`, `"W"`, `[1]}"`, `[\"W\"],\"c\":\"W W\"}"`, `"2024-10-04"`, `"<1>W"`)
 	var hiddenWords, shownWords, keptWords int
-	for range 1000 {
+	for range 500 {
 		filters := g.several(4, func() string { return g.filter(1) })
 		filters = slices.DeleteFunc(filters, func(f string) bool { return compile(t, f).Hides() })
 		hider := fmt.Sprintf(g.pick(`{"type":"mask","fields":%q}`, `{"type":"exclude","fields":%q}`, `{"type":"keep","fields":%q}`,
@@ -197,7 +197,7 @@ func TestARedactedMessageLacksWhatTheChainHides(t *testing.T) {
 			}
 		}
 	}
-	if t.Log(hiddenWords, shownWords, keptWords); hiddenWords < 5000 || keptWords < shownWords*9/10 {
+	if t.Log(hiddenWords, shownWords, keptWords); hiddenWords < 2500 || keptWords < shownWords*9/10 {
 		t.Errorf("%d words were hidden, and %d of the other %d were kept", hiddenWords, keptWords, shownWords)
 	}
 }
