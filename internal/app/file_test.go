@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -97,19 +98,16 @@ func TestAChosenPipelineNeedsNothingOfTheOthers(t *testing.T) {
 	}
 }
 
-func TestAFilterThatBringsOutASharedHiddenFieldIsNoticed(t *testing.T) {
+func TestAFilterThatBringsOutASharedHiddenFieldIsRefused(t *testing.T) {
 	const mask = `{"type": "mask", "fields": "card"}`
 	for filters, want := range map[string]string{
-		`{"type": "append", "field": "n", "value": 1}, {"type": "grok", "pattern": "%{WORD:card}"}`: "pipeline a: pipelines[0].transformConfig.filters[1] may bring out",
-		`{"type": "debezium"}`:                          "pipeline a: pipelines[0].transformConfig.filters[0] may bring out",
+		`{"type": "append", "field": "n", "value": 1}, {"type": "grok", "pattern": "%{WORD:card}"}`: "pipeline a: pipelines[0].transformConfig.filters[1]: may bring out",
+		`{"type": "debezium"}`:                          "pipeline a: pipelines[0].transformConfig.filters[0]: may bring out",
 		`{"type": "debezium"}, ` + mask:                 "",
 		`{"type": "grok", "pattern": "%{WORD:method}"}`: "",
 	} {
-		all, err := New(parse(t, withPipelines("", `"filters": `+mask, `"documentId": "key"`, "["+a+`, "transformConfig": {"filters": [`+filters+"]}}]")), Options{}, Topics)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := strings.Join(all.Notices(), "\n"); !strings.HasPrefix(got, want) || want == "" && got != "" {
+		_, err := New(parse(t, withPipelines("", `"filters": `+mask, `"documentId": "key"`, "["+a+`, "transformConfig": {"filters": [`+filters+"]}}]")), Options{}, Topics)
+		if got := fmt.Sprint(err); !strings.HasPrefix(got, cmp.Or(want, "<nil>")) {
 			t.Errorf("%s gives %q, want %q", filters, got, want)
 		}
 	}

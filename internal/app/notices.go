@@ -1,7 +1,6 @@
 package app
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -21,10 +20,6 @@ func (a *App) Notices() []string {
 	}
 	if len(ignored) > 0 {
 		notices = append(notices, "these settings have no effect: "+strings.Join(ignored, ", "))
-	}
-	if late := c.file.Transform.Filters.Unhidden(c.sharedFilters()); late != "" {
-		notices = append(notices, c.text.Written("transformConfig."+late)+" may bring out a field that the filters at the top hide, "+
-			"and it runs after them; hide that field again in this pipeline's filters")
 	}
 	for _, mention := range append(c.mentions(a.opts.Indexer), transform.Index{Name: c.file.Sink.DefaultIndex}) {
 		if used := indexname.Canonical(mention.Name); used != mention.Name && !slices.Contains(lowered, used) {
@@ -49,12 +44,4 @@ func (a *App) logNotices() {
 	for _, notice := range a.Notices() {
 		a.opts.Logger.Info(notice)
 	}
-}
-
-// sharedFilters counts the filters that were written at the top.
-func (c *Config) sharedFilters() (count int) {
-	for count < c.file.Transform.Filters.Len() && !strings.HasPrefix(c.text.Written(fmt.Sprintf("transformConfig.filters[%d]", count)), c.path) {
-		count++
-	}
-	return count
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
@@ -27,6 +28,9 @@ func (c *Config) validate(opts Options, readsTopics bool) ([]transform.Index, er
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.file.Transform.Extra)) {
 		problems.Merge("transformConfig."+name, c.file.Transform.Extra[name].Validate(sink.routeConfig, hasIndexer))
+	}
+	if late := c.file.Transform.Filters.Unhidden(c.sharedFilters()); late != "" {
+		problems.Add("transformConfig."+late, "may bring out a field that the filters at the top hide, and runs after them; hide that field again later in this pipeline's filters")
 	}
 	if opts.Sink == nil {
 		problems.Merge("sinkConfig", sink.elasticConfig.Validate())
@@ -155,4 +159,12 @@ func (b bulkConfig) validate() error {
 func (c *Config) oneTopic() bool {
 	topics := c.file.Source.Topics
 	return len(topics) <= 1 && !slices.ContainsFunc(topics, func(topic string) bool { return strings.HasPrefix(topic, "^") })
+}
+
+// sharedFilters counts the filters that were written at the top.
+func (c *Config) sharedFilters() (count int) {
+	for count < c.file.Transform.Filters.Len() && !strings.HasPrefix(c.text.Written(fmt.Sprintf("transformConfig.filters[%d]", count)), c.path) {
+		count++
+	}
+	return count
 }
