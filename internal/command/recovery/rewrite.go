@@ -3,14 +3,12 @@ package recovery
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/audit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
-	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 const (
@@ -29,32 +27,24 @@ func (w *Watch) Rewrite(ctx context.Context, schedule *audit.Schedule, d Deliver
 	defer end()
 	err := schedule.Batches(batchTasks, func(tasks []audit.Task) error {
 		source := &kafkaread.Source{Reader: b.Reader, OnSettled: d.OnSettled, OnProgress: bar.Add, Repeats: d.AsRun}
+		follows := make(map[audit.Ref]bool, len(tasks))
 		for _, t := range tasks {
 			source.Ranges = offsets.Append(source.Ranges, offsets.RangeAt(t.Position))
+			if _, known := follows[t.Ref]; !known {
+				follows[t.Ref] = t.Follows
+			}
 		}
-		d.Source, d.Transformer = source, b.only(func(it *flow.Item) bool { return taskFor(tasks, it) != nil })
-		d.OnFailure = func(it *flow.Item) bool {
-			t := taskFor(tasks, it)
-			return (t == nil || !t.Follows) && onFailure(it)
-		}
+		d.Source, d.Transformer = source, b.only(func(it *flow.Item) bool {
+			_, due := follows[audit.RefOf(it)]
+			return due
+		})
+		d.OnFailure = func(it *flow.Item) bool { return !follows[audit.RefOf(it)] && onFailure(it) }
 		return b.Send(ctx, d)
 	})
 	if err != nil {
 		return err
 	}
 	return b.catchUp(ctx, w.ends, &schedule.Touched)
-}
-
-// taskFor returns nil if no task names the item.
-func taskFor(tasks []audit.Task, it *flow.Item) *audit.Task {
-	ref := audit.RefOf(it)
-	i, _ := slices.BinarySearchFunc(tasks, ref.Position, func(t audit.Task, at transform.Position) int { return offsets.Compare(t.Position, at) })
-	for ; i < len(tasks) && tasks[i].Position == ref.Position; i++ {
-		if tasks[i].Ref == ref {
-			return &tasks[i]
-		}
-	}
-	return nil
 }
 
 // catchUp applies again the writes to some ids from the offsets on, and then those that came meanwhile, until none did.

@@ -39,9 +39,10 @@ func (r *replay) remainsOf(j *job) remains {
 			left.stale = append(left.stale, s.stale...)
 		}
 	}
+	stepOf := j.stepFinder()
 	for _, e := range j.entries {
 		// A rescued document under an item's id has been rewritten, is stale, or awaits a later write.
-		if !e.Rescued || !slices.ContainsFunc(j.steps, func(s step) bool { return s.holds(e) }) {
+		if !e.Rescued || stepOf(e) < 0 {
 			left.cleared = append(left.cleared, e)
 		}
 	}

@@ -12,8 +12,9 @@ import (
 
 // match marks the steps that the job's entries stand for.
 func (r *replay) match(ctx context.Context, j *job) error {
+	stepOf := j.stepFinder()
 	for _, e := range j.entries {
-		i := slices.IndexFunc(j.steps, func(s step) bool { return s.holds(e) || !e.Rescued && e.Names(s.item) })
+		i := stepOf(e)
 		switch {
 		case i >= 0 && e.Rescued:
 			j.steps[i].named, j.steps[i].own = true, append(j.steps[i].own, e.Doc)
@@ -32,6 +33,29 @@ func (r *replay) match(ctx context.Context, j *job) error {
 		}
 	}
 	return nil
+}
+
+// stepFinder returns a function that gives the index of the step which holds a rescued entry, or
+// which a dead letter names, or -1. A record may have thousands of steps, and as many entries.
+func (j *job) stepFinder() func(*setaside.Entry) int {
+	type place struct {
+		index, id, routing string
+		ordinal            int
+	}
+	after := make(map[place]int, len(j.steps))
+	for i := len(j.steps); i > 0; i-- {
+		s := &j.steps[i-1]
+		after[place{index: s.item.Index, ordinal: int(s.item.Ordinal)}] = i
+		for _, doc := range s.found.Docs {
+			after[place{index: doc.Index, id: doc.ID, routing: doc.Routing}] = i
+		}
+	}
+	return func(e *setaside.Entry) int {
+		if e.Rescued {
+			return after[place{index: e.Doc.Index, id: e.Doc.ID, routing: e.Doc.Routing}] - 1
+		}
+		return after[place{index: e.Index, ordinal: e.Ordinal}] - 1
+	}
 }
 
 // holds reports whether the entry is a document under the step's id.
