@@ -48,7 +48,10 @@ func (c previewCommand) Run(in *invocation) error {
 
 func (c previewCommand) request(in *invocation) (request app.PreviewRequest, err error) {
 	request = app.PreviewRequest{Records: c.Records, Topic: c.Topic, Explain: c.Explain}
-	request.Files = importer.Request{Paths: c.Paths, Stdin: in.stdin, Except: []string{in.configPath, c.Expect}, Format: c.Format}
+	request.Files = importer.Request{Paths: c.Paths, Stdin: in.stdin, Except: []string{in.configPath}, Format: c.Format}
+	if c.Expect != "" {
+		request.Files.Except = append(request.Files.Except, c.Expect)
+	}
 	if request.Files.Timestamp, err = preview.ParseTime(c.Timestamp); err != nil {
 		return request, fmt.Errorf("--timestamp %w", err)
 	}

@@ -190,7 +190,8 @@ func (r *Reader) takeRow() Record {
 
 // objectOf has each cell as text, since only the user knows whether 007 or 1.10 is a number.
 func (t *table) objectOf(cells [][]byte) []byte {
-	object := append(t.object[:0], '{')
+	object := t.object[:0]
+	object = append(object, '{')
 	for i, key := range t.keys {
 		if object = append(object, key...); len(cells[i]) == 0 {
 			object = append(object, "null,"...)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -57,8 +58,8 @@ func TestOTLPRefusesWhatIsNotLogs(t *testing.T) {
 	wantDeadLetter(t, d, logs[:len(logs)-1], "ends too soon")
 
 	nest := func(content []byte, numbers ...protowire.Number) []byte {
-		for i := len(numbers) - 1; i >= 0; i-- {
-			content = protowire.AppendBytes(protowire.AppendTag(nil, numbers[i], protowire.BytesType), content)
+		for _, number := range slices.Backward(numbers) {
+			content = protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), content)
 		}
 		return content
 	}
