@@ -81,7 +81,7 @@ func (w *window) readRow(d dialect, into *row) error {
 		}
 		cell, _, more := bytes.Cut(w.data[i:into.length], []byte{d.separator})
 		if i += len(cell) + 1; !more {
-			cell = bytes.TrimSuffix(cell, []byte("\r"))
+			cell = bytes.TrimRight(cell, "\r")
 		}
 		into.cells = append(into.cells, cell)
 	}

@@ -39,7 +39,8 @@ func (r *Reader) HeaderLine() int64 {
 
 var (
 	// separatorLine is how a file tells Excel its separator.
-	separatorLine = regexp.MustCompile(`^"?(?i:sep)=([[:ascii:]])"?[\r\n]`)
+	separatorLine     = regexp.MustCompile(`^"?(?i:sep)=([[:ascii:]])"?[\r\n]`)
+	firstLineEndsInCR = regexp.MustCompile(`^[^\r\n]*\r+[^\r\n]`)
 	// figure is a number, a date or a time.
 	figure = regexp.MustCompile(`^[-+]?\d[-+\d.,:/ TZ]*$`)
 )
@@ -50,10 +51,10 @@ func (r *Reader) readHeader() error {
 	if r.opts.Format == TSV {
 		separators = "\t"
 	} else if r.format == TSV {
-		separators = "\t;|,\t"
+		separators += "\t" // for a single column
 	}
 	sample := r.sample()
-	if i := bytes.IndexAny(sample, "\r\n"); i >= 0 && i+1 < len(sample) && sample[i] == '\r' && sample[i+1] != '\n' {
+	if firstLineEndsInCR.Match(sample) {
 		r.lineBreak = '\r' // though a cell may have a line feed
 	}
 	if named := separatorLine.FindSubmatch(sample); named != nil {

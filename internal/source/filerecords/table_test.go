@@ -54,6 +54,13 @@ func TestTablesAreReadByTheirHeader(t *testing.T) {
 	}
 }
 
+func TestATableMayEndItsLinesAsPythonDoesOnWindows(t *testing.T) {
+	got := split(t, strings.NewReader("a,b\r\r\n1,2\r\r\n3,\"4\"\r\r\n"), Options{Format: CSV, MaxBytes: 100})
+	if !slices.Equal(got, []string{`2:{"a":"1","b":"2"}`, `3:{"a":"3","b":"4"}`}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 // readAll returns the values of a file, up to the error that ends it.
 func readAll(text string, opts Options) (records []Record, err error) {
 	r, err := NewReader(strings.NewReader(text), opts)
