@@ -18,6 +18,7 @@ import (
 // This file has the dynamic templates of the indices that the bridge creates. Without them, the
 // engine would take a field's type from its first value, and cut later values to fit.
 
+// The mark and the mappings.
 const (
 	// markPath is where the mappings of an index say that the bridge created it.
 	markPath       = "_meta.kebridge"
@@ -27,18 +28,21 @@ const (
 	// idPattern means the same to Go and to Java.
 	idPattern = `(?i:(.*[_-])?ids?)|.*[a-z0-9]I[dD]s?`
 
-	longMapping     = `{"type":"long","coerce":false}`
-	doubleMapping   = `{"type":"double"}`
+	LongMapping     = `{"type":"long","coerce":false}`
+	DoubleMapping   = `{"type":"double"}`
 	detectedMapping = `{"type":"date",` + misfit.DetectedMark + `}`
 
 	ownTemplates = `{"kebridge_timestamp":{"path_match":"` + timestampField + `","match_mapping_type":"long","mapping":{"type":"date"}}},` +
-		`{"kebridge_ids":{"match_pattern":"regex","match":"` + idPattern + `","match_mapping_type":"long","mapping":` + longMapping + `}},` +
-		`{"kebridge_whole_numbers":{"match_mapping_type":"long","mapping":` + doubleMapping + `}},` +
-		`{"kebridge_fractions":{"match_mapping_type":"double","mapping":` + doubleMapping + `}},` +
+		`{"kebridge_ids":{"match_pattern":"regex","match":"` + idPattern + `","match_mapping_type":"long","mapping":` + LongMapping + `}},` +
+		`{"kebridge_whole_numbers":{"match_mapping_type":"long","mapping":` + DoubleMapping + `}},` +
+		`{"kebridge_fractions":{"match_mapping_type":"double","mapping":` + DoubleMapping + `}},` +
 		`{"kebridge_dates":{"match_mapping_type":"date","mapping":` + detectedMapping + `}}`
 )
 
 var idName = regexp.MustCompile(`^(?:` + idPattern + `)$`)
+
+// NamesID reports whether the last part of a field's path is like id, user_id or orderIds.
+func NamesID(path string) bool { return idName.MatchString(path[strings.LastIndexByte(path, '.')+1:]) }
 
 // dynamicTemplates are those of a mapping. Each is an object with one member, its name.
 type dynamicTemplates struct {

@@ -21,16 +21,17 @@ import (
 
 // This file maps, ahead of their documents, the fields whose right type no dynamic template can tell.
 
+// The mappings, and the lengths of an array that Elasticsearch takes for a vector.
 const (
 	// exactField is the sub-field that finds a number by all of its digits.
 	exactField   = "exact"
-	exactMapping = `{"type":"double","fields":{"` + exactField + `":{"type":"keyword","ignore_above":1024}}}`
+	ExactMapping = `{"type":"double","fields":{"` + exactField + `":{"type":"keyword","ignore_above":1024}}}`
 	// These are what the engine's own dynamic mapping gives.
 	floatMapping  = `{"type":"float"}`
-	textMapping   = `{"type":"text","fields":{"keyword":{"type":"keyword","ignore_above":256}}}`
+	TextMapping   = `{"type":"text","fields":{"keyword":{"type":"keyword","ignore_above":256}}}`
 	vectorMapping = `{"type":"dense_vector"}`
 
-	minVector, maxVector = 128, 4096
+	MinVector, MaxVector = 128, 4096
 )
 
 // newField is a field that the documents of one write bring.
@@ -81,7 +82,7 @@ func (t *target) wantedMappings() map[string]string {
 	for _, r := range t.reviewed {
 		for _, inexact := range r.Inexact {
 			if inexact.Field.Type() == "double" && inexact.Field.IsPlain() {
-				wanted[inexact.Path] = exactMapping
+				wanted[inexact.Path] = ExactMapping
 			}
 		}
 		for _, f := range r.New {
@@ -134,13 +135,13 @@ func (v view) mappingFor(f *newField) string {
 	case isEndless(f.First) && !v.templates.claim(f.Path, "string", "double", "date"):
 		// Such a value is rescued, so that the ordinary ones after it keep their type.
 		if kind := f.schema.Kind(f.Path); kind == fieldtype.Fractional {
-			return doubleMapping
+			return DoubleMapping
 		} else if kind == 0 && f.schema != nil && f.schema.Connect && f.First == strings.ToLower(f.First) {
 			return detectedMapping
 		}
 	case first&jsonscan.Texts == 0 || misfit.DynamicType(gjson.Parse(f.First)) != "date" || !v.detectsDates || v.templates.claim(f.Path, "date", "string"):
 	case f.schema.Kind(f.Path) == fieldtype.Text && f.schema.Connect: // Connect has types of its own for dates
-		return textMapping
+		return TextMapping
 	case f.Kinds&misfit.Doubtful("date") != 0 && !strings.Contains(f.First, "/"):
 		return detectedMapping // so that the numbers are rescued
 	}
@@ -160,12 +161,12 @@ func jsonTypeOf(number jsonscan.Kind) string {
 }
 
 func (v view) numberMapping(f *newField, first jsonscan.Kind) string {
-	if v.vectors && f.Kinds&^jsonscan.Fractions == 0 && f.Run >= minVector && f.Run <= maxVector {
+	if v.vectors && f.Kinds&^jsonscan.Fractions == 0 && f.Run >= MinVector && f.Run <= MaxVector {
 		return vectorMapping
 	}
-	byName := doubleMapping
-	if idName.MatchString(f.Path[strings.LastIndexByte(f.Path, '.')+1:]) {
-		byName = longMapping
+	byName := DoubleMapping
+	if NamesID(f.Path) {
+		byName = LongMapping
 	}
 	_, notLong := strconv.ParseInt(f.First, 10, 64)
 	chosen := byName
@@ -173,12 +174,12 @@ func (v view) numberMapping(f *newField, first jsonscan.Kind) string {
 	case v.series[f.Path] != "":
 		chosen = v.series[f.Path]
 	case notLong != nil || kind == fieldtype.Fractional:
-		chosen = doubleMapping
+		chosen = DoubleMapping
 	case kind == fieldtype.Whole || first == jsonscan.LongWhole:
-		chosen = longMapping
+		chosen = LongMapping
 	}
 	// A double that is mapped first can get its exact sub-field in time.
-	if chosen == byName && (chosen == longMapping && notLong == nil || chosen == doubleMapping && f.Kinds&misfit.Doubtful("double") == 0) {
+	if chosen == byName && (chosen == LongMapping && notLong == nil || chosen == DoubleMapping && f.Kinds&misfit.Doubtful("double") == 0) {
 		return ""
 	}
 	return chosen
@@ -252,7 +253,7 @@ func (c *catalog) readSeries(ctx context.Context, ix *index) *obstacle {
 	series := make(map[string]string)
 	for path, types := range reply.Get("fields").ForEach {
 		latest := ""
-		for name, mapping := range map[string]string{"long": longMapping, "double": doubleMapping, "float": floatMapping} {
+		for name, mapping := range map[string]string{"long": LongMapping, "double": DoubleMapping, "float": floatMapping} {
 			// The indices are listed, in order, only where they differ.
 			if last := types.Get(name + ".indices|@reverse|0").Str; types.Get(name).Exists() && last >= latest {
 				series[strings.Clone(path.Str)], latest = mapping, last

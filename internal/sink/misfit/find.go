@@ -126,7 +126,7 @@ func (w *walker) member(key string, value gjson.Result, parent *node, owner int,
 	switch {
 	case parent.parent == nil && jsonscan.IsReserved(key):
 		return Reserved
-	case parent.parent == nil && isMetadata(key):
+	case parent.parent == nil && IsMetadata(key):
 		return BadName
 	case slices.Contains(parent.refused, key):
 		return Refused
@@ -254,8 +254,8 @@ func (w *walker) narrow(n, root *node) {
 	}
 }
 
-// isMetadata reports whether a top-level key is one that the engine keeps for itself.
-func isMetadata(key string) bool {
+// IsMetadata reports whether a top-level key is one that the engine keeps for itself.
+func IsMetadata(key string) bool {
 	name, _, _ := strings.Cut(key, ".")
 	switch name {
 	case "_id", "_index", "_source", "_routing", "_version", "_seq_no", "_ignored", "_field_names",
