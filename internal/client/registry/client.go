@@ -80,6 +80,11 @@ func (c *Client) Version(ctx context.Context, subject string, version int) (deco
 	return c.schema(ctx, versionsPath(subject)+"/"+strconv.Itoa(version)+"?deleted=true")
 }
 
+// Latest returns the latest version of a subject.
+func (c *Client) Latest(ctx context.Context, subject string) (decode.Schema, error) {
+	return c.schema(ctx, versionsPath(subject)+"/latest")
+}
+
 func (c *Client) schema(ctx context.Context, path string) (decode.Schema, error) {
 	var answer registered
 	err := c.lookUp(ctx, path, func(body []byte) bool { return json.Unmarshal(body, &answer) == nil && answer.Text != "" })

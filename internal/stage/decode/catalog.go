@@ -10,6 +10,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode/internal/connectjson"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode/internal/logical"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/fieldtype"
 )
 
 // maxReferences bounds the schemas that one schema may use, directly or not.
@@ -94,8 +95,32 @@ func (c *catalog) fetch(ctx context.Context, key schemaKey) (codec, error) {
 	if err != nil {
 		return nil, err
 	}
+	compiled, err := c.compile(ctx, key.role, schema)
+	if err != nil {
+		return nil, fmt.Errorf("schema %s: %w", id, err)
+	}
+	return compiled, nil
+}
+
+// Types returns what a value's schema says of its fields. Of a Protobuf schema, it takes the first message.
+func Types(ctx context.Context, schemas Schemas, schema Schema) (*fieldtype.Schema, error) {
+	compiled, err := (&catalog{schemas: schemas}).compile(ctx, logical.Value, schema)
+	if err != nil {
+		return nil, err
+	}
+	switch c := compiled.(type) {
+	case avroCodec:
+		return c.types, nil
+	case jsonCodec:
+		return c.schema.Types, nil
+	}
+	empty, err := compiled.framed(frame{body: []byte{0}})
+	return empty.types, err
+}
+
+func (c *catalog) compile(ctx context.Context, role logical.Role, schema Schema) (codec, error) {
 	kind := cmp.Or(strings.ToUpper(schema.Type), "AVRO")
-	switch isValue := key.role == logical.Value; {
+	switch isValue := role == logical.Value; {
 	case isValue && schema.Unreadable != nil:
 		return unusable{schema.Unreadable}, nil //nolint:nilerr // The refusal is cached as the codec.
 	case isValue && kind == "JSON":
@@ -105,16 +130,16 @@ func (c *catalog) fetch(ctx context.Context, key schemaKey) (codec, error) {
 	}
 	used, err := c.references(ctx, schema, nil, make(map[Reference]bool))
 	if err != nil {
-		return nil, fmt.Errorf("schema %s: %w", id, err)
+		return nil, err
 	}
 	var compiled codec
 	switch {
 	case len(used) > maxReferences:
 		err = fmt.Errorf("it uses more than %d other schemas", maxReferences)
 	case kind == "AVRO":
-		compiled, err = compileAvro(key.role, schema.Text, used)
+		compiled, err = compileAvro(role, schema.Text, used)
 	case kind == "PROTOBUF":
-		compiled, err = compileProtobuf(key.role, schema.Text, used)
+		compiled, err = compileProtobuf(role, schema.Text, used)
 	default:
 		err = fmt.Errorf("its type is %q, not AVRO, PROTOBUF or JSON", schema.Type)
 	}

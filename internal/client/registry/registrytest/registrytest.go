@@ -141,6 +141,8 @@ func (r *Registry) getVersion(w http.ResponseWriter, req *http.Request) {
 	switch version, err := strconv.Atoi(req.PathValue("version")); {
 	case len(ids) == 0:
 		refuse(w, http.StatusNotFound, 40401)
+	case req.PathValue("version") == "latest":
+		reply(w, http.StatusOK, r.schemas[ids[len(ids)-1]-1])
 	case err != nil || version < 1 || version > len(ids):
 		refuse(w, http.StatusNotFound, 40402)
 	default:
