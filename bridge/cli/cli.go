@@ -41,6 +41,7 @@ type commands struct {
 	Run      runCommand      `cmd:"" help:"Move messages from Kafka to the engine until stopped."`
 	Validate validateCommand `cmd:"" help:"Check the config, and with --connect the servers too."`
 	Preview  previewCommand  `cmd:"" help:"Show what would be indexed where, and write nothing."`
+	Mapping  mappingCommand  `cmd:"" help:"Suggest indexMappings from sample messages, and write nothing."`
 	Status   statusCommand   `cmd:"" help:"Show lag, documents, rescues, dead letters and what is stuck."`
 	Search   searchCommand   `cmd:"" help:"Search the bridge's indices."`
 	Trace    traceCommand    `cmd:"" help:"Follow an id across topics, or say what became of one record."`

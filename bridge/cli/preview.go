@@ -13,22 +13,30 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
-type previewCommand struct {
+// sampleFlags choose the messages that a command only looks at.
+type sampleFlags struct {
 	Paths []string `arg:"" optional:"" name:"path" help:"Files or folders, read as import reads them. Without any, standard input."`
 	formatFlag
 	Records   bool   `help:"Each entry is a whole record, with value, and optionally key, headers, topic and timestamp."`
 	Last      *int   `placeholder:"N" help:"Take the last N messages from Kafka, in place of a file."`
 	Topic     string `placeholder:"NAME" help:"The topic to read, or the one that a file's messages come from."`
 	Timestamp string `default:"2000-01-01T00:00:00Z" placeholder:"TIME" help:"The record time of a file's messages (${default})."`
-	Explain   bool   `help:"Show what each filter does."`
-	Expect    string `placeholder:"FILE" help:"Compare with an earlier output of --json, and exit with 1 on a difference."`
-	JSON      bool   `help:"Print a line of JSON for each message."`
+}
+
+type previewCommand struct {
+	sampleFlags
+	Explain bool   `help:"Show what each filter does."`
+	Expect  string `placeholder:"FILE" help:"Compare with an earlier output of --json, and exit with 1 on a difference."`
+	JSON    bool   `help:"Print a line of JSON for each message."`
 }
 
 func (c previewCommand) Run(in *invocation) error {
 	request, err := c.request(in)
 	if err != nil {
 		return usageError{err}
+	}
+	if request.Explain = c.Explain; c.Expect != "" {
+		request.Files.Except = append(request.Files.Except, c.Expect)
 	}
 	a, err := in.newApp(app.TopicsIfNamed)
 	if err != nil {
@@ -46,12 +54,9 @@ func (c previewCommand) Run(in *invocation) error {
 	return report.finish()
 }
 
-func (c previewCommand) request(in *invocation) (request app.PreviewRequest, err error) {
-	request = app.PreviewRequest{Records: c.Records, Topic: c.Topic, Explain: c.Explain}
+func (c sampleFlags) request(in *invocation) (request app.PreviewRequest, err error) {
+	request = app.PreviewRequest{Records: c.Records, Topic: c.Topic}
 	request.Files = importer.Request{Paths: c.Paths, Stdin: in.stdin, Except: []string{in.configPath}, Format: c.Format}
-	if c.Expect != "" {
-		request.Files.Except = append(request.Files.Except, c.Expect)
-	}
 	if request.Files.Timestamp, err = preview.ParseTime(c.Timestamp); err != nil {
 		return request, fmt.Errorf("--timestamp %w", err)
 	}
@@ -60,7 +65,7 @@ func (c previewCommand) request(in *invocation) (request app.PreviewRequest, err
 	case c.Format != filerecords.Auto && (c.Records || c.Last != nil):
 		return request, errors.New("--format is for files of plain messages, so it goes with neither --records nor --last")
 	case c.Last == nil && len(c.Paths) == 0 && terminal.IsTerminal(typed):
-		return request, errors.New("name a file of messages, pipe some in, or take the latest from Kafka with --last 5")
+		return request, errors.New("name a file of messages, pipe some in, or take the latest from Kafka with --last N")
 	case c.Last == nil && len(c.Paths) == 0:
 		request.Files.Paths = []string{"-"}
 	case c.Last == nil:

@@ -13,6 +13,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/filter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/route"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/fieldtype"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -56,6 +57,9 @@ type Write struct {
 	Unknown   []string       `json:"unknown,omitempty"`
 	Stage     pipeline.Stage `json:"stage,omitempty"`
 	Error     string         `json:"error,omitempty"`
+	// Definition and Schema are those of the flow.Item.
+	Definition string            `json:"-"`
+	Schema     *fieldtype.Schema `json:"-"`
 }
 
 // Input is a record to preview.
@@ -130,7 +134,7 @@ func write(it *flow.Item, fromFile bool) Write {
 	w := Write{
 		Action: it.Action, Index: it.Index, ID: it.ID, Routing: it.Routing, Pipeline: it.Pipeline,
 		Version: it.Version, Scripted: it.Script != nil, Trace: it.Trace, Document: json.RawMessage(it.Body),
-		Unchanged: it.Unchanged, Unknown: it.Unknown,
+		Unchanged: it.Unchanged, Unknown: it.Unknown, Definition: it.Definition, Schema: it.Schema,
 	}
 	if it.ID == "" {
 		w.IDFrom = "engine"

@@ -10,8 +10,8 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 )
 
-// title names the record: by its line if it came from a file.
-func (r Result) title() string {
+// Title names the record: by its line if it came from a file.
+func (r Result) Title() string {
 	if r.File != "" {
 		return fmt.Sprintf("%s, line %d", r.File, r.Line)
 	} else if r.Line > 0 {
@@ -23,7 +23,7 @@ func (r Result) title() string {
 // Text describes the result in lines that are safe for a terminal.
 func (r Result) Text() string {
 	var text lines
-	text.add("%s: %s", r.title(), r.Outcome)
+	text.add("%s: %s", r.Title(), r.Outcome)
 	for _, step := range r.Steps {
 		text.add("  %s %s: %s", step.Path, step.Filter, strings.TrimSuffix(step.Effect+": "+step.Error, ": "))
 		for _, change := range step.Changes {
@@ -47,7 +47,7 @@ func (r Result) Text() string {
 // DifferenceText describes how the result differs from the expected one.
 func (r Result) DifferenceText(changes []Change) string {
 	var text lines
-	text.add("%s is not as expected:", r.title())
+	text.add("%s is not as expected:", r.Title())
 	for _, change := range changes {
 		text.add("  %s: expected %s, got %s", change.Field,
 			cmp.Or(string(pretty.Ugly(change.Before)), "nothing"), cmp.Or(string(pretty.Ugly(change.After)), "nothing"))
