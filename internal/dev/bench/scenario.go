@@ -74,6 +74,7 @@ func Scenarios() []Scenario {
 		traceCommandScenarios(),
 		engineScenarios(forEngine),
 		recoveryScenarios(forEngine),
+		oneRun(mappingScenarios(forEngine)...),
 		lookupScenarios(),
 		keyedScenarios(),
 		steadyScenarios(),

@@ -33,7 +33,7 @@ func TestTheTableComparesMedians(t *testing.T) {
 		"b": {{rate: 900, cpuMicros: 2, engineMicros: 38}, {rate: 300, cpuMicros: 1, engineMicros: 50}, {rate: 200, cpuMicros: 7}},
 	})
 	_, rows, _ := strings.Cut(table.String(), "\n")
-	if got, want := strings.Join(strings.Fields(rows), " "), "a 100 8.00 72 - - - - - - - - - b 300 2.00 38 - - - - - a 3.00 0.25 0.50"; err != nil || got != want {
+	if got, want := strings.Join(strings.Fields(rows), " "), "a 100 8.00 72 - - - - - - - - - - b 300 2.00 38 - - - - - - a 3.00 0.25 0.50"; err != nil || got != want {
 		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
 }

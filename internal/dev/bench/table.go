@@ -19,6 +19,7 @@ type figures struct {
 	peakMB               float64
 	p50Millis, p99Millis float64
 	idlePercent          float64 // of one core
+	diskBytes            float64 // per message
 }
 
 func latencyFigures(millis []float64) figures {
@@ -52,6 +53,7 @@ func median(runs []figures) figures {
 		p50Millis:    of(func(f figures) float64 { return f.p50Millis }),
 		p99Millis:    of(func(f figures) float64 { return f.p99Millis }),
 		idlePercent:  of(func(f figures) float64 { return f.idlePercent }),
+		diskBytes:    of(func(f figures) float64 { return f.diskBytes }),
 	}
 }
 
@@ -71,7 +73,7 @@ func (f figures) String() string {
 // writeTable has a row for each scenario with results.
 func writeTable(out io.Writer, scenarios []Scenario, results map[string][]figures) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "scenario\tmessages/s\tCPU µs\tengine µs\trequests/s\tpeak MB\tp50 ms\tp99 ms\tidle CPU %\tbaseline\trate ratio\tCPU ratio\ttotal ratio")
+	fmt.Fprintln(table, "scenario\tmessages/s\tCPU µs\tengine µs\trequests/s\tpeak MB\tp50 ms\tp99 ms\tidle CPU %\tdisk B\tbaseline\trate ratio\tCPU ratio\ttotal ratio")
 	for _, s := range scenarios {
 		if results[s.name] == nil {
 			continue
@@ -82,7 +84,7 @@ func writeTable(out io.Writer, scenarios []Scenario, results map[string][]figure
 		}
 		fmt.Fprintln(table, strings.Join([]string{
 			s.name, cell(f.rate, 0), cell(f.cpuMicros, 2), cell(f.engineMicros, 0), cell(f.requests, 0), cell(f.peakMB, 0),
-			cell(f.p50Millis, 1), cell(f.p99Millis, 1), cell(f.idlePercent, 2),
+			cell(f.p50Millis, 1), cell(f.p99Millis, 1), cell(f.idlePercent, 2), cell(f.diskBytes, 0),
 			baseline, ratio(f.rate, base.rate), ratio(f.cpuMicros, base.cpuMicros), ratio(f.totalMicros(), base.totalMicros()),
 		}, "\t"))
 	}
