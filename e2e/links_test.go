@@ -17,7 +17,7 @@ var (
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	t.Parallel()
-	for _, pattern := range []string{"../*.md", "../docs/*.md", "../examples/*.md", "../examples/*/*.md"} {
+	for _, pattern := range []string{"../*.md", "../docs/*.md", "../docs/*/*.md", "../examples/*.md", "../examples/*/*.md"} {
 		pages, _ := filepath.Glob(pattern) // the pattern is valid
 		if len(pages) == 0 {
 			t.Errorf("no page matches %s", pattern)
