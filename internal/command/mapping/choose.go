@@ -154,10 +154,10 @@ func (f *field) conflict() string {
 			continue
 		}
 		examples = append(examples, fmt.Sprintf("%s (%s)", k, f.first[k]))
-		switch {
-		case k == fraction:
+		switch k {
+		case fraction:
 			families[whole] = true
-		case k == quotedNumber, k == address:
+		case quotedNumber, address:
 			families[text] = true
 		default:
 			families[k] = true

@@ -31,7 +31,8 @@ const (
 	TextMapping   = `{"type":"text","fields":{"keyword":{"type":"keyword","ignore_above":256}}}`
 	vectorMapping = `{"type":"dense_vector"}`
 
-	MinVector, MaxVector = 128, 4096
+	MinVector = 128
+	MaxVector = 4096
 )
 
 // newField is a field that the documents of one write bring.
