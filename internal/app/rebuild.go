@@ -40,6 +40,7 @@ func (a *App) Rebuild(ctx context.Context, opts rebuild.Options, progress io.Wri
 			return rebuild.Report{}, err
 		}
 		defer reader.Close()
+		reader.KeepConsumer() // the last read is under the write block
 		parts.Topics = a.newRecovery(reader, parts.Client, pipeline, progress)
 	}
 	return rebuild.Run(ctx, parts, opts)

@@ -31,6 +31,8 @@ type Options struct {
 type Reader struct {
 	opts   Options
 	client *broker.Producer
+	// spare holds the consumer of a finished read for the next one, after KeepConsumer.
+	spare chan *broker.Consumer
 }
 
 // New connects to nothing yet. A method that cannot reach Kafka fails within seconds, with the reason.
@@ -42,8 +44,15 @@ func New(opts Options) (*Reader, error) {
 	return &Reader{opts: opts, client: client}, nil
 }
 
+// KeepConsumer spares each read but the first the time to connect. It is for many short reads of the same topics, and is called before them.
+func (r *Reader) KeepConsumer() { r.spare = make(chan *broker.Consumer, 1) }
+
 // Close releases the connections.
-func (r *Reader) Close() { r.client.Close() }
+func (r *Reader) Close() {
+	if r.client.Close(); len(r.spare) > 0 {
+		(<-r.spare).Close()
+	}
+}
 
 func (r *Reader) ping(ctx context.Context) (*ck.Metadata, error) {
 	if r.opts.Properties.Brokers() == "" {

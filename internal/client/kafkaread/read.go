@@ -89,11 +89,14 @@ func (r *Reader) scan(ctx context.Context, ranges []offsets.Range, s *scan) (err
 	if s.left = offsets.ByPartition(ranges); len(s.left) == 0 {
 		return nil
 	}
-	s.consumer, err = newLoneConsumer(fitFetches(ctx, r.opts.Properties, ranges), nil, r.opts.Logger)
-	if err != nil {
-		return err
+	select {
+	case s.consumer = <-r.spare:
+	default:
+		if s.consumer, err = newLoneConsumer(fitFetches(ctx, r.opts.Properties, ranges), nil, r.opts.Logger); err != nil {
+			return err
+		}
 	}
-	defer s.consumer.Close()
+	defer func() { r.putAway(s.consumer, err == nil) }()
 	var starts []ck.TopicPartition
 	for id, left := range s.left {
 		starts = append(starts, topicPartition(id, left[0].From))
@@ -114,6 +117,18 @@ func (r *Reader) scan(ctx context.Context, ranges []offsets.Range, s *scan) (err
 		}
 	}
 	return nil
+}
+
+// putAway closes a consumer, unless it has finished with all its partitions and is wanted again.
+func (r *Reader) putAway(consumer *broker.Consumer, finished bool) {
+	if finished {
+		select {
+		case r.spare <- consumer:
+			return
+		default:
+		}
+	}
+	consumer.Close()
 }
 
 // await returns the next event, other than an error that the client gets past by itself.
