@@ -152,15 +152,6 @@ func TestARebuildKeepsUpWithWritesAndDeletes(t *testing.T) {
 	}
 }
 
-// holdCopy holds a rebuild's first write until release is called, and returns once that has arrived.
-func (s *scene) holdCopy() (process *stacktest.Process, release func()) {
-	hold, seen := make(chan struct{}), len(s.proxy.Seen())
-	s.proxy.SetRule(faultproxy.First(1, faultproxy.Always(faultproxy.Fault{Hold: hold})))
-	process = stacktest.Start(s.t, stacktest.Command(s.t, stacktest.Build(s.t, "cmd/kebridge"), s.config(), "rebuild"))
-	s.waitBulks(seen + 1)
-	return process, sync.OnceFunc(func() { close(hold) })
-}
-
 func TestARebuildFollowsChangesByHandAndRefusesASecond(t *testing.T) {
 	s := newScene(t, 1)
 	s.version(1)
@@ -169,8 +160,7 @@ func TestARebuildFollowsChangesByHandAndRefusesASecond(t *testing.T) {
 		s.index.Call(http.MethodPut, "/_doc/"+id+"?version=9&version_type=external", `{"v":1}`)
 	}
 	s.index.Call(http.MethodPut, "/_settings", `{"gc_deletes":"0s"}`)
-	process, release := s.holdCopy()
-	defer release()
+	process, copying := s.rebuildUpTo(atCopy)
 	if _, stderr, code := stacktest.Output(t, s.config(), "rebuild"); code != 1 || !strings.Contains(stderr, "another rebuild") {
 		t.Errorf("a second rebuild: exit code %d\n%s", code, stderr)
 	}
@@ -183,25 +173,51 @@ func TestARebuildFollowsChangesByHandAndRefusesASecond(t *testing.T) {
 		return nil
 	})
 	s.index.Call(http.MethodPut, "/_doc/d", `{"v":3}`)
-	if release(); process.Wait() != 0 {
+	if copying.Land(); process.Wait() != 0 {
 		t.Fatal(process.Logs())
 	}
 	s.wantOnly(second.Name)
 	wantSources(t, s.index, map[string]string{"b": `{"v":2}`, "c": `{"v":1}`, "d": `{"v":3}`})
 }
 
-func TestAKilledRebuildIsClearedUp(t *testing.T) {
+// The requests of a rebuild, for a gate.
+const (
+	atCopy  = `/_bulk`
+	atBlock = `/_block/write`
+	atClone = `/_clone/`
+	atSwap  = `remove_index`
+)
+
+// rebuildUpTo starts a rebuild, and holds a request of it.
+func (s *scene) rebuildUpTo(request string) (*stacktest.Process, *faultproxy.Gate) {
+	s.t.Helper()
+	gate := s.proxy.HoldNext(request)
+	process := stacktest.Start(s.t, stacktest.Command(s.t, stacktest.Build(s.t, "cmd/kebridge"), s.config(), "rebuild"))
+	select {
+	case <-gate.Reached:
+	case <-process.Done():
+		s.t.Fatalf("the rebuild has ended before %s:\n%s", request, process.Logs())
+	}
+	return process, gate
+}
+
+func (s *scene) wantMissing(indices ...*stacktest.Index) {
+	s.t.Helper()
+	for _, index := range indices {
+		if status, _ := stacktest.Request(s.t, http.MethodGet, index.URL(), ""); status != http.StatusNotFound {
+			s.t.Errorf("%s is there", index.Name)
+		}
+	}
+}
+
+func TestARebuildThatIsKilledUnderItsBlockIsClearedUp(t *testing.T) {
 	s := newScene(t, 1)
-	unfinished := s.version(2)
+	kept, unfinished := s.version(1), s.version(2)
 	s.sink = `"deadLetter":{"stuckAfter":"1s"}`
 	s.topic.ProduceValues(numbered(0, 3)...)
 	s.drain()
-	process, release := s.holdCopy()
-	defer release()
+	process, _ := s.rebuildUpTo(atSwap)
 	process.Kill()
-	// As if the kill had come under the block.
-	s.index.Call(http.MethodPut, "/_alias/"+s.index.Name+"-rebuilding", `{"is_hidden":true}`)
-	s.index.Call(http.MethodPut, "/_block/write", "")
 	bridge := s.run()
 	s.topic.ProduceValues(numbered(3, 1)...)
 	bridge.WaitLog("kebridge rebuild --abort")
@@ -212,24 +228,68 @@ func TestAKilledRebuildIsClearedUp(t *testing.T) {
 	s.topic.WaitCommitted(s.group)
 	s.wantOnly(s.index.Name)
 	s.wantCounts(4, 0)
-	if status, _ := stacktest.Request(t, http.MethodGet, unfinished.URL(), ""); status != http.StatusNotFound {
-		t.Errorf("%s is still there", unfinished.Name)
-	}
+	s.wantMissing(kept, unfinished)
 }
 
-// A swap that is on its way when a rebuild is cleared up must fail, or the name would move to an index that is then deleted.
-func TestEnginesRefuseASwapWhoseMarkIsGone(t *testing.T) {
+func TestEnginesIgnoreALateRequestOfARebuildThatWasClearedUp(t *testing.T) {
 	t.Parallel()
 	stacktest.EachEngine(t, func(t *testing.T, _, engine string) {
-		old, next := stacktest.NewIndex(t, engine), stacktest.NewIndex(t, engine)
-		old.Call(http.MethodPut, "", `{"aliases":{"`+old.Name+`-rebuilding":{}}}`)
-		next.Call(http.MethodPut, "", "")
-		if status, reply := stacktest.Request(t, http.MethodPost, engine+"/_aliases", fmt.Sprintf(
-			`{"actions":[{"remove":{"index":%[1]q,"alias":"%[2]s-rebuilding","must_exist":true}},{"remove_index":{"index":%[2]q}},{"add":{"index":%[1]q,"alias":%[2]q}}]}`,
-			next.Name, old.Name)); status != http.StatusNotFound {
-			t.Errorf("status %d: %v", status, reply)
+		for name, request := range map[string]string{"copy": atCopy, "block": atBlock, "swap": atSwap} {
+			t.Run(name, func(t *testing.T) {
+				s := newSceneOn(t, engine, 1)
+				kept, unfinished, _, next := s.version(1), s.version(2), s.version(3), s.version(4)
+				s.index.Call(http.MethodPut, "/_doc/a", `{}`)
+				first, late := s.rebuildUpTo(request)
+				first.Kill()
+				s.rebuild("--abort")
+				second, copying := s.rebuildUpTo(atCopy)
+				late.Land()
+				s.wantOnly(s.index.Name)
+				s.wantMissing(kept, unfinished)
+				if copying.Land(); second.Wait() != 0 {
+					t.Fatal(second.Logs())
+				}
+				s.wantOnly(next.Name)
+				wantSources(t, s.index, map[string]string{"a": `{}`})
+			})
 		}
 	})
+}
+
+func TestARebuildCopiesAgainWhatABlockHadNoTimeFor(t *testing.T) {
+	s := newScene(t, 1)
+	s.version(1)
+	s.version(2)
+	s.index.Call(http.MethodPut, "/_doc/a", `{"v":1}`)
+	process, block := s.rebuildUpTo(atBlock)
+	s.index.Call(http.MethodPut, "/_doc/a", `{"v":2}`)
+	s.proxy.HoldNext(atCopy)
+	if block.Land(); process.Wait() != 0 || !strings.Contains(process.Logs(), "lifting the write block") {
+		t.Fatal(process.Logs())
+	}
+	wantSources(t, s.index, map[string]string{"a": `{"v":2}`})
+}
+
+func TestARebuildDeletesNoIndexThatIsInUse(t *testing.T) {
+	s := newScene(t, 1)
+	kept, second := s.version(1), s.version(2)
+	s.index.Call(http.MethodPut, "/_doc/a", `{}`)
+
+	process, clone := s.rebuildUpTo(atClone)
+	kept.Call(http.MethodPut, "/_doc/by-hand", `{}`)
+	if clone.Land(); process.Wait() != 1 || kept.Count() != 1 {
+		t.Fatalf("someone else had taken the name of the clone:\n%s", process.Logs())
+	}
+	kept.Call(http.MethodDelete, "", "")
+
+	process, swap := s.rebuildUpTo(atSwap)
+	process.Kill()
+	swap.Land()
+	stacktest.Call(t, http.MethodPost, s.index.Engine+"/_aliases", fmt.Sprintf(
+		`{"actions":[{"remove":{"index":%q,"alias":%q}},{"add":{"index":%q,"alias":%[2]q}}]}`, second.Name, s.index.Name, kept.Name))
+	if _, stderr, code := stacktest.Output(t, s.config(), "rebuild", "--abort"); code != 1 || !strings.Contains(stderr, "only copy") || kept.Count() != 1 || second.Count() != 1 {
+		t.Errorf("after someone has gone back to the old data: exit code %d\n%s", code, stderr)
+	}
 }
 
 func TestARebuildSwapsNothingThatIsWorse(t *testing.T) {

@@ -26,7 +26,7 @@ func (r *rebuild) send(ctx context.Context, rate *flow.Rate, produce func(ctx co
 	opts := r.Pipeline
 	opts.Sink, opts.DeadLetters = opened{r.Sink}, refused(fail)
 	opts.Rate, opts.Lookahead, opts.Skip, opts.StuckAfter, opts.DrainTimeout = rate, flow.Lookahead{}, nil, 0, 0
-	opts.Transformer = copier{r.report.New, r.Sink.Definition(r.opts.Name), r.hider()}
+	opts.Transformer = copier{r.lock.work().newMark(), r.hider()}
 	opts.Source = source(func(ctx context.Context, intake *flow.Intake) error {
 		var (
 			mu     sync.Mutex
@@ -90,13 +90,13 @@ func (d document) record(position transform.Position) flow.Record {
 
 // copier is the Transformer for the records of documents.
 type copier struct {
-	index, definition string
-	hider             func(body string) string
+	index string
+	hider func(body string) string
 }
 
 func (c copier) AppendItems(_ context.Context, items []flow.Item, record *flow.Record) []flow.Item {
 	version, _ := binary.Varint(record.Headers[0].Value)
-	it := flow.Item{Definition: c.definition, Copy: new(flow.Copy), Routed: true}
+	it := flow.Item{Copy: new(flow.Copy), Routed: true}
 	it.Document = transform.Document{Index: c.index, ID: string(record.Key), Routing: record.Headers[0].Key, Action: transform.ActionDelete, Version: &version}
 	if record.Value == nil {
 		return append(items, it)
@@ -123,9 +123,6 @@ func (c copier) AppendItems(_ context.Context, items []flow.Item, record *flow.R
 // copyWrites copies the documents that were written to the old index since the last call.
 func (r *rebuild) copyWrites(ctx context.Context, rate *flow.Rate, progress func(int64)) error {
 	const shardsAtOnce = 2
-	if err := r.deletes.noteCommits(ctx, r.Topics); err != nil {
-		return err
-	}
 	stats, err := call(ctx, r.Client, http.MethodGet, "%s/_stats/docs?level=shards&filter_path=indices.*.shards.*.seq_no,indices.*.shards.*.routing.primary", "", r.report.Old)
 	if err != nil {
 		return err
@@ -135,7 +132,8 @@ func (r *rebuild) copyWrites(ctx context.Context, rate *flow.Rate, progress func
 	if err := r.refresh(ctx, r.report.Old); err != nil {
 		return err
 	}
-	return r.send(ctx, rate, func(ctx context.Context, add func(document) bool) error {
+	reached := make(map[string]int64)
+	err = r.send(ctx, rate, func(ctx context.Context, add func(document) bool) error {
 		scans, ctx := errgroup.WithContext(ctx)
 		scans.SetLimit(shardsAtOnce)
 		for number := range r.report.old.Get("settings.index.number_of_shards").Int() {
@@ -143,6 +141,7 @@ func (r *rebuild) copyWrites(ctx context.Context, rate *flow.Rate, progress func
 			numbers := shards[shard].Get(`#(routing.primary==true).seq_no`)
 			request := query.Request{Indices: []string{r.report.Old}, Shard: shard, PageSize: r.pageSize()}
 			copied, begun := r.copied[shard]
+			reached[shard] = numbers.Get("global_checkpoint").Int()
 			switch {
 			case !numbers.Exists():
 				scans.Go(func() error { return fmt.Errorf("shard %s of %s is not available", shard, r.report.Old) })
@@ -152,7 +151,6 @@ func (r *rebuild) copyWrites(ctx context.Context, rate *flow.Rate, progress func
 			case begun:
 				request.Query = query.AtLeast("_seq_no", copied+1)
 			}
-			r.copied[shard] = numbers.Get("global_checkpoint").Int()
 			scans.Go(func() error {
 				for hit, err := range query.Snapshot(ctx, r.Client, request) {
 					if err != nil {
@@ -167,6 +165,10 @@ func (r *rebuild) copyWrites(ctx context.Context, rate *flow.Rate, progress func
 		}
 		return scans.Wait()
 	})
+	if err == nil { // or the next call copies them again: the check counts documents, and would not miss an update
+		r.copied = reached
+	}
+	return err
 }
 
 // pageSize aims at pages of a few megabytes. An index is smaller than its sources, by a factor that is seldom above five.

@@ -42,18 +42,17 @@ type suspect struct {
 	stamped bool
 }
 
-func (d *deletes) begin(ctx context.Context, topics *recovery.Bridge) (err error) {
+func (d *deletes) begin(ctx context.Context, topics *recovery.Bridge) error {
 	if err := d.noteCommits(ctx, topics); err != nil || topics == nil {
 		return err
 	}
 	if err := topics.CheckIndexer(d.partitions, true); err != nil {
 		return err
 	}
-	d.next, err = topics.Reader.OffsetsAt(ctx, d.partitions, time.Now().Add(-lookBack))
+	recent, err := topics.Reader.OffsetsAt(ctx, d.partitions, time.Now().Add(-lookBack))
+	d.next = make(map[offsets.ID]int64)
 	for _, p := range d.partitions {
-		if err == nil && p.Committed < d.next[p.ID] {
-			d.next[p.ID] = p.Committed
-		}
+		d.next[p.ID] = min(recent[p.ID], p.Committed)
 	}
 	return err
 }
@@ -65,7 +64,7 @@ func (d *deletes) noteCommits(ctx context.Context, topics *recovery.Bridge) (err
 	return err
 }
 
-// unread returns the records that a bridge may have written by the last look at the partitions, and takes them as read.
+// unread returns the records that a bridge may have written by the last look at the partitions.
 func (d *deletes) unread() (ranges []offsets.Range) {
 	for _, p := range d.partitions {
 		r := offsets.Range{ID: p.ID, From: max(d.next[p.ID], p.Start), To: p.End}
@@ -73,7 +72,7 @@ func (d *deletes) unread() (ranges []offsets.Range) {
 			r.To = min(r.To, max(p.Note.Reach, p.Committed))
 		}
 		if r.Len() > 0 {
-			ranges, d.next[p.ID] = append(ranges, r), r.To
+			ranges = append(ranges, r)
 		}
 	}
 	return ranges
@@ -89,35 +88,32 @@ func (r *rebuild) copyDeletes(ctx context.Context) error {
 	if r.Topics == nil {
 		return nil
 	}
-	d := &r.deletes
-	return r.send(ctx, nil, func(ctx context.Context, add func(document) bool) error {
-		var (
-			mu      sync.Mutex
-			waiting = d.open
-		)
-		d.open = nil
+	var (
+		d      = &r.deletes
+		ranges = d.unread()
+		mu     sync.Mutex
+		open   []suspect
+	)
+	err := r.send(ctx, nil, func(ctx context.Context, add func(document) bool) error {
 		check := func(ctx context.Context, suspects []suspect) error {
 			if err := r.deleteAbsent(ctx, suspects, add); err != nil {
 				return err
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			d.open = append(d.open, slices.DeleteFunc(suspects, d.isCommitted)...)
+			open = append(open, slices.DeleteFunc(suspects, d.isCommitted)...)
 			return nil
 		}
-		if err := check(ctx, waiting); err != nil {
+		if err := check(ctx, slices.Clone(d.open)); err != nil || len(ranges) == 0 {
 			return err
-		}
-		ranges := d.unread()
-		if len(ranges) == 0 {
-			return nil
 		}
 		return r.Topics.Rehearse(ctx, ranges, func(it *flow.Item) bool {
 			return (it.Index == r.opts.Name || slices.Contains(r.report.Aliases, it.Index)) && (it.Action == transform.ActionDelete || it.MayDelete)
 		}, func(ctx context.Context, items []*flow.Item) error {
 			suspects := make([]suspect, len(items))
 			for i, it := range items {
-				suspects[i] = suspect{document{id: strings.Clone(it.ID), routing: strings.Clone(it.Routing)}, it.Record.Position, it.Fenced && !it.KeepsVersion}
+				routing := cmp.Or(strings.Clone(it.Routing), r.report.old.Get("aliases."+gjson.Escape(it.Index)+".index_routing").Str)
+				suspects[i] = suspect{document{id: strings.Clone(it.ID), routing: routing}, it.Record.Position, it.Fenced && !it.KeepsVersion}
 				if it.Version != nil {
 					suspects[i].version = *it.Version
 				}
@@ -125,6 +121,14 @@ func (r *rebuild) copyDeletes(ctx context.Context) error {
 			return check(ctx, suspects)
 		})
 	})
+	if err != nil {
+		return err
+	}
+	d.open = open
+	for _, read := range ranges {
+		d.next[read.ID] = read.To
+	}
+	return nil
 }
 
 // sweep looks up every document of the new index in the old one, to find what someone else has deleted.
@@ -153,12 +157,10 @@ const idsPerCall = 2000
 
 // deleteAbsent adds a delete for each suspect that the old index does not have now.
 func (r *rebuild) deleteAbsent(ctx context.Context, suspects []suspect, add func(document) bool) error {
-	aliasRouting := r.report.old.Get("aliases." + gjson.Escape(r.opts.Name) + ".index_routing").Str
 	for chunk := range slices.Chunk(suspects, idsPerCall) {
 		docs := make([]string, len(chunk))
 		for i := range chunk {
-			if docs[i] = `{"_id":` + quote(chunk[i].id); cmp.Or(chunk[i].routing, aliasRouting) != "" {
-				chunk[i].routing = cmp.Or(chunk[i].routing, aliasRouting)
+			if docs[i] = `{"_id":` + quote(chunk[i].id); chunk[i].routing != "" {
 				docs[i] += `,"routing":` + quote(chunk[i].routing)
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
 )
 
 const (
@@ -37,9 +38,17 @@ type work struct {
 	WasHidden  bool `json:"wasHidden,omitempty"`
 }
 
+// The marks are hidden aliases of the new and the old index. A rebuild writes, blocks and swaps through
+// them, so once they are removed, none of its requests takes effect, however late it lands.
+func (w work) newMark() string { return w.New + elastic.RebuildMark }
+func (w work) oldMark() string { return w.New + "-from" + elastic.RebuildMark }
+
 type state struct {
-	Format int    `json:"format"`
+	Format int `json:"format"`
+	// Holder is empty once the lock is free.
 	Holder string `json:"holder"`
+	// Abandoned is the new index of the last rebuild that was taken for dead. That may yet wake, so its names are never used again.
+	Abandoned string `json:"abandoned,omitempty"`
 	work
 }
 
@@ -47,11 +56,9 @@ type state struct {
 type lock struct {
 	client *engine.Client
 	name   string
-	// lastName is the new index of the rebuild that this one took over from.
-	lastName string
-	lost     context.CancelCauseFunc
-	beats    sync.WaitGroup
-	quit     context.CancelFunc
+	lost   context.CancelCauseFunc
+	beats  sync.WaitGroup
+	quit   context.CancelFunc
 
 	mu    sync.Mutex
 	state state
@@ -67,13 +74,13 @@ func acquire(ctx context.Context, client *engine.Client, name string, lost conte
 	}
 	running := fmt.Errorf("another rebuild of %s is running; wait for it, or stop it", name)
 	first, err := l.read(ctx)
-	for start := time.Now(); err == nil && first != "" && time.Since(start) < silence; {
+	for start := time.Now(); err == nil && l.state.Holder != "" && time.Since(start) < silence; {
 		select {
 		case <-ctx.Done():
 		case <-time.After(beat / 4):
 		}
 		var now string
-		if now, err = l.read(ctx); now != first && now != "" {
+		if now, err = l.read(ctx); now != first && l.state.Holder != "" {
 			return nil, running
 		}
 		first = now
@@ -81,7 +88,8 @@ func acquire(ctx context.Context, client *engine.Client, name string, lost conte
 	if err != nil {
 		return nil, err
 	}
-	l.lastName, l.state.Format, l.state.Holder, l.condition = l.state.New, 1, rand.Text(), cmp.Or(first, "op_type=create")
+	l.state.Format, l.state.Holder, l.state.Abandoned = 1, rand.Text(), cmp.Or(l.state.New, l.state.Abandoned)
+	l.condition = cmp.Or(first, "op_type=create")
 	if err := l.save(ctx, l.state.work); errors.Is(err, errTakenOver) {
 		return nil, running
 	} else if err != nil {
@@ -119,6 +127,12 @@ func (l *lock) work() work {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.state.work
+}
+
+func (l *lock) abandoned() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.state.Abandoned
 }
 
 // confirm shows that the lock is still this rebuild's.
@@ -162,10 +176,16 @@ func (l *lock) write(ctx context.Context) error {
 	}
 }
 
-// release ends the beats. With done, it also removes the lock, since nothing is left to clear up.
+// release ends the beats. With done, it also frees the lock, since nothing is left to clear up. If that fails, the next rebuild waits a little.
 func (l *lock) release(ctx context.Context, done bool) {
 	l.quit()
-	if l.beats.Wait(); done {
-		_, _ = call(ctx, l.client, http.MethodDelete, stateIndex+"/_doc/%s?"+l.condition, "", l.name) // or the next rebuild waits a little
+	l.beats.Wait()
+	switch {
+	case !done:
+	case l.state.Abandoned == "":
+		_, _ = call(ctx, l.client, http.MethodDelete, stateIndex+"/_doc/%s?"+l.condition, "", l.name)
+	default:
+		l.state.Holder = ""
+		_ = l.write(ctx)
 	}
 }

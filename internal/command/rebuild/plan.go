@@ -155,13 +155,13 @@ func (p *Plan) define(settings map[string]gjson.Result, mappings string) {
 	p.definition = `{"settings":{` + strings.Join(members, ",") + `},"mappings":` + mappings + `}`
 }
 
-// chooseNames takes the next versions of the name. None is used twice, so that a rebuild that was frozen cannot meet its successor's index.
+// chooseNames takes the next versions of the name.
 func (r *rebuild) chooseNames(ctx context.Context) error {
 	p := &r.report.Plan
 	taken, err := call(ctx, r.Client, http.MethodGet, "%s-v*/_settings/index.uuid?expand_wildcards=all", "", p.Name)
 	names := slices.Collect(maps.Keys(taken.Map()))
 	if r.lock != nil {
-		names = append(names, r.lock.lastName)
+		names = append(names, r.lock.abandoned())
 	}
 	version := 0
 	for _, name := range names {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/recovery"
@@ -85,7 +86,7 @@ type rebuild struct {
 
 // Run leaves either the old index or the new one behind the name, and no block unless its error says so.
 func Run(ctx context.Context, parts Parts, opts Options) (Report, error) {
-	r := &rebuild{Parts: parts, opts: opts, copied: make(map[string]int64)}
+	r := &rebuild{Parts: parts, opts: opts}
 	r.report.Name = opts.Name
 	if r.Sink.Definition(opts.Name) == "" {
 		return r.report, fmt.Errorf("--index: the config does not write to %s", opts.Name)
@@ -100,13 +101,12 @@ func Run(ctx context.Context, parts Parts, opts Options) (Report, error) {
 		return r.report, err
 	}
 	err = r.run(ctx)
-	if errors.Is(context.Cause(ctx), errTakenOver) {
-		return r.report, errTakenOver
-	}
 	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
 	swapped, failure := r.settle(ending)
-	if r.lock.release(ending, failure == nil); failure != nil {
+	if r.lock.release(ending, failure == nil); errors.Is(failure, errTakenOver) || errors.Is(context.Cause(ctx), errTakenOver) {
+		return r.report, errTakenOver
+	} else if failure != nil {
 		return r.report, errors.Join(err, fmt.Errorf("cannot clear up, so writes to %s may still be blocked: %w; run kebridge rebuild --abort --index %[1]s", opts.Name, failure))
 	}
 	if r.report.Done = r.report.Done || swapped; err != nil && !swapped {
@@ -174,6 +174,7 @@ func (r *rebuild) load(ctx context.Context) error {
 	if bar.Finish(); err != nil {
 		return err
 	}
+	r.Pipeline.Linger = 0 // what follows is little, and in a hurry
 	return r.endLoading(ctx)
 }
 
@@ -200,10 +201,29 @@ func (r *rebuild) catchUp(ctx context.Context) error {
 
 // copyChanges makes the new index what the old one was a moment ago, unless someone else has deleted from that.
 func (r *rebuild) copyChanges(ctx context.Context, rate *flow.Rate) error {
+	if err := r.deletes.noteCommits(ctx, r.Topics); err != nil {
+		return err
+	}
 	if err := r.copyWrites(ctx, rate, func(int64) {}); err != nil {
 		return err
 	}
 	if err := r.copyDeletes(ctx); err != nil {
+		return err
+	}
+	return r.refresh(ctx, r.report.New)
+}
+
+// copyLastChanges is copyChanges under the block. No id is then both written and deleted, so the two go side by side.
+func (r *rebuild) copyLastChanges(ctx context.Context) error {
+	var both errgroup.Group
+	both.Go(func() error { return r.copyWrites(ctx, nil, func(int64) {}) })
+	both.Go(func() error {
+		if err := r.deletes.noteCommits(ctx, r.Topics); err != nil {
+			return err
+		}
+		return r.copyDeletes(ctx)
+	})
+	if err := both.Wait(); err != nil {
 		return err
 	}
 	return r.refresh(ctx, r.report.New)

@@ -9,14 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
-
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 )
 
 var errUnequal = errors.New("the check has failed")
@@ -27,7 +25,11 @@ const (
 	noPipelines = `{"default_pipeline":"_none","final_pipeline":"_none"}`
 )
 
-func (r *rebuild) mark() string { return r.opts.Name + elastic.RebuildMark }
+// Further members of an action on an alias.
+const (
+	hidden    = `,"is_hidden":true`
+	mustExist = `,"must_exist":true`
+)
 
 func action(verb, index, alias, more string) string {
 	return fmt.Sprintf(`{%q:{"index":%s,"alias":%s%s}}`, verb, quote(index), quote(alias), more)
@@ -41,11 +43,11 @@ func (r *rebuild) changeAliases(ctx context.Context, actions ...string) error {
 func (r *rebuild) create(ctx context.Context) error {
 	p := &r.report.Plan
 	found := p.old.Get("settings.index")
-	err := r.lock.save(ctx, work{Old: p.Old, New: p.New, Kept: p.Kept, WasBlocked: found.Get("blocks.write").Bool(), WasHidden: found.Get("hidden").Bool()})
-	if err != nil {
+	w := work{Old: p.Old, New: p.New, Kept: p.Kept, WasBlocked: found.Get("blocks.write").Bool(), WasHidden: found.Get("hidden").Bool()}
+	if err := r.lock.save(ctx, w); err != nil {
 		return err
 	}
-	if err := r.Sink.CreateSuccessor(ctx, p.Name, p.New, p.definition); err != nil {
+	if err := r.Sink.CreateSuccessor(ctx, p.New, w.newMark(), p.definition); err != nil {
 		return fmt.Errorf("cannot create %s: %w; correct its definition in the config", p.New, err)
 	}
 	made, err := call(ctx, r.Client, http.MethodGet, "%s", "", p.New)
@@ -53,8 +55,7 @@ func (r *rebuild) create(ctx context.Context) error {
 		return err
 	}
 	r.settings = made.Get("*.settings.index")
-	// The mark on the new index is what the swap depends on, so that removing it calls off a swap that is still on its way.
-	actions := []string{action("add", p.New, r.mark(), `,"is_hidden":true`)}
+	actions := []string{action("add", p.New, w.newMark(), hidden)}
 	for alias := range made.Get("*.aliases").ForEach { // from a template
 		actions = append(actions, action("remove", p.New, alias.Str, ""))
 	}
@@ -96,15 +97,16 @@ func (r *rebuild) endLoading(ctx context.Context) error {
 
 // swap blocks writes to the old index, copies the last changes, checks, and moves the names in one step. It leaves the block to its caller.
 func (r *rebuild) swap(ctx context.Context) error {
-	p := &r.report.Plan
-	if err := r.changeAliases(ctx, action("add", p.Old, r.mark(), `,"is_hidden":true`)); err != nil {
+	p, w := &r.report.Plan, r.lock.work()
+	// The old index gets its mark only while the new one has its own.
+	err := r.changeAliases(ctx, action("remove", p.New, w.newMark(), mustExist), action("add", p.New, w.newMark(), hidden), action("add", p.Old, w.oldMark(), hidden))
+	if err != nil {
 		return err
 	}
-	var err error
 	if p.Kind == Index {
 		err = r.do(ctx, http.MethodPost, "%s/_flush", "", p.Old) // which the clone then need not wait for
 	} else {
-		err = r.set(ctx, p.Old, `{"hidden":true}`) // or a pattern would find both for a moment
+		err = r.set(ctx, w.oldMark(), `{"hidden":true}`) // or a pattern would find both for a moment
 	}
 	if err = cmp.Or(err, r.copyChanges(ctx, nil), r.lock.confirm(ctx)); err != nil {
 		return err
@@ -115,7 +117,7 @@ func (r *rebuild) swap(ctx context.Context) error {
 	blocked, cancel := context.WithTimeout(ctx, longestBlock)
 	defer cancel()
 	// Unlike the setting, this call waits for the writes that are under way.
-	reply, err := call(blocked, r.Client, http.MethodPut, "%s/_block/write", "", p.Old)
+	reply, err := call(blocked, r.Client, http.MethodPut, "%s/_block/write", "", w.oldMark())
 	if err != nil {
 		return err
 	}
@@ -127,7 +129,7 @@ func (r *rebuild) swap(ctx context.Context) error {
 		steps   errgroup.Group
 	)
 	steps.Go(func() error {
-		if err := r.copyChanges(blocked, nil); err != nil {
+		if err := r.copyLastChanges(blocked); err != nil {
 			return err
 		}
 		return r.check(blocked)
@@ -140,6 +142,9 @@ func (r *rebuild) swap(ctx context.Context) error {
 	})
 	if err := steps.Wait(); err != nil {
 		return err
+	}
+	if time.Since(start) > longestBlock { // a process that was frozen can no longer count on its check
+		return context.DeadlineExceeded
 	}
 	if r.hasPipelines() {
 		if err := r.restore(ctx, noPipelines); err != nil {
@@ -196,8 +201,8 @@ func (r *rebuild) clone(ctx context.Context) error {
 }
 
 func (r *rebuild) moveNames(ctx context.Context, aliases gjson.Result) error {
-	p := &r.report.Plan
-	actions := []string{action("remove", p.New, r.mark(), `,"must_exist":true`)}
+	p, w := &r.report.Plan, r.lock.work()
+	actions := []string{action("remove", p.New, w.newMark(), mustExist)}
 	if p.Kind == Index {
 		actions = append(actions, `{"remove_index":{"index":`+quote(p.Old)+`}}`, action("add", p.New, p.Name, ""))
 	}
@@ -205,7 +210,7 @@ func (r *rebuild) moveNames(ctx context.Context, aliases gjson.Result) error {
 		if p.Kind != Index {
 			actions = append(actions, action("remove", p.Old, name.Str, ""))
 		}
-		if name.Str != r.mark() {
+		if name.Str != w.oldMark() {
 			members := strings.TrimSpace(alias.Raw[1 : len(alias.Raw)-1])
 			actions = append(actions, action("add", p.New, name.Str, strings.TrimSuffix(","+members, ",")))
 		}
@@ -216,14 +221,23 @@ func (r *rebuild) moveNames(ctx context.Context, aliases gjson.Result) error {
 // unblock undoes what swap did before it moved the names.
 func (r *rebuild) unblock(ctx context.Context) error {
 	w := r.lock.work()
-	err := unlessMissing(r.set(ctx, w.Old, fmt.Sprintf(`{"blocks.write":%s,"hidden":%s}`, trueOrNull(w.WasBlocked), trueOrNull(w.WasHidden))))
+	err := unlessMissing(r.set(ctx, w.oldMark(), fmt.Sprintf(`{"blocks.write":%s,"hidden":%s}`, trueOrNull(w.WasBlocked), trueOrNull(w.WasHidden))))
 	if err == nil {
-		err = unlessMissing(r.changeAliases(ctx, action("remove", w.Old, r.mark(), "")))
+		err = unlessMissing(r.changeAliases(ctx, action("remove", w.Old, w.oldMark(), "")))
 	}
 	if err == nil && w.Kept != w.Old {
-		err = unlessMissing(r.do(ctx, http.MethodDelete, "%s", "", w.Kept))
+		err = r.discard(ctx, w.Kept)
 	}
 	return err
+}
+
+// discard deletes an index that a rebuild has made. Those are hidden, so one that is not is someone else's, or in use.
+func (r *rebuild) discard(ctx context.Context, index string) error {
+	reply, err := call(ctx, r.Client, http.MethodGet, "%s/_settings/index.hidden", "", index)
+	if err == nil && reply.Get(gjson.Escape(index)+".settings.index.hidden").Bool() {
+		err = r.do(ctx, http.MethodDelete, "%s", "", index)
+	}
+	return unlessMissing(err)
 }
 
 func trueOrNull(set bool) string {
@@ -242,7 +256,7 @@ func (r *rebuild) settle(ctx context.Context) (swapped bool, _ error) {
 	if err := r.lock.confirm(ctx); err != nil {
 		return false, err
 	}
-	if err := unlessMissing(r.changeAliases(ctx, action("remove", w.New, r.mark(), ""))); err != nil {
+	if err := unlessMissing(r.changeAliases(ctx, action("remove", w.New, w.newMark(), ""))); err != nil {
 		return false, err
 	}
 	// The master's own view is asked for, which has every swap that it has made.
@@ -250,14 +264,23 @@ func (r *rebuild) settle(ctx context.Context) (swapped bool, _ error) {
 	if err != nil {
 		return false, err
 	}
-	if swapped = behind.Get("metadata.indices." + gjson.Escape(w.New)).Exists(); swapped {
-		err = r.set(ctx, w.New, fmt.Sprintf(`{"blocks.write":%s,"hidden":%s}`, trueOrNull(w.WasBlocked), trueOrNull(w.WasHidden)))
+	standsFor := func(index string) bool { return behind.Get("metadata.indices." + gjson.Escape(index)).Exists() }
+	switch swapped = standsFor(w.New); {
+	case swapped:
+		settings := `{"hidden":` + trueOrNull(w.WasHidden)
+		if w.WasBlocked {
+			settings += `,"blocks.write":true`
+		}
+		err = r.set(ctx, w.New, settings+"}")
 		stats, _ := call(ctx, r.Client, http.MethodGet, "%s/_stats/store", "", w.New) // only for the report
 		r.report.BytesAfter = stats.Get("_all.primaries.store.size_in_bytes").Int()
-	} else if len(behind.Get("metadata.indices").Map()) == 0 {
-		return false, fmt.Errorf("%s is gone, and %s and %s may be all that is left of it; look at those, and then delete its document in %s", r.opts.Name, w.New, w.Kept, stateIndex)
-	} else if err = r.unblock(ctx); err == nil {
-		err = unlessMissing(r.do(ctx, http.MethodDelete, "%s", "", w.New))
+	case !standsFor(w.Old):
+		err = fmt.Errorf("%s stands for neither %s nor %s, so that and %s may hold the only copy of some documents; look at them, and then delete the document %[1]s in %[5]s",
+			r.opts.Name, w.Old, w.New, w.Kept, stateIndex)
+	default:
+		if err = r.unblock(ctx); err == nil {
+			err = r.discard(ctx, w.New)
+		}
 	}
 	if err != nil {
 		return false, err

@@ -2,7 +2,7 @@
 //
 //	proxy := faultproxy.Start(t, engineURL, faultproxy.First(3, faultproxy.Always(faultproxy.Fault{DropAfter: true})))
 //
-// Requests other than bulks pass unchanged, except during an outage.
+// Requests other than bulks pass unchanged, except during an outage or at a Gate.
 package faultproxy
 
 import (
@@ -41,6 +41,7 @@ type Proxy struct {
 	engine   *url.URL
 	rule     Rule
 	outage   *Fault
+	gate     *Gate
 	bulks    int
 	requests int
 	seen     []Exchange
@@ -163,8 +164,14 @@ func (p *Proxy) track(number int) (done func()) {
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	p.requests++
-	outage := p.outage
+	outage, gate := p.outage, p.gate
 	p.mu.Unlock()
+
+	if gate != nil && gate.takes(r) {
+		defer close(gate.landed)
+		await(p.closed, gate.open)
+		r = r.WithContext(p.closed) // it lands even if its sender is gone
+	}
 
 	switch {
 	case outage != nil:

@@ -169,6 +169,7 @@ func (s *Sink) Write(ctx context.Context, items []*flow.Item) {
 	for _, t := range targets {
 		if blocked := s.ready(ctx, t); blocked != nil {
 			blocked.apply(t.items)
+			s.awaitRebuild(ctx, t)
 			t.items, t.reviewed, t.clearing = nil, nil, clearing{}
 			continue
 		}

@@ -80,12 +80,12 @@ func (c *catalog) templatesOf(ctx context.Context, name string) (layers []gjson.
 	return layers, err
 }
 
-// CreateSuccessor creates the index that is to take over a name.
-func (s *Sink) CreateSuccessor(ctx context.Context, name, index, definition string) error {
-	ix := s.catalog.index(index, s.Definition(name))
+// CreateSuccessor creates the index that is to take over a name. Its documents go through an alias, which the sink never creates.
+func (s *Sink) CreateSuccessor(ctx context.Context, index, alias, definition string) error {
+	ix := s.catalog.index(alias, "")
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	ix.compared = true // it is tuned for loading
+	ix.view.alias = true
 	return s.catalog.createIndex(ctx, index, definition)
 }
 
@@ -121,8 +121,7 @@ func (c *catalog) replaceTemplate(ctx context.Context, name string) error {
 func (s *Sink) awaitRebuild(ctx context.Context, t *target) {
 	const patience, interval = 3 * time.Second, 50 * time.Millisecond
 	isBlocked := func(it *flow.Item) bool {
-		m, refused := it.Memo.(*memo)
-		return it.Result.Verdict == pipeline.Blocked && refused && m.refusal.Error != nil && m.refusal.Status == http.StatusForbidden && !isDenied(m.refusal.Error)
+		return it.Result.Verdict == pipeline.Blocked && it.Result.Cause != nil && hasStatus(it.Result.Cause.Err, http.StatusForbidden) && !isDenied(it.Result.Cause.Err)
 	}
 	if !slices.ContainsFunc(t.items, isBlocked) {
 		return
