@@ -62,3 +62,38 @@ func DateField(ctx context.Context, client *engine.Client, indices []string, can
 	}
 	return "", nil
 }
+
+// Types returns the types that the indices give each field. It leaves out the engine's own fields.
+func Types(ctx context.Context, client *engine.Client, indices []string) (map[string][]string, error) {
+	fields := map[string][]string{}
+	if len(indices) == 0 {
+		return fields, nil
+	}
+	answer, err := capabilities(ctx, client, indices, "*")
+	for name, types := range answer.Get("fields").ForEach {
+		for kind := range types.ForEach {
+			if kind.Str != "unmapped" && !strings.HasPrefix(kind.Str, "_") && !strings.HasPrefix(name.Str, "_") {
+				fields[name.Str] = append(fields[name.Str], kind.Str)
+			}
+		}
+	}
+	return fields, err
+}
+
+// Closed lists the closed indices, which a search passes over in silence. It lists none if the engine does not tell this login.
+func Closed(ctx context.Context, client *engine.Client, indices []string) (names []string) {
+	if len(indices) == 0 {
+		return nil
+	}
+	const setting = "index.verified_before_close"
+	params := lenient()
+	params.Set("expand_wildcards", "open,closed")
+	answer, _ := call(ctx, client, engine.Raw{Method: http.MethodGet, Path: path(indices, "_settings/"+setting), Query: params}, nil)
+	for name, index := range answer.ForEach {
+		if index.Get("settings." + setting).Bool() {
+			names = append(names, name.Str)
+		}
+	}
+	slices.Sort(names)
+	return names
+}

@@ -44,21 +44,29 @@ func InTopic(reader *kafkaread.Reader, topic, group string, log *slog.Logger) *T
 
 func (t *Topic) markGroup() string { return t.group + "-replay" }
 
-// Pages goes in the order of the topic, up to where that ends now.
-func (t *Topic) Pages(ctx context.Context, visit func([]*Entry) error) error {
+// Uncleared returns the topic's id, and the ranges that may hold letters which are not cleared.
+func (t *Topic) Uncleared(ctx context.Context) (topicID string, ranges []offsets.Range, err error) {
 	partitions, err := t.reader.Partitions(ctx, t.topic)
 	if err != nil {
-		return err
+		return "", nil, err
 	}
 	commits, err := t.reader.Commits(ctx, t.markGroup(), partitions)
 	if err != nil {
-		return err
+		return "", nil, err
 	}
 	t.marks = make(map[offsets.ID]*mark)
-	var ranges []offsets.Range
 	for _, p := range partitions {
 		t.marks[p.ID] = parseMark(commits[p.ID], p)
-		ranges = append(ranges, t.marks[p.ID].open(p)...)
+		topicID, ranges = p.TopicID, append(ranges, t.marks[p.ID].open(p)...)
+	}
+	return topicID, ranges, nil
+}
+
+// Pages goes in the order of the topic, up to where that ends now.
+func (t *Topic) Pages(ctx context.Context, visit func([]*Entry) error) error {
+	_, ranges, err := t.Uncleared(ctx)
+	if err != nil {
+		return err
 	}
 	var (
 		page  []*Entry
