@@ -37,7 +37,7 @@ func TestEnginesFindAndCountMovedFields(t *testing.T) {
 				t.Errorf("%s finds %v, want %s", query, got, want)
 			}
 		}
-		answer(t, s.config(), []string{"search", "level:error AND"}, 2, "[level:error AND]")
+		answer(t, s.config(), []string{"search", "level:error AND"}, 2, "AND lacks something")
 		answer(t, s.config(), []string{"status"}, 0, "MOVED FIELD", "4  level", "2  code", "1  http", "1  pod.app")
 
 		counts := s.index.Search(`{"size":0,"aggs":{"v":{"terms":{"field":"kebridge.rescued.values","include":"level=.*"}}}}`).Get("aggregations.v.buckets.#.key")

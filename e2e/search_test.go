@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/stack/stacktest"
 )
@@ -31,6 +32,17 @@ func TestEnginesSearch(t *testing.T) {
 		answer(t, s.config(), []string{"search", "step:(placed"}, 2, "the query is not valid")
 		answer(t, s.config(), []string{"search", "--index", s.index.Name + "-not"}, 0, "Nothing matches", "no open index named")
 		answer(t, s.config(), []string{"search", "--index", "_all"}, 2, "--index")
+
+		wantColumn(t, steps("--until", "1d"), "placed")
+		answer(t, s.config(), []string{"search", "amonut:>100", "step=placed", "--topic", s.topic.Name + "x"}, 0,
+			"the nearest is amount", "as in step:placed", "the nearest is "+s.topic.Name, "--fields")
+		answer(t, s.config(), []string{"search", "--fields"}, 0, "amount", "long", s.payments.Name)
+		s.index.Call(http.MethodPost, "/_close", "")
+		for _, command := range []string{"search", "trace"} {
+			answer(t, s.config(), []string{command, "order-2"}, 1, "not searched: "+s.index.Name, "POST /"+s.index.Name+"/_open", "The part that was searched")
+		}
+		s.index.Call(http.MethodPost, "/_open", "")
+		wantColumn(t, steps("order-2", "note:like"), "placed")
 	})
 }
 
@@ -66,6 +78,46 @@ func TestSearchPagesPastTenThousand(t *testing.T) {
 	if slices.Sort(found); lines != messages || len(slices.Compact(found)) != messages {
 		t.Errorf("%d lines, want %d different ones", lines, messages)
 	}
+}
+
+// pageThrough returns the offsets of a search's matches, page after page. It fails if one comes twice.
+func pageThrough(t *testing.T, page, params string) (offsets []int64) {
+	t.Helper()
+	for after := ""; ; {
+		found := stacktest.Call(t, http.MethodGet, page+"api/search?"+params+"&after="+after, "")
+		for _, offset := range found.Get("documents.#.offset").Array() {
+			if slices.Contains(offsets, offset.Int()) {
+				t.Fatalf("offset %d comes twice", offset.Int())
+			}
+			offsets = append(offsets, offset.Int())
+		}
+		if after = found.Get("more").Str; after == "" {
+			return offsets
+		}
+	}
+}
+
+func TestEnginesPageThroughMatchesNewestFirst(t *testing.T) {
+	stacktest.EachEngine(t, func(t *testing.T, _, engine string) {
+		s := newSceneOn(t, engine, 1)
+		s.index.Call(http.MethodPut, "", `{"settings":{"number_of_shards":3}}`)
+		s.sink = `"trace": true`
+		var records []*kgo.Record
+		began := time.Now().Add(-time.Hour)
+		for i := range 350 { // only the first 120 have a key, and so provenance
+			records = append(records, &kgo.Record{Timestamp: began.Add(time.Duration(i/7) * time.Second), Value: []byte(`{"n":1}`)})
+			if i < 120 {
+				records[i].Key = []byte("k")
+			}
+		}
+		s.topic.Produce(records...)
+		s.drain()
+		s.wantCounts(350, 0)
+		got := pageThrough(t, servePage(t, s.config()), "q=n:1")
+		if len(got) != 350 || got[0] < 300 || got[349] != 0 {
+			t.Errorf("%d matches: %v", len(got), got)
+		}
+	})
 }
 
 func TestSearchCoversTemplatesAndAliases(t *testing.T) {

@@ -18,7 +18,8 @@ func TestEnginesStatus(t *testing.T) {
 			`engine.rescued.reasons.#.count,engine.rescued.reasons.0.latest.offset,engine.deadLetters.reasons.#.count]`, s.topic.Name)
 		wantColumn(t, answerColumn(t, s.config(), path, "status"), `[0,7,3,[4,1],[1],1,[1]]`)
 		s.large.Call(http.MethodDelete, "", "")
-		answer(t, s.config(), []string{"status"}, 0, "no instance running, lag 7", "missing or closed", "Rescued: 1", `the field "amount"`, "Dead letters: 1")
+		answer(t, s.config(), []string{"status"}, 0, "no instance running, lag 7", "missing or closed", "Rescued: 1", `the field "amount"`, "Dead letters: 1",
+			"amount is mapped as long", "kebridge run", "kebridge mapping", "--index "+s.index.Name+"\n", "kebridge replay")
 
 		s.proxy.SetOutage(true)
 		answer(t, s.config(), []string{"status"}, 1, "lag 7", "kebridge: "+s.proxy.URL)

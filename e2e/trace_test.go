@@ -173,16 +173,44 @@ func TestTraceTellsARecordsFate(t *testing.T) {
 	}
 }
 
-func TestTraceSaysThatADeadLetterTopicWasNotSearched(t *testing.T) {
+func TestLettersInATopicAreCountedListedAndTraced(t *testing.T) {
 	s := newScene(t, 1)
-	letters := stacktest.NewTopic(t, s.topic.Broker, 1)
+	letters := stacktest.NewTopic(t, s.topic.Broker, 2)
 	s.transform, s.sink = failBad, `"trace":true,"deadLetter":{"topic":"`+letters.Name+`"}`
-	s.produceKeyed(`lost {"bad":true}`, `half {"bad":true}`, `half {"n":1}`)
+	s.produceKeyed(`lost {"bad":true,"note":"payment 4799"}`, `half {"bad":true}`, `half {"n":1}`)
+	s.topic.ProduceValues(slices.Repeat([]string{`{"bad":true}`}, 139)...)
 	s.drain()
 	s.index.WaitCount(1)
-	note := "the dead-letter topic " + letters.Name + " was not searched"
-	answer(t, s.config(), []string{"trace", "lost"}, 1, "No message in the engine has the id", note)
-	answer(t, s.config(), []string{"trace", "half"}, 0, "1 message", note)
+	wantColumn(t, answerColumn(t, s.config(), "outcome", "trace", "half"), "dead-lettered", "stored")
+	wantColumn(t, answerColumn(t, s.config(), "key", "search", "4799"), "lost")
+	answer(t, s.config(), []string{"search", "n:1"}, 0, "left out: 141 dead letters in the topic")
+	answer(t, s.config(), []string{"status"}, 0, letters.Name+": 141", "it is bad")
+	page := servePage(t, s.config())
+	if offsets := pageThrough(t, page, "only=dead-lettered"); len(offsets) != 141 {
+		t.Errorf("the pages have %d letters", len(offsets))
+	}
+	place := stacktest.Call(t, http.MethodGet, page+"api/trace?id="+s.topic.Name+"/0/0", "").Get("steps.0.places.0")
+	wantColumn(t, []string{stacktest.Call(t, http.MethodGet, page+"api/message?index="+place.Get("index").Str+"&id="+place.Get("id").Str, "").Raw}, `{"bad":true,"note":"payment 4799"}`)
+
+	away := strings.Replace(s.config(), s.topic.Broker, deadAddress(t), 1)
+	answer(t, away, []string{"trace", "half"}, 1, "partial: the dead-letter topic "+letters.Name+" was not read", "1 message")
+	s.transform = `"filters":[{"type":"exclude","fields":["note"]}]`
+	if said := answer(t, s.config(), []string{"search", "--dead-letters", "--limit", "0", "--json"}, 0, "filters hide values"); strings.Contains(said, "payment") {
+		t.Error("search shows a hidden value")
+	}
+	answer(t, s.config(), []string{"replay"}, 0)
+	wantColumn(t, []string{stacktest.Call(t, http.MethodGet, page+"api/holdings", "").Get("deadLetters.total").Raw}, "0")
+}
+
+func TestTraceShowsMessagesThatOnlyMentionTheID(t *testing.T) {
+	s := newScene(t, 1)
+	s.sink = `"trace":true`
+	s.produceKeyed(`A17 {"order":"A17"}`, `pay-1 {"order":"A17"}`, `pay-2 {"order":"A170"}`, `7 {"n":1}`)
+	s.topic.ProduceValues(append(slices.Repeat([]string{`{"n":7}`}, 30), `{"note":"about A17"}`)...)
+	s.drain()
+	s.wantCounts(35, 0)
+	wantColumn(t, answerColumn(t, s.config(), "[offset,mention]", "trace", "A17"), "[0]", "[1,true]", "[34,true]")
+	answer(t, s.config(), []string{"trace", "7"}, 0, "7: 1 message", "many other messages mention", `'"7"'`)
 }
 
 func TestTraceFollowsThroughAnOutage(t *testing.T) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -16,6 +17,28 @@ func timeCell(t time.Time, layout string) string {
 		return unknownCell
 	}
 	return t.Local().Format(layout)
+}
+
+// zone names the zone in which timeCell writes a time.
+func zone(t time.Time) string { return t.Local().Format("MST") }
+
+func keyCell(m inspect.Message) string {
+	if m.KeyIsBase64 {
+		return "base64:" + m.Key
+	}
+	return cmp.Or(m.Key, unknownCell)
+}
+
+// summaryCell says first if only the beginning of a message is kept.
+func summaryCell(m inspect.Message) string {
+	switch {
+	case m.Cut && m.Bytes > 0:
+		return fmt.Sprintf("(the beginning of %s) %s", terminal.Count(m.Bytes, "byte"), m.Summary)
+	case m.Cut:
+		return "(only the beginning) " + m.Summary
+	default:
+		return m.Summary
+	}
 }
 
 func positionCell(position *inspect.Position) string {
@@ -60,7 +83,7 @@ func roughly(d time.Duration) string {
 func (g *grid) addTrouble(place inspect.Place) {
 	switch place.Outcome {
 	case inspect.Rescued:
-		g.remark(yellow, "rescued: "+place.Reason)
+		g.remark(yellow, "rescued: "+inspect.Joined(place.Reason, place.Mapped))
 	case inspect.DeadLettered:
 		g.remark(red, "dead-lettered: "+inspect.Joined(place.Reason, place.Remedy))
 	default:

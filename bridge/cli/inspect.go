@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/app"
@@ -27,6 +28,9 @@ func (in *invocation) inspecting(indices []string, command func(inspect.Pipeline
 	}
 	defer closeAll()
 	for _, p := range pipelines {
+		if in.configPath != "config.json" {
+			p.Flags = []string{"--config", in.configPath}
+		}
 		if len(indices) > 0 {
 			p.Indices, p.Narrow = indices, nil
 		}
@@ -37,16 +41,32 @@ func (in *invocation) inspecting(indices []string, command func(inspect.Pipeline
 	return err
 }
 
-// printCaveats returns errFinding for a partial answer.
-func (in *invocation) printCaveats(caveats inspect.Caveats) error {
+// printCaveats comes before an answer. It returns errFinding for a partial answer.
+func (in *invocation) printCaveats(caveats inspect.Caveats) (err error) {
 	for _, note := range caveats.Notes {
 		fmt.Fprintln(in.stderr, "note:", terminal.Line(note))
 	}
-	if caveats.Partial == "" {
-		return nil
+	if caveats.Partial != "" {
+		fmt.Fprintln(in.stderr, "kebridge: the answer is partial:", terminal.Line(caveats.Partial))
+		err = errFinding
 	}
-	fmt.Fprintln(in.stderr, "kebridge: the answer is partial:", terminal.Line(caveats.Partial))
-	return errFinding
+	printAdvice(in.stderr, caveats.Next)
+	return err
+}
+
+// printAdvice gives each command a line of its own, to be copied.
+func printAdvice(w io.Writer, next []inspect.Advice) {
+	for _, advice := range next {
+		fmt.Fprintf(w, "%s:\n  %s\n", advice.Text, terminal.Line(advice.Command))
+	}
+}
+
+// printAdviceBelow sets the advice off from the table above it.
+func printAdviceBelow(w io.Writer, next []inspect.Advice) {
+	if len(next) > 0 {
+		fmt.Fprintln(w)
+		printAdvice(w, next)
+	}
 }
 
 // pause reports false if the command is stopped first.

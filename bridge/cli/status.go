@@ -2,8 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/inspect"
@@ -18,6 +20,8 @@ type statusCommand struct {
 
 const (
 	watchInterval = 2 * time.Second
+	// watchPatience bounds how old the report on the screen can get.
+	watchPatience = 10 * time.Second
 	clearScreen   = "\x1b[H\x1b[2J"
 )
 
@@ -30,7 +34,7 @@ func (c statusCommand) Run(in *invocation) error {
 	}
 	return in.inspecting(nil, func(pipelines inspect.Pipelines) error {
 		for meter := (inspect.Meter{}); ; {
-			statuses, healthy := pipelines.Statuses(in.ctx), true
+			statuses, healthy := c.ask(in.ctx, pipelines), true
 			if c.Watch && in.ctx.Err() != nil {
 				return nil //nolint:nilerr // a signal is how watching ends
 			}
@@ -51,6 +55,15 @@ func (c statusCommand) Run(in *invocation) error {
 	})
 }
 
+func (c statusCommand) ask(ctx context.Context, pipelines inspect.Pipelines) []inspect.Status {
+	if c.Watch {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, watchPatience)
+		defer cancel()
+	}
+	return pipelines.Statuses(ctx, inspect.Servers{Kafka: true, Engine: true})
+}
+
 func (c statusCommand) print(in *invocation, statuses []inspect.Status) (err error) {
 	if c.JSON {
 		for _, status := range statuses {
@@ -61,26 +74,41 @@ func (c statusCommand) print(in *invocation, statuses []inspect.Status) (err err
 	status := statuses[0]
 	if c.Watch && terminal.IsTerminal(in.stdout) {
 		fmt.Fprint(in.stdout, clearScreen)
-	} else if c.Watch {
-		fmt.Fprintln(in.stdout, "---", status.Time.Local().Format(time.DateTime))
 	}
+	if c.Watch {
+		fmt.Fprintln(in.stdout, "---", timeCell(status.Time, time.DateTime+" MST"))
+	}
+	defer printAdviceBelow(in.stdout, adviceFor(statuses))
 	if len(statuses) > 1 {
 		return in.printPipelines(statuses)
+	}
+	for _, problem := range status.Problems {
+		fmt.Fprintln(in.stderr, "kebridge:", terminal.Line(problem))
+	}
+	if status.Engine != nil {
+		_ = in.printCaveats(status.Engine.Caveats) // Healthy covers a partial answer
 	}
 	if status.Kafka != nil {
 		err = in.printProgress(status)
 	}
 	if status.Engine != nil {
 		err = cmp.Or(err, in.printHoldings(status.Engine))
-		_ = in.printCaveats(status.Engine.Caveats) // Healthy covers a partial answer
 	}
 	if status.Kafka != nil && len(status.Kafka.Inexact) > 0 {
 		err = cmp.Or(err, in.printInexact(status.Kafka.Inexact))
 	}
-	for _, problem := range status.Problems {
-		fmt.Fprintln(in.stderr, "kebridge:", terminal.Line(problem))
-	}
 	return err
+}
+
+func adviceFor(statuses []inspect.Status) (next []inspect.Advice) {
+	for _, status := range statuses {
+		if next = inspect.AddAdvice(next, status.Next...); status.Engine != nil {
+			for _, reason := range slices.Concat(status.Engine.Rescued.Reasons, status.Engine.DeadLetters.Reasons) {
+				next = inspect.AddAdvice(next, reason.Next...)
+			}
+		}
+	}
+	return next
 }
 
 func (in *invocation) printProgress(status inspect.Status) error {
@@ -89,7 +117,9 @@ func (in *invocation) printProgress(status inspect.Status) error {
 	}
 	progress := status.Kafka
 	running := terminal.Count(progress.Instances, "instance") + " running"
-	if progress.Instances == 0 {
+	if progress.OwnersUnknown {
+		running = "instances unknown"
+	} else if progress.Stopped() {
 		running = "no instance running"
 	}
 	fmt.Fprintf(in.stdout, "Group %s: %s, lag %s", terminal.Line(status.Group), running, terminal.Digits(progress.Lag))
@@ -145,24 +175,26 @@ func (in *invocation) printHoldings(holdings *inspect.Holdings) error {
 	rows := newGrid(in.stdout, "INDEX", ">DOCUMENTS")
 	for _, index := range holdings.Indices {
 		count := terminal.Digits(index.Documents)
-		if index.Missing {
+		if index.Closed {
+			count = "closed"
+		} else if index.Missing {
 			count = "missing or closed"
 		}
 		rows.add(index.Name, count)
 	}
 	err := cmp.Or(rows.flush(), in.printTally("Rescued", holdings.Rescued))
+	title := "Dead letters"
 	if holdings.DeadLetterTopic != "" {
-		fmt.Fprintf(in.stdout, "\nDead letters go to the topic %s, and are not counted here.\n", holdings.DeadLetterTopic)
-		return err
+		title += " in the topic " + holdings.DeadLetterTopic
 	}
-	return cmp.Or(err, in.printTally("Dead letters", holdings.DeadLetters))
+	return cmp.Or(err, in.printTally(title, holdings.DeadLetters))
 }
 
 func (in *invocation) printTally(title string, tally inspect.Tally) error {
 	fmt.Fprintf(in.stdout, "\n%s: %s\n", title, terminal.Digits(tally.Total))
 	rows, rest := newGrid(in.stdout, ">COUNT", "LATEST", "REASON"), tally.Total
 	for _, reason := range tally.Reasons {
-		rows.add(terminal.Digits(reason.Count), positionCell(reason.Latest), inspect.Joined(reason.Reason, reason.Remedy))
+		rows.add(terminal.Digits(reason.Count), positionCell(reason.Latest), inspect.Joined(reason.Reason, cmp.Or(reason.Remedy, reason.Mapped)))
 		rest -= reason.Count
 	}
 	if rest > 0 {
@@ -186,7 +218,7 @@ func (in *invocation) printInexact(fields []inspect.Inexact) error {
 	fmt.Fprint(in.stdout, "\nStored, but not exactly:\n")
 	rows := newGrid(in.stdout, ">COUNT", "INDEX", "FIELD", "LATEST")
 	for _, f := range fields {
-		rows.add(terminal.Digits(f.Count), cmp.Or(f.Index, unknownCell), cmp.Or(f.Field, "other fields"), f.Latest.Local().Format(time.DateTime))
+		rows.add(terminal.Digits(f.Count), cmp.Or(f.Index, unknownCell), cmp.Or(f.Field, "other fields"), timeCell(f.Latest, time.DateTime+" MST"))
 		rows.remark(yellow, f.Reason)
 	}
 	return rows.flush()

@@ -15,7 +15,7 @@ func (in *invocation) printPipelines(statuses []inspect.Status) error {
 		cells := []string{status.Pipeline, unknownCell, unknownCell, unknownCell, unknownCell, unknownCell, ""}
 		if progress := status.Kafka; progress != nil {
 			cells[1], cells[2] = fmt.Sprint(progress.Instances), terminal.Digits(progress.Lag)
-			if progress.Instances == 0 && status.Group != "" {
+			if progress.Stopped() && status.Group != "" {
 				cells[6] = "not running"
 			} else if rates := progress.Rates; rates != nil {
 				cells[6] = fmt.Sprintf("%s/s in, %s/s out, %s", rateCell(rates.Produced), rateCell(rates.Consumed), catchUp(rates))
@@ -26,10 +26,7 @@ func (in *invocation) printPipelines(statuses []inspect.Status) error {
 			for _, index := range holdings.Indices {
 				documents += index.Documents
 			}
-			cells[3], cells[4] = terminal.Digits(documents), terminal.Digits(holdings.Rescued.Total)
-			if holdings.DeadLetterTopic == "" {
-				cells[5] = terminal.Digits(holdings.DeadLetters.Total)
-			}
+			cells[3], cells[4], cells[5] = terminal.Digits(documents), terminal.Digits(holdings.Rescued.Total), terminal.Digits(holdings.DeadLetters.Total)
 		}
 		rows.add(cells...)
 		remarkOn(rows, status)

@@ -21,13 +21,12 @@ type traceCommand struct {
 
 const (
 	followInterval = time.Second
-	maxTraceLimit  = 100_000
 	keyWidth       = 36
 )
 
 func (c traceCommand) Run(in *invocation) error {
-	if c.Limit < 1 || c.Limit > maxTraceLimit {
-		return usageError{fmt.Errorf("--limit must be from 1 to %d; kebridge search prints any number of matches", maxTraceLimit)}
+	if c.Limit < 1 || c.Limit > inspect.MaxTraceLimit {
+		return usageError{fmt.Errorf("--limit must be from 1 to %d; kebridge search prints any number of matches", inspect.MaxTraceLimit)}
 	}
 	return in.inspecting(c.Index, func(pipelines inspect.Pipelines) error {
 		timelines, err := pipelines.Trace(in.ctx, c.ID, c.Limit)
@@ -35,18 +34,18 @@ func (c traceCommand) Run(in *invocation) error {
 			return err
 		}
 		p := &timelinePrinter{in: in, json: c.JSON}
-		if slices.ContainsFunc(pipelines, func(b *inspect.Bridge) bool { return b.DeadLetterTopic != "" }) {
-			p.scope = "in the engine "
-		}
 		var finding error
 		for i, timeline := range timelines {
 			if i > 0 && !c.JSON {
 				fmt.Fprintln(in.stdout)
 			}
+			finding = cmp.Or(in.printCaveats(timeline.Caveats), findingOf(timeline), finding)
 			if err := p.print(c.ID, timeline); err != nil {
 				return err
 			}
-			finding = cmp.Or(in.printCaveats(timeline.Caveats), findingOf(timeline), finding)
+			if !c.JSON {
+				printAdviceBelow(in.stderr, adviceOn(timeline.Steps))
+			}
 		}
 		if !c.Follow {
 			return finding
@@ -57,6 +56,15 @@ func (c traceCommand) Run(in *invocation) error {
 		}
 		return finding
 	})
+}
+
+func adviceOn(steps []inspect.Step) (next []inspect.Advice) {
+	for _, step := range steps {
+		for _, place := range step.Places {
+			next = inspect.AddAdvice(next, place.Next...)
+		}
+	}
+	return next
 }
 
 // findingOf makes it a finding when nothing is known of the id, or something is wrong with the record.
@@ -101,10 +109,8 @@ func (c traceCommand) follow(in *invocation, pipelines inspect.Pipelines, which 
 
 // timelinePrinter prints each message once, and again if its outcome changes.
 type timelinePrinter struct {
-	in   *invocation
-	json bool
-	// scope narrows "no message" where some were not searched.
-	scope   string
+	in      *invocation
+	json    bool
 	rows    *grid
 	printed map[string]inspect.Outcome
 	// previous is the time of the last row.
@@ -127,8 +133,10 @@ func (p *timelinePrinter) print(id string, timeline inspect.Timeline) error {
 			subject += " in pipeline " + status.Pipeline
 		}
 		fmt.Fprintln(p.in.stdout, terminal.Line(inspect.Joined(fmt.Sprintf("%s: %s", subject, status.Outcome), status.Why)))
+	case len(steps) == 0 && timeline.Partial != "":
+		fmt.Fprintf(p.in.stderr, "The part that was searched has no message with the id %s.\n", terminal.Line(id))
 	case len(steps) == 0:
-		fmt.Fprintf(p.in.stderr, "No message %shas the id %s.\n", p.scope, terminal.Line(id))
+		fmt.Fprintf(p.in.stderr, "No message has the id %s.\n", terminal.Line(id))
 	case !p.json:
 		fmt.Fprintln(p.in.stdout, terminal.Line(id+": "+headline(steps)))
 	}
@@ -156,7 +164,7 @@ func (p *timelinePrinter) addRow(step inspect.Step) {
 	var gap string
 	if !step.Time.IsZero() {
 		if date := timeCell(step.Time, time.DateOnly); date != timeCell(p.previous, time.DateOnly) {
-			p.rows.section(date)
+			p.rows.section(date + " " + zone(step.Time))
 		}
 		if since := step.Time.Sub(p.previous); !p.previous.IsZero() && since >= 0 {
 			gap = "+" + roughly(since)
@@ -167,8 +175,14 @@ func (p *timelinePrinter) addRow(step inspect.Step) {
 	for _, place := range step.Places {
 		places = append(places, placeCell(place))
 	}
-	p.rows.add(timeCell(step.Time, time.TimeOnly+".000"), gap, positionCell(step.Position), terminal.Short(cmp.Or(step.Key, unknownCell), keyWidth),
-		cmp.Or(strings.Join(slices.Compact(places), ", "), unknownCell), step.Summary)
+	p.rows.add(timeCell(step.Time, time.TimeOnly+".000"), gap, positionCell(step.Position), terminal.Short(keyCell(step.Message), keyWidth),
+		cmp.Or(strings.Join(slices.Compact(places), ", "), unknownCell), summaryCell(step.Message))
+	if step.Mention {
+		p.rows.remark(faint, "only mentions the id")
+	}
+	if len(step.Withheld) > 0 {
+		p.rows.remark(faint, "headers that look like credentials, and are not stored: "+strings.Join(step.Withheld, ", "))
+	}
 	said := map[string]bool{}
 	for _, place := range step.Places {
 		if !said[place.Reason] {

@@ -55,7 +55,7 @@ func (a *App) inspect(client *engine.Client) (_ *inspect.Bridge, closeReader fun
 	hides := file.Transform.Filters.Hides()
 	bridge := &inspect.Bridge{
 		Name: a.Name(), Engine: client, Reads: file.Source.Reads, Group: a.config.group(), Indices: a.searchPatterns(),
-		DeadLetterIndex: a.config.deadLetterIndex(), DeadLetterTopic: file.Sink.DeadLetter.Topic,
+		DeadLetterIndex: a.config.deadLetterIndex(), DeadLetterTopic: file.Sink.DeadLetter.Topic, Letters: new(inspect.LetterCache),
 		Provenance: file.Sink.Provenance, Traced: file.Sink.Traced(),
 		ValuesHidden: hides, KeyWithheld: file.Sink.TracesKey(false) && !file.Sink.TracesKey(hides),
 		Kafka: sync.OnceValues(func() (*kafkaread.Reader, error) {

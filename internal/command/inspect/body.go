@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -21,7 +23,48 @@ func asBody(value []byte) string {
 	return string(jsonscan.AppendString(nil, string(value)))
 }
 
-const summaryBytes = 400
+const (
+	summaryBytes = 400
+	notShown     = "(not shown, since filters hide values)"
+)
+
+// Unescaped writes out the characters that valid JSON has as \u escapes.
+func Unescaped(json string) string {
+	if !strings.Contains(json, `\u`) {
+		return json
+	}
+	var plain []byte
+	for json = strings.TrimSpace(json); json != ""; {
+		start, end := jsonscan.Token(json, 0)
+		if token := json[start:end]; token[0] == '"' {
+			plain = jsonscan.AppendString(append(plain, json[:start]...), gjson.Parse(token).Str)
+		} else {
+			plain = append(plain, json[:end]...)
+		}
+		json = json[end:]
+	}
+	return string(plain)
+}
+
+// words returns a message's key and text in lower case.
+func (m Message) words() string {
+	return strings.ToLower(m.Key + "\n" + jsonscan.Words(string(m.Body)))
+}
+
+// hasWords reports whether a text holds another, and not just as a part of a longer word or number.
+func hasWords(text, wanted string) bool {
+	inWord := func(r rune, _ int) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
+	for from := 0; wanted != ""; from++ {
+		i := strings.Index(text[from:], wanted)
+		if from += i; i < 0 {
+			break
+		}
+		if !inWord(utf8.DecodeLastRuneInString(text[:from])) && !inWord(utf8.DecodeRuneInString(text[from+len(wanted):])) {
+			return true
+		}
+	}
+	return false
+}
 
 func (m *Message) setBody(body string) {
 	if body == "" {
@@ -50,9 +93,9 @@ func summarize(summary *strings.Builder, path string, value gjson.Result) {
 		}
 		return
 	}
-	text := value.Raw
-	if value.Type == gjson.String {
-		text = value.Str
+	text := value.Str
+	if value.Type != gjson.String {
+		text = Unescaped(value.Raw)
 	}
 	text = text[:min(len(text), summaryBytes+1)]
 	if path != "" {

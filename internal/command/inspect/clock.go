@@ -30,19 +30,25 @@ func (b *Bridge) clock(ctx context.Context) (clock, error) {
 // blind reports whether ordinary documents have no time at all.
 func (b *Bridge) blind(c clock) bool { return len(c) == 1 && !b.Provenance && !b.Traced }
 
-// within matches the documents that get a time in the period from field number i. A zero to leaves it open.
+// within matches the documents that get a time in the period from field number i. A zero time leaves that end open.
 func (c clock) within(i int, from, to time.Time) query.Clause {
-	bounds := query.Clause{"gte": from.UnixMilli(), "format": "epoch_millis"}
+	if from.IsZero() && to.IsZero() {
+		return query.All(query.Exists(c[i]), c[:i].undated())
+	}
+	bounds := query.Clause{"format": "epoch_millis"}
+	if !from.IsZero() {
+		bounds["gte"] = from.UnixMilli()
+	}
 	if !to.IsZero() {
 		bounds["lt"] = to.UnixMilli()
 	}
 	return query.All(query.Clause{"range": query.Clause{c[i]: bounds}}, c[:i].undated())
 }
 
-func (c clock) since(from time.Time) query.Clause {
+func (c clock) between(from, to time.Time) query.Clause {
 	clauses := make([]query.Clause, len(c))
 	for i := range c {
-		clauses[i] = c.within(i, from, time.Time{})
+		clauses[i] = c.within(i, from, to)
 	}
 	return query.Any(clauses[0], clauses[1:]...)
 }

@@ -3,10 +3,12 @@ package inspect
 import (
 	"cmp"
 	"encoding/base64"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
@@ -31,22 +33,26 @@ func documentOf(hit query.Hit) Document {
 	id := hit.ID
 	if added.Get("deadLetter").Exists() {
 		l, _ := letter.ParseDocument(hit.Source) // what is left of a damaged one is shown
-		doc.Outcome, doc.Reason, doc.Remedy, doc.Target, doc.Detail = DeadLettered, l.Reason, l.Remedy, l.Index, l.Detail
-		if !utf8.Valid(l.Value) {
-			l.Value = []byte(hit.Source.Get("text").Str) // which is decoded, if that could be done
+		doc.Outcome, doc.Reason, doc.Remedy, doc.Target, doc.Detail, doc.group = DeadLettered, l.Reason, l.Remedy, l.Index, l.Detail, l.Group
+		if doc.setLetter(l, added.Get("deadLetter.valueBytes").Int()); !utf8.Valid(l.Value) {
+			doc.setBody(asBody([]byte(hit.Source.Get("text").Str))) // which is decoded, if that could be done
 		}
-		body, id = asBody(l.Value), ""
-	} else if rescue := added.Get("rescued").Map(); len(rescue) > 0 {
-		doc.Outcome, doc.Reason, body = Rescued, rescue["reason"].Str, cmp.Or(rescue["original"].Str, body)
+		body, id = string(doc.Body), ""
+	} else {
+		if rescue := added.Get("rescued").Map(); len(rescue) > 0 {
+			doc.Outcome, doc.Reason, doc.group, body = Rescued, rescue["reason"].Str, rescue["group"].Str, cmp.Or(rescue["original"].Str, body)
+			for _, field := range rescue["fields"].Array() {
+				doc.moved = append(doc.moved, field.Str)
+			}
+		}
+		doc.setBody(body)
+		doc.value, doc.Bytes = doc.Body, int64(len(body))
 	}
-	doc.setBody(body)
 
 	record, trace, _ := ownfield.Provenance(added)
 	if doc.Trace = trace; record.Topic != "" {
-		doc.Position, doc.Time, doc.Key = new(Position(record.Position)), record.Timestamp, asText(record.Key)
-		for _, header := range record.Headers {
-			doc.Headers = append(doc.Headers, Header{header.Key, asText(header.Value)})
-		}
+		doc.Position, doc.Time = new(Position(record.Position)), record.Timestamp
+		doc.setRecord(record)
 	} else if origin, ok := docid.Parse(id); ok {
 		doc.Position, doc.Time = new(Position(origin.Position)), origin.Timestamp
 	}
@@ -67,12 +73,36 @@ func documentOf(hit query.Hit) Document {
 	return doc
 }
 
-// asText puts in base64 what is not text.
-func asText(value []byte) string {
-	if utf8.Valid(value) {
-		return string(value)
+// setRecord takes a record's key and headers.
+func (m *Message) setRecord(record pipeline.Record) {
+	m.Key, m.KeyIsBase64 = asText(record.Key)
+	m.Headers = nil
+	for _, header := range record.Headers {
+		if value, encoded := asText(header.Value); header.CarriesCredentials() {
+			m.Withheld = append(m.Withheld, header.Key)
+		} else {
+			m.Headers = append(m.Headers, Header{header.Key, value, encoded})
+		}
 	}
-	return base64.StdEncoding.EncodeToString(value)
+}
+
+// setLetter takes what a letter has of a value of the given size, which is 0 if the letter does not tell.
+func (m *Message) setLetter(l letter.Letter, size int64) {
+	if l.Message != "" {
+		l.Value = []byte(l.Message)
+	}
+	m.setBody(asBody(l.Value))
+	if m.value, m.Bytes, m.Cut, m.Redacted = l.Value, size, l.Omitted == letter.TooLarge, l.Omitted == letter.Hidden; l.Omitted == "" {
+		m.Bytes = int64(len(l.Value))
+	}
+}
+
+// asText puts in base64 what is not text. A small number's bytes are valid UTF-8, and yet no text.
+func asText(value []byte) (_ string, encoded bool) {
+	if utf8.Valid(value) && !slices.Contains(value, 0) {
+		return string(value), false
+	}
+	return base64.StdEncoding.EncodeToString(value), true
 }
 
 // printable drops a time that JSON cannot hold, as from a producer's clock in the wrong unit.

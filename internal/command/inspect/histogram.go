@@ -69,7 +69,7 @@ func (b *Bridge) histogram(ctx context.Context, now time.Time, period time.Durat
 			"aggs":           query.Clause{"rescued": query.Clause{"filter": query.Exists(ownfield.RescuedReason)}, "letters": query.Clause{"filter": query.Exists(ownfield.LetterReason)}},
 		}}}
 	}
-	request := query.Request{Indices: b.everywhere(), Query: b.ours(query.Any(times.since(from), times.undated())), Aggregations: counts}
+	request := query.Request{Indices: b.everywhere(), Query: b.ours(query.Any(times.between(from, time.Time{}), times.undated())), Aggregations: counts}
 	page, err := h.keep(query.Search(ctx, b.Engine, request))
 	if err != nil {
 		return h, err
@@ -85,6 +85,12 @@ func (b *Bridge) histogram(ctx context.Context, now time.Time, period time.Durat
 			bar.Rescued, bar.DeadLettered = bar.Rescued+rescued, bar.DeadLettered+letters
 		}
 	}
+	for _, l := range b.topicLetters(ctx, &h.Caveats) {
+		if !l.Time.Before(from) && l.Time.Before(to) {
+			h.Bars[(l.Time.UnixMilli()-first)/width].DeadLettered++
+		}
+	}
+	b.noteClosed(ctx, b.everywhere(), &h.Caveats)
 	if undated := page.Aggregations.Get("undated.doc_count").Int(); undated > 0 {
 		h.note("left out for lack of a time: %s; %s", terminal.Count(undated, "document"), noTime())
 	}

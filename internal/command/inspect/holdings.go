@@ -15,7 +15,7 @@ type Holdings struct {
 	Indices     []Index `json:"indices"`
 	Rescued     Tally   `json:"rescued"`
 	DeadLetters Tally   `json:"deadLetters"`
-	// DeadLetterTopic is set when dead letters go there, and are not counted.
+	// DeadLetterTopic is set when dead letters go there.
 	DeadLetterTopic string `json:"deadLetterTopic,omitempty"`
 	Caveats
 }
@@ -24,8 +24,9 @@ type Holdings struct {
 type Index struct {
 	Name      string `json:"name"`
 	Documents int64  `json:"documents"`
-	// Missing is set for a name that is closed or does not exist.
+	// Missing is set for a name that is closed or does not exist, and Closed for the former.
 	Missing bool `json:"missing,omitempty"`
+	Closed  bool `json:"closed,omitempty"`
 }
 
 // Tally counts documents by reason.
@@ -51,6 +52,9 @@ type Reason struct {
 	// Latest is the newest record with that reason.
 	Latest *Position `json:"latest,omitempty"`
 	Remedy string    `json:"remedy,omitempty"`
+	// Mapped and Next are those of the latest one's Place.
+	Mapped string   `json:"mapped,omitempty"`
+	Next   []Advice `json:"next,omitempty"`
 }
 
 const (
@@ -88,7 +92,7 @@ func (t *Tally) add(other Tally) {
 	}
 	for _, reason := range other.Reasons {
 		if i := slices.IndexFunc(t.Reasons, func(r Reason) bool { return r.Reason == reason.Reason }); i >= 0 {
-			t.Reasons[i].Count += reason.Count
+			t.Reasons[i].Count, t.Reasons[i].Next = t.Reasons[i].Count+reason.Count, AddAdvice(t.Reasons[i].Next, reason.Next...)
 		} else {
 			t.Reasons = append(t.Reasons, reason)
 		}
@@ -110,7 +114,31 @@ func (b *Bridge) holdings(ctx context.Context) (_ *Holdings, err error) {
 	if h.DeadLetters, err = b.tally(ctx, b.letterIndices(), query.All(), DeadLettered, ownfield.LetterReason, &h.Caveats); err != nil {
 		return nil, err
 	}
+	h.DeadLetters.add(b.tallyTopics(ctx, &h.Caveats))
+	for _, name := range query.Closed(ctx, b.Engine, b.everywhere()) {
+		h.Indices = slices.DeleteFunc(h.Indices, func(index Index) bool { return index.Name == name })
+		h.Indices = append(h.Indices, Index{Name: name, Missing: true, Closed: true})
+		h.note("the counts leave out the indices that are closed")
+	}
 	return h, nil
+}
+
+func (b *Bridge) tallyTopics(ctx context.Context, caveats *Caveats) (tally Tally) {
+	advice := b.adviser()
+	for _, l := range b.topicLetters(ctx, caveats) {
+		tally.Total++
+		if i := slices.IndexFunc(tally.Reasons, func(r Reason) bool { return r.Reason == l.Reason }); i >= 0 {
+			tally.Reasons[i].Count++
+		} else if len(tally.Reasons) < maxReasons {
+			advice.complete(ctx, &l.Place)
+			tally.Reasons = append(tally.Reasons, reasonOf(l.Reason, 1, l.Document))
+		}
+	}
+	return tally
+}
+
+func reasonOf(reason string, count int64, latest Document) Reason {
+	return Reason{Reason: reason, Count: count, Latest: latest.Position, Remedy: latest.Remedy, Mapped: latest.Mapped, Next: latest.Next}
 }
 
 // ownIndices matches the documents in this bridge's indices, where a pattern stands for those of any topic.
@@ -162,7 +190,7 @@ func (b *Bridge) countIndex(ctx context.Context, name string, own query.Clause, 
 func (b *Bridge) tally(ctx context.Context, indices []string, within query.Clause, outcome Outcome, field string, caveats *Caveats) (Tally, error) {
 	latest := query.Clause{"top_hits": query.Clause{
 		"size": 1, "sort": b.newestFirst(clock{ownfield.Timestamp})[:1],
-		"_source": []string{ownfield.Topic, ownfield.Partition, ownfield.Offset, ownfield.LetterRemedy},
+		"_source": []string{ownfield.Topic, ownfield.Partition, ownfield.Offset, ownfield.LetterRemedy, ownfield.LetterGroup, ownfield.RescuedGroup, ownfield.RescuedFields},
 	}}
 	reasons := query.Clause{"terms": query.Clause{"field": field, "size": maxReasons}, "aggs": query.Clause{"latest": latest}}
 	page, err := caveats.keep(query.Search(ctx, b.Engine, query.Request{
@@ -173,9 +201,13 @@ func (b *Bridge) tally(ctx context.Context, indices []string, within query.Claus
 	for _, bucket := range page.Aggregations.Get("fields.buckets").Array() {
 		tally.Fields = append(tally.Fields, MovedField{bucket.Get("key").Str, bucket.Get("doc_count").Int()})
 	}
+	advice := b.adviser()
 	for _, bucket := range page.Aggregations.Get("reasons.buckets").Array() {
-		doc := documentOf(query.Hit{Source: bucket.Get("latest.hits.hits.0._source")})
-		tally.Reasons = append(tally.Reasons, Reason{Reason: bucket.Get("key").Str, Count: bucket.Get("doc_count").Int(), Latest: doc.Position, Remedy: doc.Remedy})
+		hit := bucket.Get("latest.hits.hits.0")
+		doc := documentOf(query.Hit{Index: hit.Get("_index").Str, Source: hit.Get("_source")})
+		doc.Outcome = outcome
+		advice.complete(ctx, &doc.Place)
+		tally.Reasons = append(tally.Reasons, reasonOf(bucket.Get("key").Str, bucket.Get("doc_count").Int(), doc))
 	}
 	return tally, err
 }

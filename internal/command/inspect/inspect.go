@@ -37,6 +37,10 @@ type Bridge struct {
 	Narrow func(context.Context) ([]string, error)
 	// One of DeadLetterIndex and DeadLetterTopic is set.
 	DeadLetterIndex, DeadLetterTopic string
+	// Letters is needed with a DeadLetterTopic.
+	Letters *LetterCache
+	// Flags go into each command that an answer advises.
+	Flags []string
 
 	Provenance, Traced bool
 	// ValuesHidden is set when filters hide values, so that nothing of a record is shown as Kafka has it.
@@ -58,16 +62,32 @@ type Caveats struct {
 	Notes []string `json:"notes,omitempty"`
 	// Partial says why some documents were not searched.
 	Partial string `json:"partial,omitempty"`
+	// Next says what to do about them.
+	Next []Advice `json:"next,omitempty"`
 }
 
 func (c *Caveats) note(format string, args ...any) {
-	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+	c.Notes = union(c.Notes, []string{fmt.Sprintf(format, args...)})
+}
+
+// lack adds a reason for which the answer is partial.
+func (c *Caveats) lack(reason string) {
+	if !strings.Contains(c.Partial, reason) {
+		c.Partial = strings.TrimPrefix(c.Partial+"; "+reason, "; ")
+	}
+}
+
+// CheckServers is the next step when a server does not answer.
+func (all Pipelines) CheckServers() Advice { return (&Bridge{Flags: all[0].Flags}).checkServers() }
+
+func (b *Bridge) checkServers() Advice {
+	return b.advise("Check the servers and the login", "validate", "--connect")
 }
 
 // absorb keeps a partial answer's reason, and returns any other error.
 func (c *Caveats) absorb(err error) error {
 	if partial, ok := errors.AsType[*query.PartialError](err); ok {
-		c.Partial = partial.Reason
+		c.lack(partial.Reason)
 		return nil
 	}
 	return err
@@ -76,7 +96,7 @@ func (c *Caveats) absorb(err error) error {
 // keep absorbs what a Search returned.
 func (c *Caveats) keep(page query.Page, err error) (query.Page, error) {
 	if page.Partial != nil {
-		c.Partial = page.Partial.Reason
+		c.lack(page.Partial.Reason)
 	}
 	return page, err
 }

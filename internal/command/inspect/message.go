@@ -42,19 +42,34 @@ type Message struct {
 	// Time is the record's or, failing that, the one in the message.
 	Time time.Time `json:"time,omitzero"`
 	*Position
-	Key     string   `json:"key,omitempty"`
-	Headers []Header `json:"headers,omitempty"`
-	Trace   []string `json:"trace,omitempty"`
-	Summary string   `json:"summary"`
+	Key string `json:"key,omitempty"`
+	// KeyIsBase64 is set for a key that is not text.
+	KeyIsBase64 bool     `json:"keyIsBase64,omitempty"`
+	Headers     []Header `json:"headers,omitempty"`
+	// Withheld names the headers that look like credentials. It is known only where the record was read from Kafka.
+	Withheld []string `json:"withheldHeaders,omitempty"`
+	Trace    []string `json:"trace,omitempty"`
+	Summary  string   `json:"summary"`
 	// Body is the message without what the bridge added. Of a rescued one it is the whole. It is a
 	// string for a dead letter that is not JSON.
 	Body json.RawMessage `json:"message,omitempty"`
+	// Bytes is the size of the whole message, if it is known. Cut is set if Body is only its beginning, and
+	// Redacted if it lacks what filters hide.
+	Bytes    int64 `json:"bytes,omitempty"`
+	Cut      bool  `json:"cut,omitempty"`
+	Redacted bool  `json:"redacted,omitempty"`
+	// Mention is set in a trace for a message that has the id in its text, but not as a trace id.
+	Mention bool `json:"mention,omitempty"`
+
+	// value is Body as bytes, exactly.
+	value []byte
 }
 
-// Header is a record's header. A value that is not text is in base64.
+// Header is a record's header.
 type Header struct {
-	Key   string `json:"key"`
-	Value string `json:"value"`
+	Key      string `json:"key"`
+	Value    string `json:"value"`
+	IsBase64 bool   `json:"isBase64,omitempty"`
 }
 
 // Place is where a message is stored, and how.
@@ -67,4 +82,11 @@ type Place struct {
 	// Target is the index that a dead letter was meant for, and Detail the error behind its reason.
 	Target string `json:"target,omitempty"`
 	Detail string `json:"detail,omitempty"`
+	// Mapped tells the types of the fields that a rescue has moved.
+	Mapped string   `json:"mapped,omitempty"`
+	Next   []Advice `json:"next,omitempty"`
+
+	// group wrote the rescue or the letter.
+	group string
+	moved []string
 }

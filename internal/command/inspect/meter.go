@@ -7,8 +7,12 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
-// meterWindow is about how far back rates look.
-const meterWindow = 30 * time.Second
+const (
+	// meterWindow is about how far back rates look.
+	meterWindow = 30 * time.Second
+	// stallAfter is how long a partition with lag may stand still before its average says nothing about when it catches up.
+	stallAfter = 10 * time.Second
+)
 
 // Rates are in offsets a second.
 type Rates struct {
@@ -48,7 +52,10 @@ func (m Meter) Measure(status *Status) {
 	if seconds <= 0 {
 		return
 	}
-	var produced, consumed float64
+	var (
+		produced, consumed float64
+		stalled            bool
+	)
 	for i := range status.Kafka.Partitions {
 		p := &status.Kafka.Partitions[i]
 		if before, known := then.marks[p.ID]; known {
@@ -56,9 +63,17 @@ func (m Meter) Measure(status *Status) {
 			after := now.marks[p.ID]
 			p.Rates = ratesOf(float64(max(after.end-before.end, 0))/seconds, float64(max(after.passed-before.passed, 0))/seconds, p.Lag)
 			produced, consumed = produced+p.Rates.Produced, consumed+p.Rates.Consumed
+			if p.Lag > 0 && (p.Stuck != nil || status.Kafka.Stopped() || slices.ContainsFunc(readings, func(r reading) bool {
+				earlier := r.marks[p.ID]
+				return now.at.Sub(r.at) >= stallAfter && earlier.passed == after.passed && earlier.end > earlier.passed
+			})) {
+				p.Rates.CatchUpSeconds, stalled = nil, true
+			}
 		}
 	}
-	status.Kafka.Rates = ratesOf(produced, consumed, status.Kafka.Lag)
+	if status.Kafka.Rates = ratesOf(produced, consumed, status.Kafka.Lag); stalled {
+		status.Kafka.Rates.CatchUpSeconds = nil
+	}
 }
 
 func ratesOf(produced, consumed float64, lag int64) *Rates {

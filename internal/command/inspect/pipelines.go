@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
 // Pipelines answers for one or more pipelines at once. Those that share an Engine are searched together,
@@ -32,7 +34,7 @@ func (all Pipelines) scopes(alike func(scope, b *Bridge) bool) (scopes []*Bridge
 	return scopes
 }
 
-// sortAlike keeps apart documents whose time is in different fields, unless they are in one index.
+// sortAlike keeps apart documents that have provenance from those that have none, unless they are in one index.
 func sortAlike(scope, b *Bridge) bool {
 	return (scope.Provenance || scope.Traced) == (b.Provenance || b.Traced) ||
 		slices.ContainsFunc(b.Indices, func(name string) bool { return slices.Contains(scope.Indices, name) })
@@ -100,13 +102,13 @@ func combine[T any](answers []answer[T]) (all Caveats, err error) {
 		if errors.As(a.err, new(UsageError)) {
 			a.Notes = []string{"left out: " + a.err.Error()}
 		} else if a.err != nil {
-			a.Partial = a.err.Error()
+			a.Partial, a.Next = a.err.Error(), []Advice{a.scope.checkServers()}
 		}
 		for _, note := range a.Notes {
 			all.Notes = append(all.Notes, about+note)
 		}
-		if a.Partial != "" {
-			all.Partial = strings.TrimPrefix(all.Partial+"; "+about+a.Partial, "; ")
+		if all.Next = AddAdvice(all.Next, a.Next...); a.Partial != "" {
+			all.lack(about + a.Partial)
 		}
 	}
 	return all, nil
@@ -115,85 +117,6 @@ func combine[T any](answers []answer[T]) (all Caveats, err error) {
 // copyOf tells a document from all others, whichever login found it.
 func copyOf(scope *Bridge, doc Document) [3]string {
 	return [3]string{scope.Engine.String(), doc.Index, doc.ID}
-}
-
-var errEnough = errors.New("enough documents")
-
-// Search calls visit for each match, newest first.
-func (all Pipelines) Search(ctx context.Context, search Search, visit func(Document) error) (found Found, err error) {
-	scopes := all.scopes(sortAlike)
-	if len(scopes) == 1 {
-		return scopes[0].search(ctx, search, visit)
-	}
-	answers, feeds := make([]answer[int64], len(scopes)), make([]iter.Seq[Document], len(scopes))
-	for i, scope := range scopes {
-		feeds[i] = func(yield func(Document) bool) {
-			own, err := scope.search(ctx, search, func(doc Document) error {
-				if yield(doc) {
-					return nil
-				}
-				return errEnough
-			})
-			if answers[i] = (answer[int64]{scope, own.Total, own.Caveats, err}); errors.Is(err, errEnough) {
-				answers[i].err = nil
-			}
-		}
-	}
-	var (
-		shown int
-		last  Document
-		seen  = map[[3]string]bool{} // at the time of last, where any repeat must come
-	)
-	for i, doc := range newestOf(feeds) {
-		if !doc.Time.Equal(last.Time) {
-			clear(seen)
-		}
-		if last = doc; seen[copyOf(scopes[i], doc)] {
-			found.Total--
-			continue
-		}
-		if err := visit(doc); err != nil {
-			return found, err
-		}
-		if seen[copyOf(scopes[i], doc)], shown = true, shown+1; shown == search.Limit {
-			break
-		}
-	}
-	for _, a := range answers {
-		found.Total += a.value
-	}
-	found.Caveats, err = combine(answers)
-	return found, err
-}
-
-// newestOf merges feeds that are each newest first, and tells which one a document is from.
-func newestOf(feeds []iter.Seq[Document]) iter.Seq2[int, Document] {
-	type head struct {
-		feed int
-		doc  Document
-		next func() (Document, bool)
-	}
-	return func(yield func(int, Document) bool) {
-		var heads []*head
-		for i, feed := range feeds {
-			next, stop := iter.Pull(feed)
-			defer stop()
-			if doc, ok := next(); ok {
-				heads = append(heads, &head{i, doc, next})
-			}
-		}
-		for len(heads) > 0 {
-			newest := slices.MaxFunc(heads, func(a, b *head) int { return a.doc.Time.Compare(b.doc.Time) })
-			if !yield(newest.feed, newest.doc) {
-				return
-			}
-			if doc, more := newest.next(); more {
-				newest.doc = doc
-			} else {
-				heads = slices.DeleteFunc(heads, func(h *head) bool { return h == newest })
-			}
-		}
-	}
 }
 
 // Document returns one document, from the pipelines' indices only.
@@ -210,10 +133,30 @@ func (all Pipelines) Document(ctx context.Context, index, id string) (Document, 
 	return Document{}, cmp.Or(failure, ErrNoDocument)
 }
 
-// Statuses returns the Status of each pipeline.
-func (all Pipelines) Statuses(ctx context.Context) (statuses []Status) {
-	for _, a := range askEach(all, func(b *Bridge) (Status, Caveats, error) { return b.status(ctx), Caveats{}, nil }) {
+// Statuses returns the Status of each pipeline, from the servers that are named.
+func (all Pipelines) Statuses(ctx context.Context, from Servers) (statuses []Status) {
+	for _, a := range askEach(all, func(b *Bridge) (Status, Caveats, error) { return b.status(ctx, from), Caveats{}, nil }) {
 		statuses = append(statuses, a.value)
 	}
 	return statuses
+}
+
+// Whole returns all of a document's message. Of a dead letter that keeps only the beginning, it asks Kafka for the rest.
+func (all Pipelines) Whole(ctx context.Context, doc Document) ([]byte, error) {
+	if !doc.Cut {
+		return doc.value, nil
+	}
+	i := slices.IndexFunc(all, func(b *Bridge) bool { return b.Group == doc.group })
+	if i < 0 || all[i].ValuesHidden || doc.Position == nil {
+		return nil, UsageError("only Kafka has the whole message, with the values that filters hide")
+	}
+	reader, err := all[i].Kafka()
+	if err != nil {
+		return nil, err
+	}
+	record, err := reader.Record(ctx, transform.Position(*doc.Position))
+	if err == nil && !doc.Time.IsZero() && !record.Timestamp.Equal(doc.Time) { // the topic was made anew
+		return nil, kafkaread.ErrGone
+	}
+	return record.Value, err
 }

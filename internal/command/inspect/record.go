@@ -67,7 +67,7 @@ func (b *Bridge) follow(ctx context.Context, at transform.Position) (Timeline, e
 	}
 	if q.record != nil && q.consumed() && q.unreadable() == nil {
 		if err := q.absorb(q.examine(ctx)); kafkaread.IsDenied(err) {
-			q.Partial = err.Error()
+			q.lack(err.Error())
 		} else if err != nil {
 			return Timeline{}, err
 		}
@@ -75,14 +75,29 @@ func (b *Bridge) follow(ctx context.Context, at transform.Position) (Timeline, e
 	if err := q.search(ctx); err != nil {
 		return Timeline{}, err
 	}
+	advice := b.adviser()
+	for i := range q.own {
+		advice.complete(ctx, &q.own[i].Place)
+	}
 	steps := stepsOf(q.own)
-	status.Outcome, status.Why = q.tell(steps)
+	if status.Outcome, status.Why = q.tell(steps); status.Troubling() {
+		b.noteClosed(ctx, b.everywhere(), &q.Caveats)
+	}
+	switch status.Outcome {
+	case Missing, Stale, Duplicated:
+		q.Next = AddAdvice(q.Next, b.advise("List all such records", "verify"))
+	case NotConsumed:
+		q.Next = AddAdvice(q.Next, b.advise("See whether the bridge is running, and how far it has got", "status"))
+	default:
+	}
 	if q.record != nil {
 		if len(steps) == 0 {
 			steps = append(steps, Step{Message: q.message(), Outcome: status.Outcome})
 		}
-		if !b.ValuesHidden && steps[0].Key == "" {
-			steps[0].Key = q.message().Key
+		if inKafka := q.message(); !b.ValuesHidden {
+			if steps[0].Withheld = inKafka.Withheld; steps[0].Key == "" {
+				steps[0].Key, steps[0].KeyIsBase64 = inKafka.Key, inKafka.KeyIsBase64
+			}
 		}
 	}
 	return Timeline{Steps: steps, Record: status, Caveats: q.Caveats}, nil
@@ -185,6 +200,11 @@ func (q *inquiry) search(ctx context.Context) error {
 			q.take(hit)
 		}
 	}
+	for _, l := range q.topicLetters(ctx, &q.Caveats) {
+		if *l.Position == Position(q.at) && (q.record == nil || l.Time.Equal(printable(q.record.Timestamp))) {
+			q.own = append(q.own, l.Document)
+		}
+	}
 	return nil
 }
 
@@ -207,20 +227,22 @@ func (q *inquiry) message() Message {
 	m := Message{Position: new(Position(q.at)), Time: printable(q.record.Timestamp)}
 	var body string
 	if !q.ValuesHidden {
-		m.Key, body = string(q.record.Key), asBody(q.record.Value)
+		m.setRecord(q.record.Plain())
+		body = asBody(q.record.Value)
 	}
 	if len(q.items) > 0 {
 		if m.Trace = q.items[0].Trace; q.items[0].Body != "" {
 			body = q.items[0].Body
 		}
 		if !q.ValuesHidden {
-			m.Key = string(q.items[0].Key)
+			m.Key, m.KeyIsBase64 = asText([]byte(q.items[0].Key))
 		}
 	}
+	m.Bytes = int64(len(q.record.Value))
 	if m.setBody(body); q.record.IsTombstone() {
 		m.Summary = "(a tombstone)"
 	} else if body == "" && q.ValuesHidden {
-		m.Summary = "(not shown, since filters hide values)"
+		m.Summary = notShown
 	}
 	return m
 }

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/tidwall/gjson"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
@@ -18,77 +18,109 @@ import (
 // Search is a question for Pipelines.Search. The zero Search finds everything.
 type Search struct {
 	// Query is in the engine's query-string syntax. Words without an operator must all match.
-	Query  string
-	Since  time.Time
-	Topics []string
+	Query        string
+	Since, Until time.Time
+	Topics       []string
 	// Only is Rescued or DeadLettered to find just those, and Reason then narrows them further.
 	Only   Outcome
 	Reason string
 	// Limit is 0 for all matches.
 	Limit int
+	// After is the More of the page before.
+	After string
 }
 
 // Found describes the answer to a Search.
 type Found struct {
 	// Total counts the matches, whatever the limit.
 	Total int64 `json:"total"`
+	// Skipped counts the matches on earlier pages. More leads to the next page, if there is one.
+	Skipped int64  `json:"skipped,omitempty"`
+	More    string `json:"more,omitempty"`
+	// Instead is set if the search seems to have a slip.
+	Instead *Instead `json:"instead,omitempty"`
 	Caveats
 }
 
-// pageSize keeps a page of large messages within bounds.
-const pageSize = 200
+// Instead is what a Search may have meant.
+type Instead struct {
+	Query  string   `json:"query"`
+	Topics []string `json:"topics,omitempty"`
+}
 
-func (b *Bridge) search(ctx context.Context, search Search, visit func(Document) error) (found Found, err error) {
-	request := query.Request{Indices: b.everywhere(), Limit: search.Limit, PageSize: pageSize}
+// maxUndatedFeeds bounds the indices whose documents without a time are put in order one index at a time.
+const maxUndatedFeeds = 8
+
+// search counts the matches, and returns the feeds that have some.
+func (b *Bridge) search(ctx context.Context, search Search, found *Found) (feeds []feed, err error) {
+	indices := b.everywhere()
 	if search.Only == DeadLettered {
-		if request.Indices = b.letterIndices(); request.Indices == nil {
-			return found, UsageError("dead letters go to the topic " + b.DeadLetterTopic + ", which the engine cannot search")
-		} else if b.DeadLetterTopic != "" {
-			found.note("some dead letters go to the topic %s, which the engine cannot search", b.DeadLetterTopic)
-		}
+		indices = b.letterIndices()
 	}
 	times, err := b.clock(ctx)
 	if err != nil {
-		return found, err
+		return nil, err
 	}
 	wanted := b.clauses(search)
 	narrowed, err := b.narrowings(search, times)
 	if err != nil {
-		return found, err
+		return nil, err
 	}
+	var filters []query.Clause
 	counts := map[string]query.Clause{}
-	filters := slices.Clone(wanted)
 	for i, n := range narrowed {
-		filters = append(filters, n.matches)
-		counts[fmt.Sprint(i)] = query.Clause{"filter": n.cannotTell}
+		filters, counts[fmt.Sprint("left", i)] = append(filters, n.matches), query.Clause{"filter": n.cannotTell}
 	}
-	counts["total"] = query.Clause{"filter": query.All(filters[len(wanted):]...)}
-	page, err := found.keep(query.Search(ctx, b.Engine, query.Request{Indices: request.Indices, Query: b.ours(wanted...), Aggregations: counts}))
+	among := func(part ...query.Clause) query.Clause { return query.All(slices.Concat(filters, part)...) }
+	for i := range times {
+		counts[fmt.Sprint("dated", i)] = query.Clause{"filter": among(times.within(i, time.Time{}, time.Time{}))}
+	}
+	counts["undated"] = query.Clause{"filter": among(times.undated()), "aggs": query.Clause{"indices": query.Clause{
+		"terms": query.Clause{"field": "_index", "size": maxUndatedFeeds, "order": query.Clause{"_key": "desc"}},
+	}}}
+	page, err := found.keep(query.Search(ctx, b.Engine, query.Request{Indices: indices, Query: b.ours(wanted...), Aggregations: counts}))
 	if err != nil {
-		return found, explainSyntax(err, search.Query)
+		return nil, explainSyntax(err, search.Query)
 	}
-	found.Total = page.Aggregations.Get("total.doc_count").Int()
 	for i, n := range narrowed {
-		if left := page.Aggregations.Get(fmt.Sprint(i, ".doc_count")).Int(); left > 0 {
+		if left := page.Aggregations.Get(fmt.Sprint("left", i, ".doc_count")).Int(); left > 0 {
 			found.note("left out for lack of a %s: %s; %s", n.needs, terminal.Count(left, "matching document"), n.remedy)
 		}
 	}
-	if page.Shards == 0 {
-		found.note("there is no open index named %s", strings.Join(request.Indices, " or "))
-	} else if b.blind(times) && search.Only == "" && found.Total > 1 {
-		found.note("the matches are not in order of time; %s", noTime())
+	add := func(name string, count gjson.Result, sort []query.Clause, part ...query.Clause) {
+		if found.Total += count.Int(); count.Int() > 0 {
+			request := query.Request{Indices: indices, Query: b.ours(append(slices.Clip(wanted), among(part...))...), Sort: sort}
+			feeds = append(feeds, b.engineFeed(name, request, search.Limit))
+		}
 	}
+	for i, field := range times {
+		add(field, page.Aggregations.Get(fmt.Sprint("dated", i, ".doc_count")), b.newestFirst(times[i:i+1]), times.within(i, time.Time{}, time.Time{}))
+	}
+	undated, named := page.Aggregations.Get("undated"), []string{}
+	for _, bucket := range undated.Get("indices.buckets").Array() {
+		index := bucket.Get("key").Str
+		add("in "+index, bucket.Get("doc_count"), nil, times.undated(), query.Term("_index", index))
+		named = append(named, index)
+	}
+	add("elsewhere", undated.Get("indices.sum_other_doc_count"), nil, times.undated(), query.Not(query.Terms("_index", named)))
+	if count := undated.Get("doc_count").Int(); count > 1 {
+		found.note("%s are in the order of storing, not of time; %s", terminal.Count(count, "matching document"), noTime())
+	}
+	if letters := b.matchingLetters(ctx, search, &found.Caveats); len(letters) > 0 {
+		found.Total, feeds = found.Total+int64(len(letters)), append(feeds, b.letterFeed(letters))
+	}
+	if b.noteClosed(ctx, indices, &found.Caveats); found.Total == 0 && found.Partial == "" && search.Only != DeadLettered {
+		b.noteAbsent(ctx, &found.Caveats)
+	}
+	return feeds, b.noteSlips(ctx, search, found)
+}
 
-	request.Query, request.Sort = b.ours(filters...), b.newestFirst(times)
-	for hit, err := range query.Scan(ctx, b.Engine, request) {
-		if err != nil {
-			return found, found.absorb(err)
-		}
-		if err := visit(documentOf(hit)); err != nil {
-			return found, err
-		}
+// noteAbsent is for an answer without matches.
+func (b *Bridge) noteAbsent(ctx context.Context, caveats *Caveats) {
+	if page, err := query.Search(ctx, b.Engine, query.Request{Indices: b.Indices, Query: query.IDs()}); err == nil && page.Shards == 0 {
+		caveats.note("there is no open index named %s", strings.Join(b.Indices, " or "))
+		caveats.Next = AddAdvice(caveats.Next, b.advise("See whether the bridge has stored anything yet", "status"))
 	}
-	return found, nil
 }
 
 func (b *Bridge) clauses(s Search) (clauses []query.Clause) {
@@ -127,11 +159,11 @@ type narrowing struct {
 func (b *Bridge) narrowings(search Search, times clock) (narrowed []narrowing, err error) {
 	// Rescues and dead letters always have provenance.
 	ordinary := search.Only == ""
-	if !search.Since.IsZero() {
+	if !search.Since.IsZero() || !search.Until.IsZero() {
 		if ordinary && b.blind(times) {
 			return nil, UsageError("a search by time needs a time field, and the documents have none; " + noTime())
 		}
-		narrowed = append(narrowed, narrowing{times.since(search.Since), times.undated(), "time", noTime()})
+		narrowed = append(narrowed, narrowing{times.between(search.Since, search.Until), times.undated(), "time", noTime()})
 	}
 	if len(search.Topics) > 0 {
 		const remedy = "set sinkConfig.provenance to true"
@@ -144,28 +176,38 @@ func (b *Bridge) narrowings(search Search, times clock) (narrowed []narrowing, e
 	return narrowed, nil
 }
 
-func explainSyntax(err error, typed string) error {
-	refusal, ok := errors.AsType[*engine.Error](err)
-	if !ok || !strings.Contains(refusal.Reason, "parse query") && !strings.Contains(refusal.Reason, "Cannot parse") {
-		return err
-	}
-	reason, _, _ := strings.Cut(strings.ReplaceAll(refusal.Reason, withMoved(typed), typed), "\n")
-	reason, _, _ = strings.Cut(reason, " at line ") // a place in the query that was sent, and not in the one typed
-	return UsageError(fmt.Sprintf(`the query is not valid: %s; put text with any of :/()[]{}"\ in double quotes`, strings.TrimRight(reason, ". ")))
-}
-
 // ErrNoDocument is the answer for a document that the bridge's indices do not have.
 var ErrNoDocument = errors.New("the bridge's indices have no such document")
 
-func (b *Bridge) document(ctx context.Context, index, id string) (Document, error) {
-	request := query.Request{Indices: b.everywhere(), Query: b.ours(query.Term("_index", index), query.IDs(id)), Limit: 1}
-	page, err := query.Search(ctx, b.Engine, request)
+func (b *Bridge) document(ctx context.Context, index, id string) (doc Document, err error) {
+	var (
+		caveats Caveats
+		found   []Document
+	)
+	if strings.HasPrefix(index, topicPrefix) {
+		for _, l := range b.topicLetters(ctx, &caveats) {
+			if l.ID == id {
+				found = append(found, l.Document)
+			}
+		}
+	} else {
+		request := query.Request{Indices: b.everywhere(), Query: b.ours(query.Term("_index", index), query.IDs(id)), Limit: 1}
+		page, err := caveats.keep(query.Search(ctx, b.Engine, request))
+		if err != nil {
+			return doc, err
+		} else if len(page.Hits) > 0 {
+			found = append(found, documentOf(page.Hits[0]))
+		} else {
+			b.noteClosed(ctx, request.Indices, &caveats)
+		}
+	}
 	switch {
-	case len(page.Hits) > 0:
-		return documentOf(page.Hits[0]), nil
-	case page.Partial != nil:
-		return Document{}, page.Partial
+	case len(found) > 0:
+		b.adviser().complete(ctx, &found[0].Place)
+		return found[0], nil
+	case caveats.Partial != "":
+		return doc, &query.PartialError{Reason: caveats.Partial}
 	default:
-		return Document{}, cmp.Or(err, ErrNoDocument)
+		return doc, ErrNoDocument
 	}
 }

@@ -2,6 +2,8 @@ package inspect
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -22,13 +24,20 @@ type Status struct {
 	Problems []string  `json:"problems,omitempty"`
 	Kafka    *Progress `json:"kafka,omitempty"`
 	Engine   *Holdings `json:"engine,omitempty"`
+	// Next says what to do about a server that does not answer, and about a bridge that does not move.
+	Next []Advice `json:"next,omitempty"`
 }
+
+// Servers names those that a Status asks.
+type Servers struct{ Kafka, Engine bool }
 
 // Progress is Kafka's half of a Status.
 type Progress struct {
-	Instances  int         `json:"instances"`
-	Lag        int64       `json:"lag"`
-	Partitions []Partition `json:"partitions"`
+	Instances int `json:"instances"`
+	// OwnersUnknown is set if Kafka did not tell the group's members, so that Instances says nothing.
+	OwnersUnknown bool        `json:"ownersUnknown,omitempty"`
+	Lag           int64       `json:"lag"`
+	Partitions    []Partition `json:"partitions"`
 	// Inexact has the stored fields that did not keep a value exactly in the last week, the latest first.
 	Inexact []Inexact `json:"inexact,omitempty"`
 	// Rates is set by a Meter.
@@ -59,20 +68,39 @@ func (s Status) Healthy() bool {
 	return len(s.Problems) == 0 && s.Engine.Partial == "" && !slices.ContainsFunc(s.Kafka.Partitions, func(p Partition) bool { return p.Stuck != nil })
 }
 
+// Stopped reports whether no instance is running.
+func (p *Progress) Stopped() bool { return p.Instances == 0 && !p.OwnersUnknown }
+
 // status asks both servers at once.
-func (b *Bridge) status(ctx context.Context) Status {
+func (b *Bridge) status(ctx context.Context, from Servers) Status {
 	var (
 		status              = Status{Pipeline: b.Name, Group: b.Group}
 		asking              sync.WaitGroup
 		kafkaErr, engineErr error
 	)
-	asking.Go(func() { status.Engine, engineErr = b.holdings(ctx) })
-	status.Kafka, kafkaErr = b.progress(ctx)
+	if from.Engine {
+		asking.Go(func() { status.Engine, engineErr = b.holdings(ctx) })
+	}
+	if from.Kafka {
+		status.Kafka, kafkaErr = b.progress(ctx)
+	}
 	status.Time = time.Now().UTC()
 	asking.Wait()
-	for _, err := range []error{kafkaErr, engineErr} {
-		if err != nil {
-			status.Problems = append(status.Problems, err.Error())
+	for i, err := range []error{kafkaErr, engineErr} {
+		if err == nil {
+			continue
+		} else if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
+			err = errors.New([]string{"Kafka", "the engine"}[i] + " has not answered in time")
+		}
+		status.Problems, status.Next = append(status.Problems, err.Error()), AddAdvice(status.Next, b.checkServers())
+	}
+	if progress := status.Kafka; progress != nil {
+		if progress.Stopped() && progress.Lag > 0 {
+			status.Next = append(status.Next, b.advise("Messages are waiting, so start the bridge", "run"))
+		}
+		if i := slices.IndexFunc(progress.Partitions, func(p Partition) bool { return p.Stuck != nil }); i >= 0 {
+			p := progress.Partitions[i]
+			status.Next = append(status.Next, b.advise("Look at a record that is stuck", "trace", fmt.Sprint(p.ID, "@", p.Stuck.Offset)))
 		}
 	}
 	return status
@@ -97,7 +125,7 @@ func (b *Bridge) progress(ctx context.Context) (*Progress, error) {
 			owners[id] = name
 		}
 	}
-	progress := &Progress{Instances: len(members), Partitions: []Partition{}}
+	progress := &Progress{Instances: len(members), OwnersUnknown: err != nil, Partitions: []Partition{}}
 	var inexact []commitnote.Inexact
 	for _, p := range partitions {
 		if p.Note != nil {

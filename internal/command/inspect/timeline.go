@@ -11,7 +11,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/query"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/terminal"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
 
@@ -111,52 +111,93 @@ func (all Pipelines) having(ctx context.Context, id string, limit int, caveats *
 	if *caveats, err = combine(answers); len(docs) > limit {
 		slices.SortStableFunc(docs, func(a, b Document) int { return b.Time.Compare(a.Time) })
 		docs = docs[:limit]
-		caveats.note(tooMany)
+		answers[0].scope.noteTooMany(id, limit, caveats)
 	}
 	return docs, err
 }
 
-const tooMany = "too many documents match, and the rest are left out"
+// MaxTraceLimit bounds the documents of one timeline.
+const MaxTraceLimit = 100_000
+
+func (b *Bridge) noteTooMany(id string, limit int, caveats *Caveats) {
+	caveats.note("only the newest %s are taken, and the rest are left out", terminal.Count(limit, "document"))
+	caveats.Next = AddAdvice(caveats.Next, b.advise("Take more of them", operand([]string{"trace", "--limit", fmt.Sprint(MaxTraceLimit)}, id)...))
+}
+
+// maxMentions is how many mere mentions may join the messages that have a trace id. A short id such as 7 is everywhere.
+const maxMentions = 20
 
 func (b *Bridge) having(ctx context.Context, id string, limit int, caveats *Caveats) (docs []Document, err error) {
+	var more bool
 	if b.Traced {
-		if docs, err = b.traced(ctx, id, limit, caveats); err != nil {
+		if docs, more, err = b.traced(ctx, id, limit, caveats); err != nil {
 			return nil, err
 		}
 	}
-	if len(docs) == 0 {
-		if docs, err = b.mentioning(ctx, id, limit, caveats); err != nil {
-			return nil, err
-		}
-		if b.Traced && len(docs) > 0 {
-			caveats.note("no message has this as a trace id; these mention it")
+	var inTopics []Document
+	ids, lower := docid.TraceIDSpellings(id), strings.ToLower(id)
+	for _, l := range b.topicLetters(ctx, caveats) {
+		if l.hasID(ids) {
+			docs = append(docs, l.Document)
+		} else if hasWords(l.words, lower) {
+			inTopics = append(inTopics, l.Document)
+		} else if l.Summary == notShown {
+			caveats.note("the text of the dead letters in the topic %s was not searched, since filters hide values", b.DeadLetterTopic)
 		}
 	}
-	if len(docs) == 0 && b.KeyWithheld {
+	room, optional := limit, b.Traced && len(docs) > 0
+	if optional {
+		room = maxMentions
+	}
+	mentions, moreMentions, err := b.mentioning(ctx, id, room, caveats)
+	if err != nil {
+		return nil, err
+	}
+	mentions = append(mentions, inTopics...)
+	switch {
+	case optional && (moreMentions || len(mentions) > room):
+		mentions = nil
+		caveats.note("many other messages mention this without having it as a trace id, and are left out")
+		caveats.Next = AddAdvice(caveats.Next, b.advise("Find those too", "search", `"`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(id)+`"`))
+	case optional && len(mentions) > 0:
+		caveats.note("some of these messages mention the id without having it as a trace id; sinkConfig.trace.fields makes a field's value one")
+	case b.Traced && len(mentions) > 0:
+		caveats.note("no message has this as a trace id; these mention it")
+	case len(docs)+len(mentions) == 0 && b.KeyWithheld:
 		caveats.note("keys are not trace ids, since filters hide values; if keys hold none, set sinkConfig.trace.key to true")
 	}
-	if b.DeadLetterTopic != "" {
-		caveats.note("the dead-letter topic %s was not searched, so a message that is not shown may be there; "+
-			"kebridge replay --dry-run counts its letters", b.DeadLetterTopic)
+	for _, doc := range mentions {
+		doc.Mention = b.Traced
+		docs = append(docs, doc)
+	}
+	if more || moreMentions && !optional {
+		b.noteTooMany(id, limit, caveats)
+	}
+	b.noteClosed(ctx, b.everywhere(), caveats)
+	advice := b.adviser()
+	for i := range docs {
+		advice.complete(ctx, &docs[i].Place)
 	}
 	return docs, nil
 }
 
+func (m Message) hasID(spellings []string) bool {
+	return slices.ContainsFunc(m.Trace, func(own string) bool { return slices.Contains(spellings, own) })
+}
+
 // traced returns the documents with a trace id. An index may have mapped the field by itself, as text with a keyword below it.
-func (b *Bridge) traced(ctx context.Context, id string, limit int, caveats *Caveats) ([]Document, error) {
+func (b *Bridge) traced(ctx context.Context, id string, limit int, caveats *Caveats) (docs []Document, more bool, err error) {
 	ids := docid.TraceIDSpellings(id)
 	wanted := []query.Clause{query.Terms(ownfield.Trace, ids)}
 	for _, spelling := range ids {
 		wanted = append(wanted, query.Phrase(ownfield.Trace, spelling))
 	}
-	hasID := func(doc Document) bool {
-		return slices.ContainsFunc(doc.Trace, func(own string) bool { return slices.Contains(ids, own) })
-	}
-	docs, err := b.newest(ctx, query.Any(query.Terms(ownfield.Trace+".keyword", ids), wanted...), clock{ownfield.Timestamp}, hasID, limit, caveats)
+	hasID := func(doc Document) bool { return doc.hasID(ids) }
+	docs, more, err = b.newest(ctx, query.Any(query.Terms(ownfield.Trace+".keyword", ids), wanted...), clock{ownfield.Timestamp}, hasID, limit, caveats)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return docs, b.checkSearchable(ctx, caveats)
+	return docs, more, b.checkSearchable(ctx, caveats)
 }
 
 // checkSearchable makes the answer partial if the latest documents of an index have trace ids that its mapping ignores.
@@ -172,47 +213,46 @@ func (b *Bridge) checkSearchable(ctx context.Context, caveats *Caveats) error {
 	}))
 	for _, index := range page.Aggregations.Get("indices.buckets").Array() {
 		if len(index.Get("latest.hits.hits.#._source."+ownfield.Trace).Array()) > 0 {
-			caveats.Partial = fmt.Sprintf("the mapping of %s does not index %s; map it as a keyword in the index template", index.Get("key").Str, ownfield.Trace)
+			caveats.lack(fmt.Sprintf("the mapping of %s does not index %s; map it as a keyword in the index template", index.Get("key").Str, ownfield.Trace))
 		}
 	}
 	return err
 }
 
-// newest returns up to limit matches. With keep, it looks at several times as many to find those.
-func (b *Bridge) newest(ctx context.Context, wanted query.Clause, times clock, keep func(Document) bool, limit int, caveats *Caveats) (docs []Document, err error) {
-	request := query.Request{Indices: b.everywhere(), Query: b.ours(wanted), Sort: b.newestFirst(times), Limit: limit + 1, PageSize: timelinePageSize}
-	if keep != nil {
-		request.Limit *= 10
-	}
+// newest returns up to limit matches that keep accepts, and whether there may be more. It looks at several times as many to find those.
+func (b *Bridge) newest(ctx context.Context, wanted query.Clause, times clock, keep func(Document) bool, limit int, caveats *Caveats) (docs []Document, more bool, err error) {
+	request := query.Request{Indices: b.everywhere(), Query: b.ours(wanted), Sort: b.newestFirst(times), Limit: 10 * (limit + 1), PageSize: timelinePageSize}
 	seen := 0
 	for hit, err := range query.Scan(ctx, b.Engine, request) {
 		if err != nil {
-			return docs, caveats.absorb(err)
+			return docs, false, caveats.absorb(err)
 		}
-		if doc := documentOf(hit); keep == nil || keep(doc) {
+		if doc := documentOf(hit); keep(doc) {
 			docs = append(docs, doc)
 		}
 		if seen++; seen == request.Limit || len(docs) > limit {
-			caveats.note(tooMany)
-			return docs[:min(len(docs), limit)], nil
+			return docs[:min(len(docs), limit)], true, nil
 		}
 	}
-	return docs, nil
+	return docs, false, nil
 }
 
-// mentioning searches all fields for the id.
-func (b *Bridge) mentioning(ctx context.Context, id string, limit int, caveats *Caveats) ([]Document, error) {
+// mentioning searches all fields for the id, in the documents that traced does not find.
+func (b *Bridge) mentioning(ctx context.Context, id string, limit int, caveats *Caveats) (docs []Document, more bool, err error) {
 	times, err := b.clock(ctx)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	ids, lower := docid.TraceIDSpellings(id), strings.ToLower(id)
-	phrase := query.Clause{"multi_match": query.Clause{"query": id, "type": "phrase", "fields": []string{"*"}, "lenient": true}}
+	wanted := query.Any(query.Clause{"multi_match": query.Clause{"query": id, "type": "phrase", "fields": []string{"*"}, "lenient": true}}, query.IDs(ids...))
+	if b.Traced {
+		wanted = query.All(wanted, query.Not(query.Terms(ownfield.Trace, ids)))
+	}
 	// The engine also finds the id's words without its punctuation, and a number as an offset or a year.
 	mentions := func(doc Document) bool {
-		return slices.Contains(ids, doc.ID) || strings.Contains(strings.ToLower(doc.Key+"\n"+jsonscan.Words(string(doc.Body))), lower)
+		return (!b.Traced || !doc.hasID(ids)) && (slices.Contains(ids, doc.ID) || hasWords(doc.words(), lower))
 	}
-	return b.newest(ctx, query.Any(phrase, query.IDs(ids...)), times, mentions, limit, caveats)
+	return b.newest(ctx, wanted, times, mentions, limit, caveats)
 }
 
 func severity(outcome Outcome) int {
@@ -265,7 +305,10 @@ func stepsOf(docs []Document) []Step {
 			steps = append(steps, Step{Message: doc.Message, Outcome: doc.Outcome, Places: []Place{doc.Place}})
 			continue
 		}
-		steps[i].Key, steps[i].Places = cmp.Or(steps[i].Key, doc.Key), append(steps[i].Places, doc.Place)
+		if steps[i].Key == "" {
+			steps[i].Key, steps[i].KeyIsBase64 = doc.Key, doc.KeyIsBase64
+		}
+		steps[i].Mention, steps[i].Places = steps[i].Mention && doc.Mention, append(steps[i].Places, doc.Place)
 	}
 	for i := range steps {
 		places := steps[i].Places

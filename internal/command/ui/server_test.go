@@ -58,7 +58,8 @@ func TestForReadingIsBounded(t *testing.T) {
 	long := `{"a":"` + strings.Repeat("x", 4*shownBytes) + `"}`
 	for body, most := range map[string]int{deep: len(deep), long: shownBytes + 100} {
 		var text string
-		if err := json.Unmarshal(forReading([]byte(body)), &text); err != nil || len(text) > most || !strings.HasPrefix(text, body[:100]) {
+		shown, abridged := forReading([]byte(body))
+		if err := json.Unmarshal(shown, &text); err != nil || abridged != (body == long) || len(text) > most || !strings.HasPrefix(text, body[:100]) {
 			t.Errorf("%d bytes became %d: %v", len(body), len(text), err)
 		}
 	}

@@ -26,10 +26,13 @@ export function go(view, params) {
   else location.hash = address;
 }
 
+export const file = (name, params) => `api/${name}?${within(params)}`;
+
+// ask marks an error as unanswered if Kafka or the engine is to blame.
 export async function ask(name, params, signal) {
-  const response = await fetch(`api/${name}?${within(params)}`, { signal }).catch((error) => {
+  const response = await fetch(file(name, params), { signal }).catch((error) => {
     throw signal?.aborted ? error : new Error("kebridge ui does not answer. Is it still running?");
   });
-  if (!response.ok) throw new Error(await response.text());
+  if (!response.ok) throw Object.assign(new Error(await response.text()), { unanswered: response.status === 502 });
   return response.json();
 }

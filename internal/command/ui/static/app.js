@@ -1,5 +1,5 @@
 import { ask, go, here, link } from "./address.js";
-import { empty, h, problem, show } from "./dom.js";
+import { advice, empty, h, problem, show } from "./dom.js";
 import { deadLetters } from "./letters.js";
 import { openMessage } from "./message.js";
 import { overview } from "./overview.js";
@@ -13,10 +13,13 @@ const nowhere = { title: "Not found", fill: async (into) => show(into, empty("Th
 const main = document.querySelector("main");
 const dialog = document.querySelector("dialog");
 const chooser = document.querySelector("#pipeline");
-let shown, leaving;
+const about = ask("about", { pipeline: "" }).catch(() => ({ pipelines: [] })); // the view says that nothing answers
+// stacked is set while the entry before an open message's is the view beneath it.
+let shown, leaving, stacked;
 
 function render() {
   const { view: name, params, opened } = here();
+  stacked = opened && shown === link(name, params);
   if (shown !== link(name, params)) {
     shown = link(name, params);
     enter(name, params);
@@ -37,19 +40,35 @@ function enter(name, params) {
   chooser.value = params.pipeline ?? "";
 
   const content = h("div.view", { "aria-busy": "true" }, h("p.loading", "Loading…"));
-  const focused = main.contains(document.activeElement) && document.activeElement.name;
-  main.replaceChildren(h("h1.unseen", view.title), view.form?.(params) ?? "", content);
-  const form = main.querySelector("form");
-  (form?.elements[focused] ?? (Object.keys(params).some((key) => key !== "pipeline") ? null : form?.elements[0]))?.focus();
+  // A form that has just been sent stays, with its caret and whatever was typed since.
+  const sent = main.querySelector("form");
+  if (sent?.dataset.sent === shown) main.lastChild.replaceWith(content);
+  else {
+    main.replaceChildren(h("h1.unseen", view.title), view.form?.(params) ?? "", content);
+    if (Object.keys(params).every((key) => key === "pipeline")) main.querySelector("input")?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+  const slow = setTimeout(() => content.querySelector(".loading")?.replaceWith(h("p.notice.bad", { role: "status" }, "There is no answer yet. Kafka or the engine is slow, or away.")), 4000);
   view.fill(content, params, signal)
-    .catch((error) => signal.aborted || show(content, problem(error.message)))
-    .finally(() => content.removeAttribute("aria-busy"));
+    .catch(async (error) => {
+      if (signal.aborted) return;
+      const { check } = await about;
+      show(content, problem(error.message), error.unanswered && check && advice([check]));
+    })
+    .finally(() => {
+      clearTimeout(slow);
+      content.removeAttribute("aria-busy");
+    });
 }
 
+const again = () => enter(here().view, here().params);
 addEventListener("hashchange", render);
-addEventListener("again", () => enter(here().view, here().params));
+addEventListener("again", again);
+addEventListener("click", (event) => event.target.closest("a")?.href === location.href && !event.ctrlKey && !event.metaKey && again());
 dialog.addEventListener("close", () => {
-  if (!dialog.open && here().opened) history.replaceState(null, "", shown);
+  if (dialog.open || !here().opened) return;
+  if (stacked) history.back();
+  else history.replaceState(null, "", shown);
 });
 dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
 
@@ -66,12 +85,12 @@ addEventListener("keydown", (event) => {
   }
 });
 
-chooser.addEventListener("change", () => go(here().view, { ...here().params, pipeline: chooser.value }));
-ask("pipelines", { pipeline: "" }).then((names) => {
+chooser.addEventListener("change", () => go(here().view, { ...here().params, pipeline: chooser.value, after: "" }));
+about.then(({ pipelines: names }) => {
   show(chooser, h("option", { value: "" }, "All pipelines"), names.map((name) => h("option", name)));
   chooser.value = here().params.pipeline ?? "";
   chooser.hidden = names.length < 2;
-}, () => {}); // the view says that nothing answers
+});
 
 const root = document.documentElement;
 root.style.colorScheme = localStorage.getItem("theme") ?? "";

@@ -1,5 +1,5 @@
 import { h, svg } from "./dom.js";
-import { clock, count, day, duration, number } from "./format.js";
+import { clock, count, day, duration, number, zone } from "./format.js";
 
 // ceiling returns a round number, whose half is whole too, at or above the value.
 function ceiling(value) {
@@ -28,7 +28,7 @@ export function messagesChart({ bars, barSeconds }) {
   const sum = count(bars.reduce((n, bar) => n + total(bar), 0), "document");
   return [
     frame(`${sum} in this period`, top, [tick(bars[0]), tick(bars[bars.length / 2]), "now"], columns),
-    h("p.legend", h("span.good", "stored"), h("span.warn", "rescued"), h("span.bad", "dead-lettered"), h("em", `${sum}, ${duration(barSeconds * 1000)} a bar`)),
+    h("p.legend", h("span.good", "stored"), h("span.warn", "rescued"), h("span.bad", "dead-lettered"), h("em", `${sum}, ${duration(barSeconds * 1000)} a bar, times in ${zone()}`)),
   ];
 }
 

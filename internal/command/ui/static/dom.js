@@ -1,5 +1,7 @@
 // Elements are built here and nowhere else. A string only ever becomes a text node, never markup.
 
+import { visible } from "./format.js";
+
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name === "style") Object.assign(element.style, value);
@@ -22,32 +24,50 @@ export function h(selector, ...rest) {
 export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-// show replaces an element's content, and keeps the keyboard's place in it.
-export function show(element, ...children) {
-  const fresh = nodes(children);
+export const show = (element, ...children) => element.replaceChildren(...nodes(children));
+
+// patch is show for what is drawn again and again. It changes only what differs, so the reader's selection and focus stay.
+export const patch = (element, ...children) => align(element, nodes(children).map((child) => (child instanceof Node ? child : new Text(child))));
+
+function align(element, fresh) {
   const old = [...element.childNodes];
-  if (fresh.length === old.length && fresh.every((node, i) => node.isEqualNode?.(old[i]))) return;
-  const place = [...element.querySelectorAll("a")].indexOf(document.activeElement);
-  element.replaceChildren(...fresh);
-  element.querySelectorAll("a")[place]?.focus({ preventScroll: true });
+  for (const node of old.slice(fresh.length)) node.remove();
+  fresh.forEach((node, i) => {
+    if (!old[i]) element.append(node);
+    else if (node instanceof Element && node.cloneNode().isEqualNode(old[i].cloneNode())) align(old[i], [...node.childNodes]);
+    else if (!node.isEqualNode(old[i])) old[i].replaceWith(node);
+  });
 }
 
 export const card = (title, ...children) => h("section.card", title && h("h2", title), children);
 
-export const empty = (title, ...text) => h("div.empty", h("strong", title), text.length > 0 && h("p", text));
+export const empty = (title, ...text) => h("div.empty", h("strong", title), text.some(Boolean) && h("p", text));
 
 export const problem = (text) => h("p.notice.bad", { role: "alert" }, text);
 
 export const caveats = (answer) => [
   answer.partial && problem(`The answer is partial: ${answer.partial}`),
-  (answer.notes ?? []).map((note) => h("p.notice", sentence(note))),
+  (answer.notes ?? []).map((note) => h("p.notice", sentence(visible(note)))),
+  advice(answer.next),
 ];
 
-export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
+function copy({ currentTarget: button }) {
+  const code = button.previousSibling;
+  getSelection().selectAllChildren(code); // a page that is not on loopback or HTTPS has no clipboard
+  navigator.clipboard?.writeText(code.textContent).then(() => (button.textContent = "Copied"), () => {});
+}
+
+// advice shows each next step once, with its command.
+export const advice = (steps = []) =>
+  steps.length > 0 && h("div.advice", [...new Map(steps.map((step) => [step.command, step])).values()].map(({ text, command }) =>
+    h("div", h("span", `${text}:`), h("span.command", h("code", visible(command)), h("button", { type: "button", click: copy }, "Copy")))));
+
+// sentence leaves the letter case of a query as it is.
+export const sentence = (text) => `${text.replace(/^[a-z](?=[a-z-]*[ :,](?!\S*[=<>]))/, (letter) => letter.toUpperCase())}.`;
 
 // A heading that begins with ">" is that of a column of numbers.
-export const table = (headings, rows) =>
-  h("div.scroll", h("table",
+export const table = (headings, rows, kind) =>
+  h("div.scroll", h("table", { class: kind },
     h("thead", h("tr", headings.map((name) => h(name[0] === ">" ? "th.num" : "th", { scope: "col" }, name.replace(">", ""))))),
     h("tbody", rows)));
 

@@ -18,6 +18,24 @@ export function clock(time) {
 
 export const moment = (time) => (time ? `${day(time)} ${clock(time)}` : "–");
 
+// zone names the zone of the times above, as in UTC+02:00.
+export function zone(time = Date.now()) {
+  const minutes = -new Date(time).getTimezoneOffset();
+  return minutes ? `UTC${minutes < 0 ? "-" : "+"}${two(Math.floor(Math.abs(minutes) / 60))}:${two(Math.abs(minutes) % 60)}` : "UTC";
+}
+
+export const second = (time) => `${moment(time).slice(0, 19)} ${zone(time)}`;
+
+// withZone adds the reader's zone to a typed time that has none.
+export function withZone(text) {
+  const [, date, time = "00:00"] = text.trim().match(/^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d(?:\.\d+)?)?))?$/) ?? [];
+  return date ? `${date} ${time}${zone(`${date}T${time}`).slice(3) || "Z"}` : text;
+}
+
+export const size = (bytes) => (bytes < 1000 ? count(bytes, "byte") : bytes < 1e6 ? `${number(bytes / 1000)} kB` : `${number(bytes / 1e6)} MB`);
+
+export const keyOf = ({ key, keyIsBase64 }) => (keyIsBase64 ? `base64:${key}` : visible(key ?? "–"));
+
 export function duration(millis) {
   const seconds = Math.round(millis / 1000);
   const pair = (size, unit, subsize, subunit) =>

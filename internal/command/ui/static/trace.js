@@ -1,7 +1,7 @@
 import { ask, opening } from "./address.js";
 import { stretched } from "./charts.js";
-import { badge, card, caveats, empty, h, sentence, show, svg, table, tone } from "./dom.js";
-import { clock, count, day, duration, moment, position, visible } from "./format.js";
+import { advice, badge, card, caveats, empty, h, sentence, show, svg, table, tone } from "./dom.js";
+import { clock, count, day, duration, keyOf, moment, position, visible, zone } from "./format.js";
 import { describe } from "./message.js";
 import { form, input, openable, summary, trouble } from "./search.js";
 
@@ -23,8 +23,9 @@ function story(id, timeline) {
   return [
     caveats(timeline),
     fate && card([h("span.code", position(fate)), fate.pipeline && h("small", `in pipeline ${fate.pipeline}`), badge(fate.outcome)], fate.why && h("p.why", visible(sentence(fate.why)))),
-    !fate && card(stored && heading(id, steps), stored ? lanes(steps) : empty("No message has this id.", "It may not have been consumed yet; a position tells.")),
+    !fate && card(stored && heading(id, steps), stored ? lanes(steps) : empty(timeline.partial ? "The part that was searched has no message with this id." : "No message has this id.", "It may not have been consumed yet; a position tells.")),
     stored ? card("", list(steps)) : steps.map((step) => card("In Kafka", describe(step))),
+    stored && advice(steps.flatMap((step) => step.places.flatMap((place) => place.next ?? []))),
   ];
 }
 
@@ -51,10 +52,18 @@ function heading(id, steps) {
   ];
 }
 
+// sharedStart returns what all names begin with, up to a separator, if they are too long for a lane.
+function sharedStart(names) {
+  if (names.length < 2 || names.includes(undefined) || names.every((name) => name.length <= 16)) return "";
+  const starts = [...names[0].matchAll(/[._-]/g)].map(({ index }) => names[0].slice(0, index + 1));
+  return starts.findLast((start) => names.every((name) => name.startsWith(start) && name !== start)) ?? "";
+}
+
 // lanes gives half the width to time and half to order, so that messages a millisecond apart stay apart.
 function lanes(steps) {
   const [topics, waits] = [topicsOf(steps), gaps(steps)];
   const [span, last] = [sum(waits), steps.length - 1];
+  const shared = sharedStart(topics);
   let elapsed = 0;
   const points = steps.map((step, i) => {
     elapsed += waits[i];
@@ -72,8 +81,8 @@ function lanes(steps) {
     }, i + 1));
   const axis = waits.map((wait, i) =>
     wait !== null && h("span", { style: { left: `${points[i - 1].x}%`, width: `${points[i].x - points[i - 1].x}%` } }, duration(wait)));
-  return h("div.scroll", h("div.lanes", { style: { minWidth: `${200 + 104 * last}px` } },
-    topics.map((topic, i) => h("div.lane", { style: { gridRow: i + 1 } }, h("span", { title: topic }, topic ?? "unknown topic"))),
+  return h("div.scroll", h("div.lanes", { style: { minWidth: `calc(var(--label) + 44px + var(--step) * ${last})` } },
+    topics.map((topic, i) => h("div.lane", { style: { gridRow: i + 1 } }, h("span", { title: topic }, shared && "…", topic?.slice(shared.length) ?? "unknown topic"))),
     h("div.track", { style: { gridRow: `1 / span ${topics.length}` } }, stretched(svg("path", { d: curve.join(" ") })), dots),
     h("div.axis", { style: { gridRow: topics.length + 1 } }, axis)));
 }
@@ -85,10 +94,11 @@ function list(steps) {
     openable(
       h("td", h(`span.dot.${tone(step.outcome)}`, i + 1)),
       h("td.code.quiet", oneDay ? clock(step.time) : moment(step.time)),
-      h("td.num.quiet", waits[i] !== null && `+${duration(waits[i])}`),
+      h("td.num.quiet.roomy", waits[i] !== null && `+${duration(waits[i])}`),
       h("td.code", h("a.open", { href: address(step) }, step.topic ? position(step) : visible(step.places[0].id))),
-      h("td.code.key", visible(step.key ?? "–")),
-      h("td", [...new Set(step.places.map((place) => (place.outcome === "dead-lettered" ? "dead letters" : place.index)))].join(", ")),
-      h("td.wide", h("div.code", summary(step.summary)), [...new Map(step.places.map((place) => [place.reason, place])).values()].map(trouble))));
-  return table(["", oneDay ? day(steps[0].time) : "Time", ">Gap", "Position", "Key", "Stored in", "Message"], rows);
+      h("td.code.key", keyOf(step)),
+      h("td.roomy", [...new Set(step.places.map((place) => (place.outcome === "dead-lettered" ? "dead letters" : place.index)))].join(", ")),
+      h("td.wide", summary(step), step.mention && h("small", "Only mentions the id."),
+        [...new Map(step.places.map((place) => [place.reason, place])).values()].map(trouble))));
+  return table(["", `${oneDay ? day(steps[0].time) : "Time"} (${zone(steps[0].time)})`, ">Gap", "Position", "Key", "Stored in", "Message"], rows, "messages");
 }
