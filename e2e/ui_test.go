@@ -142,7 +142,8 @@ func TestPage(t *testing.T) {
 	b.see("dialog[open] pre", `"step": "placed"`)
 
 	b.do(chromedp.Click(chromedp.CSS("a.chip")))
-	b.see(".lane", s.topic.Name+","+s.payments.Name)
+	b.waitValue(`[...document.querySelectorAll(".lane span")].map((lane) => lane.title)`, s.topic.Name+","+s.payments.Name)
+	b.see(".lane", "…"+strings.TrimPrefix(s.payments.Name, "testpage-"))
 	b.see(".axis span", "250 ms,1.75 s,1 s")
 	b.waitValue(`[...document.querySelectorAll(".track a")].map((dot) => dot.style.top)`, "25%,75%,75%,25%")
 	b.do(chromedp.Click(chromedp.CSS(".track a.bad")))
