@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"math"
 	"strconv"
 	"sync"
 	"syscall"
 	"time"
 
+	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/dev/sample"
@@ -38,6 +40,8 @@ type input struct {
 	// partitions replaces the usual number.
 	partitions  int32
 	compression kgo.CompressionCodec
+	// librdkafka, in place of compression, names the codec with which that client writes the values.
+	librdkafka string
 	// unloaded leaves the topic empty, for scenarios that deliver the records themselves.
 	unloaded bool
 	// perSecond, in place of messages, has the records arrive at that rate on a topic of each trial's own.
@@ -72,7 +76,37 @@ func (b *bench) newTopic(ctx context.Context, in *input) (string, error) {
 	// Otherwise the kernel would write the topic to disk during a run.
 	defer syscall.Sync()
 	records, record := in.batched(b.size(in.messages))
+	if in.librdkafka != "" {
+		return topic, b.loadWithLibrdkafka(ctx, in, topic, records, record)
+	}
 	return topic, producer.Load(ctx, topic, count, records, record)
+}
+
+// loadWithLibrdkafka is for topics whose compression ratio matters. The usual producer's is far lower on repetitive messages.
+func (b *bench) loadWithLibrdkafka(ctx context.Context, in *input, topic string, records int, record func(int) *kgo.Record) error {
+	producer, err := ck.NewProducer(&ck.ConfigMap{
+		"bootstrap.servers": b.broker, "compression.type": in.librdkafka, "queue.buffering.max.messages": records,
+		"queue.buffering.max.kbytes": math.MaxInt32, "go.delivery.report.fields": "none",
+	})
+	if err != nil {
+		return err
+	}
+	defer producer.Close()
+	// Runs of records go to one partition, as from a sticky partitioner, so that batches are full.
+	const run = 1000
+	reports := make(chan ck.Event, records)
+	for seq := range records {
+		at := ck.TopicPartition{Topic: &topic, Partition: int32(seq/run) % in.partitionCount()}
+		if err := cmp.Or(ctx.Err(), producer.Produce(&ck.Message{TopicPartition: at, Value: record(seq).Value}, reports)); err != nil {
+			return err
+		}
+	}
+	for range records {
+		if report, ok := (<-reports).(*ck.Message); ok && report.TopicPartition.Error != nil {
+			return report.TopicPartition.Error
+		}
+	}
+	return nil
 }
 
 // batched returns how many records hold a number of messages, and makes them.

@@ -50,7 +50,7 @@ func topicScenarios() []Scenario {
 // repeatedFailures are error logs with a few stack traces among them, which shrink to almost nothing.
 func repeatedFailures(messages, size, traces int) *input {
 	failure := func(seed uint64, seq, size int) []byte { return sample.Failure(seed, typicalSeq+seq%traces, size) }
-	return &input{messages: messages, record: jsonRecords(failure, size), partitions: 8, compression: kgo.ZstdCompression()}
+	return &input{messages: messages, record: jsonRecords(failure, size), partitions: 8, librdkafka: "zstd"}
 }
 
 // indexerScenarios run a CustomEsIndexer that reads two fields and adds one.
