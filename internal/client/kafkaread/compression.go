@@ -22,7 +22,7 @@ import (
 
 const (
 	fetchSizeProperty = "fetch.max.bytes"
-	smallFetchBytes   = 96 << 10
+	smallFetchBytes   = 80 << 10
 	samplesPerTopic   = 3
 	// SampleTimeout bounds that look.
 	SampleTimeout = 2 * time.Second
