@@ -275,6 +275,7 @@ func TestWhatWasFetchedBeforeACutIsNotDropped(t *testing.T) {
 	r := newRig(t)
 	r.set("queued.min.messages", "100000")
 	r.set("queued.max.messages.kbytes", "100000")
+	r.set("fetch.max.bytes", "1048576") // so that no sample of the topic fetches at its end
 	elect := func() {
 		if err := r.MoveTopicPartition(topic, 0, 1-r.LeaderFor(topic, 0)); err != nil {
 			t.Fatal(err)
