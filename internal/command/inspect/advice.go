@@ -3,6 +3,7 @@ package inspect
 import (
 	"context"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -84,9 +85,13 @@ func (a adviser) complete(ctx context.Context, place *Place) {
 			return
 		}
 		place.Mapped = a.mapped(ctx, place)
+		apply := "Apply it, which makes the rescued documents whole"
+		if rolled.MatchString(place.Index) {
+			apply = "Apply it to the documents from now on"
+		}
 		place.Next = []Advice{
-			owner.advise("Choose a type that fits, and put it in sinkConfig.indexMappings", "mapping"),
-			owner.advise("Apply it, which makes the rescued documents whole", "rebuild", "--index", owner.nameOf(place.Index)),
+			owner.advise("Choose a type that fits, and put it in sinkConfig.indexMappings", "mapping", "--last", "1000"),
+			owner.advise(apply, "rebuild", "--index", owner.nameOf(place.Index)),
 		}
 	default:
 	}
@@ -106,18 +111,32 @@ func (a adviser) mapped(ctx context.Context, place *Place) string {
 	return strings.Join(said, ", ")
 }
 
+var (
+	// rolled matches an index of a data stream or of an alias that rolls over, which a rebuild does not copy.
+	rolled = regexp.MustCompile(`-0\d{5}$`)
+	// affixes are what the engine or a rebuild adds to the name that the bridge writes to.
+	affixes = regexp.MustCompile(`^\.ds-|(-\d{4}\.\d\d\.\d\d)?-0\d{5}$|-v\d+$`)
+)
+
 // nameOf returns the config's name for an index, which may be behind an alias or a data stream.
 func (b *Bridge) nameOf(index string) string {
-	name := ""
-	for _, own := range b.Indices {
-		if strings.Contains(index, own) && len(own) > len(name) {
-			name = own
-		}
+	bare := affixes.ReplaceAllString(index, "")
+	isOwn := func(name string) bool {
+		return slices.ContainsFunc(b.Indices, func(pattern string) bool {
+			matches, _ := path.Match(pattern, name) // a name that is no pattern matches nothing
+			return matches
+		})
 	}
-	if name == "" {
+	switch {
+	case slices.Contains(b.Indices, index):
+		return index
+	case isOwn(bare):
+		return bare
+	case !isOwn(index) && len(b.Indices) == 1 && !strings.Contains(b.Indices[0], "*"):
+		return b.Indices[0]
+	default:
 		return index
 	}
-	return name
 }
 
 // noteClosed makes an answer partial if it has passed over a closed index.

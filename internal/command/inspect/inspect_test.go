@@ -123,6 +123,18 @@ func TestAnAdvisedWordStaysOneWord(t *testing.T) {
 	}
 }
 
+func TestAdviceNamesAnIndexAsTheConfigDoes(t *testing.T) {
+	b := &Bridge{Indices: []string{"shop", "shop-*", "api-v2", "logs-*"}}
+	for index, want := range map[string]string{
+		"shop-v2": "shop", "shop-000002": "shop", "shop-2027.01.04": "shop-2027.01.04", "shop-2027.01.04-v2": "shop-2027.01.04",
+		"api-v2": "api-v2", ".ds-logs-web-2027.01.04-000001": "logs-web", ".ds-logs-web-000001": "logs-web",
+	} {
+		if got := b.nameOf(index); got != want {
+			t.Errorf("%s: got %s, want %s", index, got, want)
+		}
+	}
+}
+
 func TestSlips(t *testing.T) {
 	v := vocabulary{types: map[string][]string{"amount": {"long"}, "event": {"text"}, "user.email": {"text"}, "labels": {"flattened"}}}
 	for typed, want := range map[string]string{

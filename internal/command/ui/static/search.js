@@ -26,7 +26,7 @@ function select(name, label, value = "", choices) {
 }
 
 export const period = ({ since, until }) => [
-  input("since", "From this time or age on", since, "From: 2h, or a time", "ages"),
+  input("since", "From this time or age on", since, "From: any time", "ages"),
   input("until", "Until this time or age", until, "Until: now", "ages"),
   h("datalist", { id: "ages" }, ["15m", "1h", "24h", "7d", second(Date.now()).slice(0, 16)].map((value) => h("option", { value }))),
 ];
