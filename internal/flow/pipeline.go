@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
@@ -161,10 +162,8 @@ func (p *Pipeline) Run(ctx context.Context) error {
 // cancelAfter calls cancel a while after ctx is done, unless the work has ended by then.
 func (p *Pipeline) cancelAfter(ctx context.Context, wait time.Duration, cancel context.CancelFunc) {
 	context.AfterFunc(ctx, func() {
-		select {
-		case <-time.After(wait):
+		if backoff.Sleep(p.work, wait) == nil {
 			cancel()
-		case <-p.work.Done():
 		}
 	})
 }

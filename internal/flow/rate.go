@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
 
@@ -54,15 +55,7 @@ func (s *Stream) awaitTurn(items int) bool {
 		s.transforming, s.slowTransform = observe.Held{}, false // the wait is no fault of the Transformer's
 	}
 	p.mu.Unlock()
-	if wait <= 0 {
-		return true
-	}
-	select {
-	case <-time.After(wait):
-		return true
-	case <-s.staying.Done():
-		return false
-	}
+	return wait <= 0 || backoff.Sleep(s.staying, wait) == nil
 }
 
 // Leave is for a source that is about to give the stream up. The records that a Rate still holds back

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 )
 
 const probeInterval = time.Second
@@ -44,14 +46,9 @@ func (p *pool) leave(n *node) {
 	ctx, cancel := context.WithCancel(context.Background())
 	p.dead[n] = cancel
 	p.probes.Go(func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(probeInterval):
-				if p.alive(ctx, n) {
-					p.takeBack(n)
-				}
+		for backoff.Sleep(ctx, probeInterval) == nil {
+			if p.alive(ctx, n) {
+				p.takeBack(n)
 			}
 		}
 	})

@@ -190,10 +190,5 @@ func IsPipeline(name string) bool { return name != "" && name != "_none" }
 
 // await waits until the engine has refreshed by itself.
 func (s *Store) await(ctx context.Context, interval time.Duration) error {
-	select {
-	case <-time.After(time.Until(s.since.Add(interval + refreshMargin))):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return backoff.Sleep(ctx, time.Until(s.since.Add(interval+refreshMargin)))
 }

@@ -23,10 +23,13 @@ func Delay(failures int) time.Duration {
 	return ceiling/2 + rand.N(ceiling/2)
 }
 
-// Wait sleeps for Delay(failures), or until ctx is done, and then returns ctx's error.
-func Wait(ctx context.Context, failures int) error {
+// Wait sleeps for Delay(failures).
+func Wait(ctx context.Context, failures int) error { return Sleep(ctx, Delay(failures)) }
+
+// Sleep returns ctx's error, after a while or as soon as ctx is done.
+func Sleep(ctx context.Context, length time.Duration) error {
 	select {
-	case <-time.After(Delay(failures)):
+	case <-time.After(length):
 	case <-ctx.Done():
 	}
 	return ctx.Err()

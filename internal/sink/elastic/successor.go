@@ -14,6 +14,7 @@ import (
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/indexname"
 )
 
@@ -142,10 +143,8 @@ func (s *Sink) awaitRebuild(ctx context.Context, t *target) {
 			}}
 			break
 		}
-		select {
-		case <-ctx.Done():
+		if backoff.Sleep(ctx, interval) != nil {
 			return
-		case <-time.After(interval):
 		}
 	}
 	for _, it := range t.items {

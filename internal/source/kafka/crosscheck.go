@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
@@ -18,13 +19,9 @@ const crossCheckInterval, crossChecks = 5 * time.Second, 3
 // unread. Either the coordinator takes it to be this member's, or waits for this member to give it up, which
 // shows only as another's wait; a commit that timed out since the last assignment then points here.
 func (s *session) crossCheck() {
-	ticker := time.NewTicker(crossCheckInterval)
-	defer ticker.Stop()
 	for differed, seen := 0, int64(0); differed < crossChecks; {
-		select {
-		case <-s.ctx.Done():
+		if backoff.Sleep(s.ctx, crossCheckInterval) != nil {
 			return
-		case <-ticker.C:
 		}
 		members, err := kafkaread.Members(s.ctx, s.admin, s.opts.Config.Properties.GroupID())
 		s.mu.Lock()

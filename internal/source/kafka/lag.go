@@ -7,6 +7,7 @@ import (
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/kafkaread"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/observe"
 )
@@ -36,14 +37,7 @@ func (s *session) reportRebalance() {
 
 // watchLag reports offsets, and whether Kafka answers, until the session ends.
 func (s *session) watchLag() {
-	ticker := time.NewTicker(lagInterval)
-	defer ticker.Stop()
-	for answered := time.Now(); ; {
-		select {
-		case <-s.ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for answered := time.Now(); backoff.Sleep(s.ctx, lagInterval) == nil; {
 		s.mu.Lock()
 		assigned := s.assigned()
 		s.mu.Unlock()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 )
 
 // watchInterval is how soon a recreated topic is noticed. Nothing is lost meanwhile: it is then read from its beginning.
@@ -39,14 +40,7 @@ func (s *session) survey(drained bool) {
 
 // watchTopics ends the session when a topic's id changes. The client would carry on at the old offset.
 func (s *session) watchTopics() {
-	ticker := time.NewTicker(watchInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-s.ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for backoff.Sleep(s.ctx, watchInterval) == nil {
 		reading := make(map[string]string)
 		s.mu.Lock()
 		for _, p := range s.partitions {
