@@ -56,31 +56,32 @@ func (a *App) run(ctx context.Context, started func()) error {
 	if a.readsTopics {
 		source = a.newKafkaSource()
 	}
-	opts, closeParts, err := a.assemble(source)
+	opts, closeParts, err := a.assemble(flow.SourceFunc(func(ctx context.Context, intake *flow.Intake) error {
+		started()
+		return source.Run(ctx, intake)
+	}))
 	if err != nil {
 		return err
 	}
 	defer closeParts()
-	opts.Source = announcedSource{opts.Source, started}
-	stats, err := a.runPipeline(ctx, opts)
+	a.observer.SetLimits(a.limits())
+	p := flow.New(opts)
+	err = p.Run(ctx)
 	var counts []any
-	for outcome, count := range stats.Records {
+	for outcome, count := range p.Stats().Records {
 		counts = append(counts, flow.Outcome(outcome).String(), count)
 	}
 	a.opts.Logger.Info("stopped", counts...)
 	return err
 }
 
-func (a *App) runPipeline(ctx context.Context, opts flow.Options) (flow.Stats, error) {
+func (a *App) limits() observe.Limits {
 	calls := a.opts.IndexerAttempts + 3 // besides a message's own: its batch, a probe, and one after that
 	limits := observe.Limits{Transform: time.Duration(calls) * (a.opts.IndexerTimeout + backoff.Max)}
 	if a.opts.Source == nil {
-		limits.Poll = opts.DrainTimeout + time.Minute // a rebalance drains, and then asks the cluster a few things
+		limits.Poll = time.Duration(a.config.file.Sink.Bulk.DrainTimeout) + time.Minute // a rebalance drains, and then asks the cluster a few things
 	}
-	a.observer.SetLimits(limits)
-	p := flow.New(opts)
-	err := p.Run(ctx)
-	return p.Stats(), err
+	return limits
 }
 
 func (a *App) logStart() {
@@ -103,17 +104,6 @@ func (a *App) nodes() string {
 	}
 	defer client.Close()
 	return client.String()
-}
-
-// announcedSource tells when the pipeline has come as far as reading.
-type announcedSource struct {
-	flow.Source
-	announce func()
-}
-
-func (s announcedSource) Run(ctx context.Context, intake *flow.Intake) error {
-	s.announce()
-	return s.Source.Run(ctx, intake)
 }
 
 // runOnce runs a source that ends by itself, and counts its records.

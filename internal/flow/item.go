@@ -2,8 +2,10 @@ package flow
 
 import (
 	"slices"
+	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/letter"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/fieldtype"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
@@ -147,4 +149,22 @@ func (it *Item) stream() *Stream { return it.Record.batch.stream }
 // Merges reports whether an action changes only part of a document.
 func Merges(action transform.Action) bool {
 	return action == transform.ActionUpdate || action == transform.ActionUpsert
+}
+
+// Once reports whether a second write of the item would do harm. It is false for a record that failed before it had documents.
+func (it *Item) Once() bool { return it.Index != "" && (it.ID == "" || it.Script != nil) }
+
+// Letter returns the dead letter of an item that has a Failure.
+func (it *Item) Letter(group string) letter.Letter {
+	l := letter.Letter{
+		Record: it.Record.Plain(), Brief: it.Brief, Group: group, Trace: it.Trace, Index: it.Index, Ordinal: int(it.Ordinal), Once: it.Once(),
+		Stage: it.Failure.Stage, Reason: it.Failure.Reason, Remedy: it.Failure.Remedy, Written: time.Now(),
+	}
+	if it.Ordered {
+		l.DocumentID = it.ID
+	}
+	if it.Failure.Err != nil {
+		l.Detail = it.Failure.Err.Error()
+	}
+	return l
 }

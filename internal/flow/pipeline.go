@@ -21,6 +21,12 @@ type Source interface {
 	Run(ctx context.Context, intake *Intake) error
 }
 
+// SourceFunc is a function as a Source.
+type SourceFunc func(context.Context, *Intake) error
+
+// Run calls f.
+func (f SourceFunc) Run(ctx context.Context, intake *Intake) error { return f(ctx, intake) }
+
 // Transformer makes the items for a record. It is called concurrently, but in order within a Stream.
 type Transformer interface {
 	// AppendItems appends none for a record that is dropped on purpose. An item that cannot be
@@ -36,6 +42,15 @@ type Sink interface {
 	// without one is sent again. Write is called concurrently, and must not keep the items.
 	Write(ctx context.Context, items []*Item)
 }
+
+// SinkFunc is a function as a Sink that needs no opening.
+type SinkFunc func(context.Context, []*Item)
+
+// Open does nothing.
+func (SinkFunc) Open(context.Context) error { return nil }
+
+// Write calls f.
+func (f SinkFunc) Write(ctx context.Context, items []*Item) { f(ctx, items) }
 
 // Options are the parts and limits of a Pipeline. All are required unless a comment says otherwise.
 type Options struct {
@@ -67,6 +82,14 @@ type Options struct {
 	Skip []offsets.Range
 	// Lookahead, which is optional, belongs to the Transformer.
 	Lookahead Lookahead
+}
+
+// Open opens the Sink, and then that of the dead letters.
+func (o *Options) Open(ctx context.Context) error {
+	if err := o.Sink.Open(ctx); err != nil || o.DeadLetters == nil {
+		return err
+	}
+	return o.DeadLetters.Open(ctx)
 }
 
 // lastWrites is how long, after the drain timeout of a stop, a source may await writes in flight.
@@ -116,15 +139,10 @@ func New(opts Options) *Pipeline {
 // drain timeout has passed. A stop by ctx is not an error.
 func (p *Pipeline) Run(ctx context.Context) error {
 	defer p.watch(ctx)()
-	for _, sink := range []Sink{p.opts.Sink, p.opts.DeadLetters} {
-		if sink == nil {
-			continue
-		}
-		if err := sink.Open(ctx); ctx.Err() != nil {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	if err := p.opts.Open(ctx); ctx.Err() != nil {
+		return nil
+	} else if err != nil {
+		return err
 	}
 
 	p.mu.Lock()

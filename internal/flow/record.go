@@ -3,6 +3,7 @@ package flow
 import (
 	"time"
 
+	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/docid"
 	"github.com/eventor-bridge/kafka-elastic-bridge/transform"
 )
@@ -88,4 +89,14 @@ const (
 
 func (o Outcome) String() string {
 	return [...]string{"skipped", "dropped", "stored", "rescued", "dead-lettered", "abandoned"}[o]
+}
+
+// Plain returns the record as its source read it.
+func (r *Record) Plain() pipeline.Record {
+	return pipeline.Record{Position: r.Position, Timestamp: r.Timestamp, Key: r.Key, Value: r.Value, Headers: r.Headers}
+}
+
+// RecordOf is the reverse of Plain.
+func RecordOf(r pipeline.Record) Record {
+	return Record{Position: r.Position, Timestamp: r.Timestamp, Key: r.Key, Value: r.Value, Headers: r.Headers}
 }

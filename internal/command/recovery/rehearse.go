@@ -15,25 +15,17 @@ func (b *Bridge) Rehearse(ctx context.Context, ranges []offsets.Range, keep func
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	opts := b.Pipeline
-	opts.Source, opts.Sink = &kafkaread.Source{Reader: b.Reader, Ranges: ranges}, onlooker{look, fail}
+	opts.Source = &kafkaread.Source{Reader: b.Reader, Ranges: ranges}
+	opts.Sink = flow.SinkFunc(func(ctx context.Context, items []*flow.Item) {
+		if err := look(ctx, items); err != nil {
+			fail(err)
+		}
+		for _, it := range items {
+			it.Result.Verdict = pipeline.Stored
+		}
+	})
 	opts.Transformer = b.only(func(it *flow.Item) bool { return it.Result.Verdict != pipeline.Rejected && keep(it) })
 	opts.DeadLetters, opts.Rate, opts.Charge, opts.Skip, opts.StuckAfter, opts.DrainTimeout = nil, nil, nil, nil, 0, 0
 	err := flow.New(opts).Run(ctx)
 	return cmp.Or(context.Cause(ctx), err)
-}
-
-type onlooker struct {
-	look func(context.Context, []*flow.Item) error
-	fail context.CancelCauseFunc
-}
-
-func (onlooker) Open(context.Context) error { return nil }
-
-func (o onlooker) Write(ctx context.Context, items []*flow.Item) {
-	if err := o.look(ctx, items); err != nil {
-		o.fail(err)
-	}
-	for _, it := range items {
-		it.Result.Verdict = pipeline.Stored
-	}
 }

@@ -27,17 +27,12 @@ type Delivery struct {
 func (b *Bridge) Send(ctx context.Context, d Delivery) error {
 	opts := b.Pipeline
 	if !b.opened {
-		for _, sink := range []flow.Sink{opts.Sink, opts.DeadLetters} {
-			if sink == nil {
-				continue
-			}
-			if err := sink.Open(ctx); err != nil {
-				return err
-			}
+		if err := opts.Open(ctx); err != nil {
+			return err
 		}
 		b.opened = true
 	}
-	opts.Source, opts.Transformer, opts.Skip, opts.Sink = d.Source, d.Transformer, nil, openSink{opts.Sink}
+	opts.Source, opts.Transformer, opts.Skip, opts.Sink = d.Source, d.Transformer, nil, flow.SinkFunc(opts.Sink.Write) // which is open
 	if _, routes := d.Transformer.(selection); !routes {
 		opts.Lookahead = flow.Lookahead{}
 	}
@@ -45,9 +40,26 @@ func (b *Bridge) Send(ctx context.Context, d Delivery) error {
 		opts.StuckAfter = 0
 	}
 	if !d.AsRun || opts.DeadLetters != nil {
-		opts.DeadLetters = failureSink{openSink{opts.DeadLetters}, d.OnFailure}
+		opts.DeadLetters = onlyWanted(opts.DeadLetters, d.OnFailure)
 	}
 	return cmp.Or(flow.New(opts).Run(ctx), ctx.Err())
+}
+
+// onlyWanted passes the wanted dead letters to an open sink, which may be nil, and discards the others.
+func onlyWanted(sink flow.Sink, wanted func(*flow.Item) bool) flow.SinkFunc {
+	return func(ctx context.Context, items []*flow.Item) {
+		var letters []*flow.Item
+		for _, it := range items {
+			if wanted(it) && sink != nil {
+				letters = append(letters, it)
+			} else {
+				it.Result = flow.Result{Verdict: pipeline.Stored, Discarded: true}
+			}
+		}
+		if len(letters) > 0 {
+			sink.Write(ctx, letters)
+		}
+	}
 }
 
 // only returns today's router, less the items for which keep is false.
