@@ -16,7 +16,7 @@ import (
 func (g generator) shape(t reflect.Type) *Schema {
 	fields := func() *Schema { return g.object(reflect.Zero(t)) }
 	switch t.String() {
-	case "jsonedit.Path", "expression.Condition", "expression.Template", "expression.Value", "transport.Fingerprint", "app.offsetRange", "route.traceField":
+	case "jsonedit.Path", "expression.Condition", "expression.Template", "transport.Fingerprint", "app.offsetRange", "route.traceField":
 		return text()
 	case "conf.Object":
 		return &Schema{Type: "object"}

@@ -88,9 +88,6 @@ func CompileValue(text string) (*Value, error) {
 	return &Value{p}, nil
 }
 
-// UnmarshalJSON compiles a JSON string.
-func (v *Value) UnmarshalJSON(data []byte) error { return unmarshal(data, v, CompileValue) }
-
 // Strings returns the value as text: none if it is missing or null or cannot be computed, and one
 // for each element of an array.
 func (v *Value) Strings(msg *transform.Message) []string {

@@ -7,10 +7,11 @@ import (
 
 // Uses reports whether a hole of the template names a variable, such as $key. Reads tells of the body.
 func (t *Template) Uses(variable string) bool {
-	return slices.ContainsFunc(t.holes, func(hole program) bool { return hole.uses(variable) })
+	return slices.ContainsFunc(t.holes, func(hole program) bool { return hole.Uses(variable) })
 }
 
-func (p program) uses(variable string) bool {
+// Uses reports whether the expression names a variable, such as $topic.
+func (p program) Uses(variable string) bool {
 	for i := range unquoted(p.source) {
 		if strings.HasPrefix(p.source[i:], variable) {
 			return true
@@ -20,7 +21,7 @@ func (p program) uses(variable string) bool {
 }
 
 func (p program) readsSendersText() bool {
-	return len(p.reads) > 0 || p.uses("$key") || p.uses("$headers")
+	return len(p.reads) > 0 || p.Uses("$key") || p.Uses("$headers")
 }
 
 // ReadsSendersText reports whether the template reads the body, the key or a header.
@@ -37,8 +38,5 @@ func (t *Template) BeginsWithSendersText() bool {
 func (t *Template) NeedsBody() bool { return slices.ContainsFunc(t.holes, program.needsBody) }
 
 func (p program) needsBody() bool {
-	return len(p.reads) > 0 && !p.uses("$key") && !p.uses("$headers")
+	return len(p.reads) > 0 && !p.Uses("$key") && !p.Uses("$headers")
 }
-
-// Uses reports whether the condition names a variable, such as $topic.
-func (c *Condition) Uses(variable string) bool { return c.uses(variable) }

@@ -20,7 +20,7 @@ type appendFilter struct {
 	constant string
 }
 
-func (f *appendFilter) prepare(scope expression.Scope, problems *conf.Problems) {
+func (f *appendFilter) prepare(problems *conf.Problems) {
 	requireField(problems, "field", f.Field)
 	if f.Value == nil {
 		problems.Add("value", `is missing; give a value or a template, such as "{{ $topic }}"`)
@@ -28,7 +28,7 @@ func (f *appendFilter) prepare(scope expression.Scope, problems *conf.Problems) 
 	}
 	f.constant = jsonOption(problems, "value", f.Value)
 	if jsonedit.IsString(f.constant) {
-		template, err := scope.Template(jsonedit.Text(f.constant))
+		template, err := f.scope().Template(jsonedit.Text(f.constant))
 		if problems.Merge("value", err); err == nil && len(template.Literals()) > 1 {
 			f.template, f.constant = template, ""
 		}

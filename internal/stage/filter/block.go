@@ -31,7 +31,7 @@ type verdict struct {
 	forced bool
 }
 
-func (f *blockFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *blockFilter) prepare(problems *conf.Problems) {
 	branch := func(option string, data json.RawMessage, inElse bool) []filter {
 		var nested conf.Problems
 		members := compileList(data, site{path: f.path + "." + option, handlers: f.handlers, block: &f.common, inElse: inElse}, &nested)

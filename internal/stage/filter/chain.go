@@ -53,7 +53,7 @@ type Input struct {
 	MaxValues int
 }
 
-// Watcher is told what a chain does, on the goroutine that calls Apply. Each callback is optional.
+// Watcher is told what a chain does, on the goroutine that calls ApplyTo. Each callback is optional.
 type Watcher struct {
 	// Ignored gets each failure that ignoreFailure passes over.
 	Ignored func(*Error)
@@ -122,21 +122,9 @@ func withHandlers(filters []filter) (all []filter) {
 // Len counts the filters, at any depth.
 func (c *Chain) Len() int { return len(c.filters) }
 
-// Apply filters a message and appends what it becomes to out: nothing if it is dropped, and several
+// ApplyTo filters a message and appends what it becomes to out: nothing if it is dropped, and several
 // results if it is exploded. If it fails, out is returned as it was, with an *Error.
-// A tombstone has nothing to filter, and gives one Result with an empty Body.
-func (c *Chain) Apply(msg transform.Message, watch Watcher, out []Result) ([]Result, error) {
-	record := debezium.Record{Topic: msg.Topic, Key: msg.Key, Headers: msg.Headers}
-	results, err := c.ApplyTo(&Input{Message: msg, Record: record}, watch, out)
-	for i := len(out); i < len(results); i++ {
-		if result := &results[i]; result.Change.HasGaps || result.Change.Partial {
-			result.Body, _ = result.Change.Strip(result.Body)
-		}
-	}
-	return results, err
-}
-
-// ApplyTo is Apply with more to go by. It leaves a change's gaps in each Body.
+// A tombstone has nothing to filter, and gives one Result with an empty Body. A change's gaps stay in each Body.
 func (c *Chain) ApplyTo(in *Input, watch Watcher, out []Result) ([]Result, error) {
 	if c.first == nil || in.Message.Body.Raw == "" {
 		return append(out, Result{Body: in.Message.Body.Raw, Delete: in.Change.Deleted, Change: in.Change}), nil

@@ -19,7 +19,7 @@ import (
 type filter interface {
 	settings() *common
 	// prepare checks the options and compiles them.
-	prepare(scope expression.Scope, problems *conf.Problems)
+	prepare(problems *conf.Problems)
 	// apply edits the run's document. After an error, the document may be half edited.
 	apply(r *run) error
 	effect() effect
@@ -86,6 +86,8 @@ type site struct {
 	inElse bool
 }
 
+func (s site) scope() expression.Scope { return expression.Scope{Failure: s.handlers > 0} }
+
 func (c *common) settings() *common { return c }
 
 // tidies reports whether what the filter removes is no secret.
@@ -143,15 +145,15 @@ func compileFilter(options gjson.Result, at site) (filter, error) {
 	}
 	var problems, later, nested conf.Problems
 	problems.Merge("", conf.Decode([]byte(options.Raw), f))
-	c, scope := f.settings(), expression.Scope{Failure: at.handlers > 0}
+	c := f.settings()
 	c.Type, c.Name, c.site = typeName, cmp.Or(c.Name, typeName), at
 	if c.If != nil {
-		c.condition, err = scope.Condition(*c.If)
+		c.condition, err = c.scope().Condition(*c.If)
 		later.Merge("if", err)
 	} else if c.Invert {
 		later.Add("invert", "has no condition to invert; add an if, or remove it")
 	}
-	f.prepare(scope, &later)
+	f.prepare(&later)
 	if c.Secret != nil && len(problems)+len(later) == 0 && len(f.effect().secrets) == 0 {
 		later.Add("secret", "is only for the filters that hide values: mask, exclude, keep, and append with overwrite")
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/decimal"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 )
@@ -85,7 +84,7 @@ func toBoolean(value string) string {
 	}
 }
 
-func (f *convertFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *convertFilter) prepare(problems *conf.Problems) {
 	if f.Field.IsRoot() || f.Default != nil {
 		requireField(problems, "field", f.Field)
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 )
 
 type csvFilter struct {
@@ -22,7 +21,7 @@ type csvFilter struct {
 	table table
 }
 
-func (f *csvFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *csvFilter) prepare(problems *conf.Problems) {
 	f.check(problems)
 	if len(f.Columns) == 1 {
 		f.Columns = splitOutsideBrackets(f.Columns[0])

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
 )
@@ -25,7 +24,7 @@ type dateFilter struct {
 	zone   *time.Location
 }
 
-func (f *dateFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *dateFilter) prepare(problems *conf.Problems) {
 	f.check(problems)
 	if len(f.Formats) == 0 {
 		problems.Add("formats", `is empty; list at least one, such as "ISO8601"`)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/debezium"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 )
 
@@ -16,7 +15,7 @@ type debeziumFilter struct {
 	metadataFields []jsonedit.Path
 }
 
-func (f *debeziumFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *debeziumFilter) prepare(problems *conf.Problems) {
 	refuseWildcard(problems, "metadata", f.Metadata)
 	// The other members repeat the row's values, beyond the reach of a later mask.
 	for _, key := range []string{"op", "source", "ts_ms", "transaction"} {

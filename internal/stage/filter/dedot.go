@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 )
 
@@ -16,7 +15,7 @@ type dedotFilter struct {
 	Separator string    `json:"separator"`
 }
 
-func (f *dedotFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *dedotFilter) prepare(problems *conf.Problems) {
 	if f.Separator == "" || strings.Contains(f.Separator, ".") {
 		problems.Add("separator", `must be text without a dot, such as "_"`)
 	}

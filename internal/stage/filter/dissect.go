@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 )
 
 type dissectFilter struct {
@@ -44,7 +43,7 @@ type lookup struct{ key, value int }
 
 var dissectSection = regexp.MustCompile(`%\{([+?*&]?)([^{}]*?)(?:/(\d{1,4}))?(->)?\}`)
 
-func (f *dissectFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *dissectFilter) prepare(problems *conf.Problems) {
 	f.check(problems)
 	err := f.readSections()
 	if err == nil {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 )
 
@@ -27,7 +26,7 @@ type explosion struct {
 	rest  jsonedit.Object
 }
 
-func (f *explodeFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *explodeFilter) prepare(problems *conf.Problems) {
 	requireField(problems, "source", f.Source)
 }
 

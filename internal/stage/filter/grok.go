@@ -8,7 +8,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/grok"
 )
 
@@ -53,7 +52,7 @@ func (d *definitions) UnmarshalJSON(data []byte) error {
 	return grok.Library(*d).Read(strings.Join(lines, "\n"))
 }
 
-func (f *grokFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *grokFilter) prepare(problems *conf.Problems) {
 	f.check(problems)
 	option, patterns := "pattern", f.Pattern
 	if len(f.Patterns) > 0 {

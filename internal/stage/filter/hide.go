@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 )
 
@@ -20,9 +19,7 @@ type excludeFilter struct {
 	Fields fieldList `json:"fields"`
 }
 
-func (f *excludeFilter) prepare(_ expression.Scope, problems *conf.Problems) {
-	requireFields(problems, f.Fields)
-}
+func (f *excludeFilter) prepare(problems *conf.Problems) { requireFields(problems, f.Fields) }
 
 func (f *excludeFilter) apply(r *run) error {
 	for _, field := range f.Fields {
@@ -40,9 +37,7 @@ type keepFilter struct {
 	Fields fieldList `json:"fields"`
 }
 
-func (f *keepFilter) prepare(_ expression.Scope, problems *conf.Problems) {
-	requireFields(problems, f.Fields)
-}
+func (f *keepFilter) prepare(problems *conf.Problems) { requireFields(problems, f.Fields) }
 
 func (f *keepFilter) apply(r *run) error {
 	r.doc.Keep(f.Fields)
@@ -73,7 +68,7 @@ type maskFilter struct {
 	hashers             *sync.Pool
 }
 
-func (f *maskFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *maskFilter) prepare(problems *conf.Problems) {
 	requireFields(problems, f.Fields)
 	f.pattern = compileRegexp(problems, "pattern", f.Pattern)
 	if f.replacement = redacted; f.Replacement != nil {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
@@ -18,7 +17,7 @@ type jsonFilter struct {
 	Overwrite overwriting   `json:"overwrite"`
 }
 
-func (f *jsonFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *jsonFilter) prepare(problems *conf.Problems) {
 	requireField(problems, "source", f.Source)
 	refuseWildcard(problems, "target", f.Target)
 	if f.Merge && !f.Target.IsRoot() {

@@ -6,7 +6,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 )
 
 type kvFilter struct {
@@ -37,7 +36,7 @@ const (
 // The marks around a value, with the quotes first.
 const kvOpeners, kvClosers = `"'([<`, `"')]>`
 
-func (f *kvFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *kvFilter) prepare(problems *conf.Problems) {
 	f.check(problems)
 	f.open, f.roles['\\'] = true, escapes
 	f.assign(problems, "fieldSplit", f.FieldSplit, endsPair)

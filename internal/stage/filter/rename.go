@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 )
 
@@ -19,7 +18,7 @@ type renameFilter struct {
 	move jsonedit.Move
 }
 
-func (f *renameFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *renameFilter) prepare(problems *conf.Problems) {
 	requireField(problems, "field", f.Field)
 	requireField(problems, "target", f.Target)
 	f.move = jsonedit.NewMove(f.Field, f.Target, f.Overwrite)

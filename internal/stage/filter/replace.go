@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/grok"
 )
 
@@ -30,7 +29,7 @@ type replacementPiece struct {
 // groupReference matches \1, $1, \k<name> and ${name}, and the \\ and $$ that stand for one character.
 var groupReference = regexp.MustCompile(`[\\$](\d)|\\k<([^>]+)>|\$\{([^}]+)\}|\\\\|\$\$`)
 
-func (f *replaceFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *replaceFilter) prepare(problems *conf.Problems) {
 	f.check(problems)
 	if f.Pattern == "" {
 		problems.Add("pattern", `is missing; give a regular expression, such as "[0-9]+"`)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 )
 
@@ -23,7 +22,7 @@ type splitFilter struct {
 	pattern *regexp.Regexp
 }
 
-func (f *splitFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *splitFilter) prepare(problems *conf.Problems) {
 	if f.Field.IsRoot() {
 		f.Field = f.Split
 	} else if !f.Split.IsRoot() {

@@ -10,9 +10,7 @@ import (
 
 type dropFilter struct{ common }
 
-func (f *dropFilter) prepare(scope expression.Scope, problems *conf.Problems) {
-	f.requireCondition(scope, problems)
-}
+func (f *dropFilter) prepare(problems *conf.Problems) { f.requireCondition(problems) }
 
 func (f *dropFilter) apply(r *run) error {
 	// A row may have been stored before it came to match, so what deletes it must get past.
@@ -30,8 +28,8 @@ type failFilter struct {
 	Message string `json:"message"`
 }
 
-func (f *failFilter) prepare(scope expression.Scope, problems *conf.Problems) {
-	f.requireCondition(scope, problems)
+func (f *failFilter) prepare(problems *conf.Problems) {
+	f.requireCondition(problems)
 	if strings.Contains(f.Message, "{{") {
 		problems.Add("message", "must be plain text: it is logged, so it cannot quote a message's values")
 	}
@@ -42,8 +40,8 @@ func (f *failFilter) apply(*run) error { return errors.New(f.Message) }
 func (f *failFilter) effect() effect { return effect{} }
 
 // requireCondition keeps a forgotten if from costing every message.
-func (c *common) requireCondition(scope expression.Scope, problems *conf.Problems) {
-	if c.If == nil && !c.isConditional() && !scope.Failure {
+func (c *common) requireCondition(problems *conf.Problems) {
+	if c.If == nil && !c.isConditional() && c.handlers == 0 {
 		problems.Add("if", `is missing, so the filter would %s every message; give a condition, or "true" if that is meant`, c.Type)
 	}
 }

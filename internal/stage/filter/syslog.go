@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/timeformat"
@@ -58,7 +57,7 @@ var (
 	severityNames = [...]string{"emergency", "alert", "critical", "error", "warning", "notice", "informational", "debug"}
 )
 
-func (f *syslogFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *syslogFilter) prepare(problems *conf.Problems) {
 	f.check(problems)
 	fields := syslogFields
 	if f.PriorityOnly {

@@ -16,7 +16,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
@@ -38,7 +37,7 @@ type translateFilter struct {
 // entry is a key of a dictionary, and its value as JSON.
 type entry struct{ key, value string }
 
-func (f *translateFilter) prepare(_ expression.Scope, problems *conf.Problems) {
+func (f *translateFilter) prepare(problems *conf.Problems) {
 	f.check(problems)
 	var (
 		option  = "dictionary"

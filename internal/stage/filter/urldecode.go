@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/conf"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/expression"
 )
 
 type urldecodeFilter struct {
@@ -16,7 +15,7 @@ type urldecodeFilter struct {
 	PlusAsSpace bool `json:"plusAsSpace"`
 }
 
-func (f *urldecodeFilter) prepare(_ expression.Scope, problems *conf.Problems) { f.check(problems) }
+func (f *urldecodeFilter) prepare(problems *conf.Problems) { f.check(problems) }
 
 func (f *urldecodeFilter) apply(r *run) error { return f.rewrite(&r.doc, f.decode) }
 

@@ -61,11 +61,7 @@ func Quote(text string) string {
 
 // QuoteAll returns texts as a JSON array of strings.
 func QuoteAll(texts []string) string {
-	array := append(make([]byte, 0, 128), '[')
-	for _, text := range texts {
-		array = jsonscan.AppendString(separate(array), text)
-	}
-	return string(append(array, ']'))
+	return string(jsonscan.AppendStrings(make([]byte, 0, 128), texts))
 }
 
 // Concat returns one array of both values, or of their elements where they are arrays.
