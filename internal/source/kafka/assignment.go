@@ -17,6 +17,7 @@ import (
 
 // rebalance runs inside Poll and Close. It always assigns for itself: the client's own attempt hangs if it fails.
 func (s *session) rebalance(consumer *ck.Consumer, event ck.Event) error {
+	defer s.reportRebalance()
 	s.rebalanceSteps.Add(1)
 	s.commitTimedOut.Store(false)
 	defer s.rebalanceSteps.Add(1)

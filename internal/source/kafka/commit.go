@@ -156,11 +156,10 @@ func (s *session) reportCommit(err error) {
 		s.observer.UpdateConsumer(func(state *observe.Consumer) { state.Committing, state.CommitTrouble = time.Time{}, nil })
 		return
 	}
-	if broker.CodeOf(err) == ck.ErrTimedOut || broker.CodeOf(err) == ck.ErrRequestTimedOut || broker.CodeOf(err) == ck.ErrTransport {
-		s.commitTimedOut.Store(true)
-	}
 	trouble := &observe.Trouble{Reason: err.Error(), Remedy: "check the group's coordinator, and the replicas of __consumer_offsets"}
 	switch broker.CodeOf(err) {
+	case ck.ErrTimedOut, ck.ErrRequestTimedOut, ck.ErrTransport:
+		s.commitTimedOut.Store(true)
 	case ck.ErrOffsetMetadataTooLarge:
 		trouble.Remedy, s.terse = broker.MetadataRemedy, true
 	case ck.ErrGroupAuthorizationFailed, ck.ErrTopicAuthorizationFailed:

@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -56,25 +55,14 @@ func (s *Source) fitFetches(ctx context.Context, admin *ck.AdminClient) (broker.
 // tails returns the last offsets of each partition that has any.
 func (s *Source) tails(ctx context.Context, admin *ck.AdminClient) (tails []offsets.Range, err error) {
 	const length = 10 // the very last may be the markers of transactions, which are never compressed
-	earliest, latest := make(map[offsets.ID]ck.OffsetSpec), make(map[offsets.ID]ck.OffsetSpec)
-	for name, topic := range s.atStart.Topics {
-		if !s.opts.Config.Reads(name) || slices.Contains(s.opts.Exclude, name) {
-			continue
-		}
-		for _, p := range topic.Partitions {
-			id := offsets.ID{Topic: name, Partition: p.ID}
-			earliest[id], latest[id] = ck.EarliestOffsetSpec, ck.LatestOffsetSpec
-		}
-	}
-	isolation := s.opts.Config.Properties.Isolation()
-	starts, errStarts := kafkaread.ListOffsets(ctx, admin, earliest, isolation)
-	ends, errEnds := kafkaread.ListOffsets(ctx, admin, latest, isolation)
+	ids := slices.DeleteFunc(s.partitionsAtStart(), func(id offsets.ID) bool { return slices.Contains(s.opts.Exclude, id.Topic) })
+	starts, ends, err := s.bounds(ctx, admin, ids)
 	for id, end := range ends {
 		if start := starts[id]; start.Found && end.Found && start.Offset < end.Offset {
 			tails = append(tails, offsets.Range{ID: id, From: max(start.Offset, end.Offset-length), To: end.Offset})
 		}
 	}
-	return tails, errors.Join(errStarts, errEnds)
+	return tails, err
 }
 
 // note is told of each partition's first record.

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -14,14 +15,6 @@ import (
 
 // lagInterval is how often the cluster is asked for offsets. The client's own figures stand still during a pause.
 const lagInterval = 2 * time.Second
-
-// reported has the monitor told of each rebalance.
-func (s *session) reported(rebalance ck.RebalanceCb) ck.RebalanceCb {
-	return func(consumer *ck.Consumer, event ck.Event) error {
-		defer s.reportRebalance()
-		return rebalance(consumer, event)
-	}
-}
 
 func (s *session) reportRebalance() {
 	s.denied.Store(nil)
@@ -39,7 +32,7 @@ func (s *session) reportRebalance() {
 func (s *session) watchLag() {
 	for answered := time.Now(); backoff.Sleep(s.ctx, lagInterval) == nil; {
 		s.mu.Lock()
-		assigned := s.assigned()
+		assigned := slices.Collect(maps.Keys(s.partitions))
 		s.mu.Unlock()
 		starts, ends, err := s.askBounds(assigned)
 		var trouble *observe.Trouble
@@ -58,19 +51,24 @@ func (s *session) watchLag() {
 type answers = map[offsets.ID]kafkaread.Answer
 
 // askBounds fails only if Kafka does not answer at all.
-func (s *session) askBounds(partitions []*partition) (starts, ends answers, err error) {
+func (s *session) askBounds(ids []offsets.ID) (starts, ends answers, err error) {
 	ctx, cancel := context.WithTimeout(s.ctx, requestTimeout)
 	defer cancel()
-	if len(partitions) == 0 {
+	if len(ids) == 0 {
 		_, err = s.admin.DescribeCluster(ctx)
 		return nil, nil, err
 	}
+	return s.bounds(ctx, s.admin, ids)
+}
+
+// bounds asks where the logs of partitions begin and end.
+func (s *Source) bounds(ctx context.Context, admin *ck.AdminClient, ids []offsets.ID) (starts, ends answers, err error) {
 	ask := func(spec ck.OffsetSpec) (answers, error) {
-		wanted := make(map[offsets.ID]ck.OffsetSpec, len(partitions))
-		for _, p := range partitions {
-			wanted[p.ID] = spec
+		wanted := make(map[offsets.ID]ck.OffsetSpec, len(ids))
+		for _, id := range ids {
+			wanted[id] = spec
 		}
-		return kafkaread.ListOffsets(ctx, s.admin, wanted, s.opts.Config.Properties.Isolation())
+		return kafkaread.ListOffsets(ctx, admin, wanted, s.opts.Config.Properties.Isolation())
 	}
 	if starts, err = ask(ck.EarliestOffsetSpec); err == nil {
 		ends, err = ask(ck.LatestOffsetSpec)

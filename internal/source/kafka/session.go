@@ -96,7 +96,7 @@ func (s *Source) runSession(ctx context.Context, intake *flow.Intake, admin *ck.
 
 	if err := ss.findStartsAtEnd(); err != nil {
 		ss.end(err)
-	} else if err := consumer.SubscribeTopics(config.subscription(), ss.reported(ss.rebalance)); err != nil {
+	} else if err := consumer.SubscribeTopics(config.subscription(), ss.rebalance); err != nil {
 		ss.end(fmt.Errorf("sourceConfig.topics: cannot subscribe: %w", err))
 	}
 	ss.poll()

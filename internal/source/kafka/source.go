@@ -1,5 +1,5 @@
 // Package kafka reads records as a member of a consumer group, and commits an offset only when the
-// pipeline has settled every record before it. It also writes dead letters to a topic.
+// pipeline has settled every record before it.
 package kafka
 
 import (

@@ -15,12 +15,8 @@ func (s *session) findStartsAtEnd() error {
 		return nil
 	}
 	var list []ck.TopicPartition
-	for name, topic := range s.atStart.Topics {
-		if s.opts.Config.Reads(name) {
-			for _, p := range topic.Partitions {
-				list = append(list, ck.TopicPartition{Topic: &name, Partition: p.ID})
-			}
-		}
+	for _, id := range s.partitionsAtStart() {
+		list = append(list, ck.TopicPartition{Topic: &id.Topic, Partition: id.Partition})
 	}
 	if len(list) > 0 {
 		var err error
@@ -37,4 +33,16 @@ func (s *session) findStartsAtEnd() error {
 		s.startsAtEnd[idOf(at)] = !read[*at.Topic]
 	}
 	return nil
+}
+
+// partitionsAtStart lists those of the subscribed topics, as the cluster was first seen.
+func (s *Source) partitionsAtStart() (ids []offsets.ID) {
+	for name, topic := range s.atStart.Topics {
+		if s.opts.Config.Reads(name) {
+			for _, p := range topic.Partitions {
+				ids = append(ids, offsets.ID{Topic: name, Partition: p.ID})
+			}
+		}
+	}
+	return ids
 }

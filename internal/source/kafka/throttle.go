@@ -9,16 +9,16 @@ import (
 )
 
 const (
-	// throttleInterval is how often partitions are paused and resumed. Once one is paused, more may
-	// follow, and the others wait for each; so they are looked for at quickInterval.
+	// throttleInterval is how often partitions are paused and resumed. While one is paused, others are likely to
+	// follow and to hold up the rest until they are, so the pausing is then done every quickInterval.
 	throttleInterval, quickInterval = 100 * time.Millisecond, 10 * time.Millisecond
-	// holdOff is how long polling may just wait for room, before every partition is paused.
+	// holdOff is how long the poll loop waits for room. It then pauses every partition, so that it can poll again.
 	holdOff = 2 * time.Second
-	// maxResumes spaces out the fetches of partitions that may soon be paused again, which drops what was fetched.
+	// maxResumes is how many partitions are resumed at a time. They may soon be paused again, and a pause drops what was fetched.
 	maxResumes = 8
 )
 
-// throttle waits while the pipeline is full, and pauses the partitions that keep it so. It never leaves the group for that.
+// throttle waits while the pipeline is full, and pauses the partitions that keep it so. It returns in time to keep the consumer in its group.
 func (s *session) throttle() {
 	if s.paused == 0 && !s.intake.Full() {
 		return

@@ -38,8 +38,9 @@ type Lease struct {
 	// ceiling is committed, and holds until expiry. proposed is the highest that may be in a commit.
 	ceiling, proposed int64
 	expiry, used      time.Time
-	// reach is committed, and end is the offset after the last record that asked. Both are as in the latest proposal in the next two.
-	reach, end                 int64
+	// reach is committed, and end is the offset after the last record that asked for a stamp.
+	reach, end int64
+	// proposedReach and proposedEnd are those two as of the latest proposal.
 	proposedReach, proposedEnd int64
 	ended                      bool
 	// renewed is not nil while someone waits.
