@@ -147,6 +147,8 @@ func (r *offsetRange) UnmarshalJSON(data []byte) error {
 
 func (c *Config) group() string { return c.file.Source.Properties.GroupID() }
 
+func (c *Config) writes() route.Writes { return c.file.Sink.Writes(c.file.Transform.Extra) }
+
 // deadLetterIndex is "" when dead letters go to a topic.
 func (c *Config) deadLetterIndex() string {
 	if c.file.Sink.DeadLetter.Topic != "" {

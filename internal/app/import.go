@@ -84,5 +84,5 @@ func (a *App) statusOptions() *filestatus.Options {
 
 // hasOwnIDs reports whether two records may write to one document.
 func (a *App) hasOwnIDs() bool {
-	return a.opts.Indexer != nil || a.config.file.Sink.Writes(a.config.file.Transform.Extra).OwnIDs
+	return a.opts.Indexer != nil || a.config.writes().OwnIDs
 }

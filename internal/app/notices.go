@@ -31,7 +31,7 @@ func (a *App) Notices() []string {
 			notices = append(notices, "transformConfig."+name+" has no if, and there is no indexer, so that index stays empty")
 		}
 	}
-	if unfenced := c.file.Sink.Writes(c.file.Transform.Extra).Unfenced; len(unfenced) > 0 {
+	if unfenced := c.writes().Unfenced; len(unfenced) > 0 {
 		notices = append(notices, "not guaranteed: a request that lands late leaves later writes alone, if it holds "+strings.Join(unfenced, ", or "))
 	}
 	if len(lowered) > 0 {

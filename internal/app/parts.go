@@ -64,7 +64,7 @@ func (a *App) LimitRate(perSecond int) { a.config.file.Sink.Bulk.RateLimit = per
 
 func (a *App) newSink() (*elastic.Sink, error) {
 	file := &a.config.file
-	writes := file.Sink.Writes(file.Transform.Extra)
+	writes := a.config.writes()
 	return elastic.NewSink(elastic.Options{
 		Indexer: a.opts.Indexer != nil, Keyed: writes.Keyed, Merges: writes.Merges,
 		Config: file.Sink.elasticConfig, Indices: a.indices, Rescue: file.Sink.OnReject == onRejectRescue,

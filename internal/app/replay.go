@@ -15,7 +15,7 @@ func (a *App) Replay(ctx context.Context, opts replay.Options, more []string, pr
 	file := &a.config.file
 	parts := replay.Parts{
 		Deletes:   file.Sink.Tombstones == "delete" || file.Sink.DeleteIf != nil || file.Transform.Filters.Len() > 0 || a.opts.Indexer != nil,
-		Keyed:     len(file.Sink.Writes(file.Transform.Extra).Keyed) > 0,
+		Keyed:     len(a.config.writes().Keyed) > 0,
 		Pipelines: len(a.config.ingestPipelines()) > 0,
 	}
 	err = a.withRecovery(progress, func(bridge *recovery.Bridge) (err error) {

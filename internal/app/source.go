@@ -11,7 +11,7 @@ import (
 
 func (a *App) newKafkaSource() *kafka.Source {
 	source := &a.config.file.Source
-	opts := kafka.Options{
+	return kafka.NewSource(kafka.Options{
 		Config: source.kafkaConfig, Admins: a.admins, Indexer: indexerName(a.opts.Indexer),
 		DrainTimeout: time.Duration(a.config.file.Sink.Bulk.DrainTimeout), Linger: time.Duration(a.config.file.Sink.Bulk.Linger),
 		Exclude: a.ownTopics(), Observer: a.observer,
@@ -19,8 +19,7 @@ func (a *App) newKafkaSource() *kafka.Source {
 			Config: source.LoggingEvents, Properties: source.Properties, Registry: source.SchemaRegistry,
 			Unreported: []string{string(source.StatusTopic)}, Logger: a.opts.Logger,
 		},
-	}
-	return kafka.NewSource(opts)
+	})
 }
 
 // ownTopics lists the dead-letter topic, and those of other pipelines that a pattern would otherwise read.

@@ -158,7 +158,7 @@ func (b bulkConfig) validate() error {
 
 func (c *Config) oneTopic() bool {
 	topics := c.file.Source.Topics
-	return len(topics) <= 1 && !slices.ContainsFunc(topics, func(topic string) bool { return strings.HasPrefix(topic, "^") })
+	return len(topics) <= 1 && !slices.ContainsFunc(topics, broker.IsPattern)
 }
 
 // sharedFilters counts the filters that were written at the top.

@@ -17,7 +17,7 @@ func (a *App) StandIn() (flow.Transformer, error) {
 	if a.opts.Indexer == nil {
 		return nil, errors.New("it spares a custom indexer its calls, and this program has none; run it from the bridge's own binary")
 	}
-	if a.config.file.Sink.Writes(a.config.file.Transform.Extra).OwnIDs {
+	if a.config.writes().OwnIDs {
 		return nil, errors.New("it needs position ids, and the config has a documentId")
 	}
 	opts, err := a.routeOptions()

@@ -62,11 +62,8 @@ func (m *Monitor) Pipeline(name string, log *slog.Logger) *observe.Observer {
 	return m.pipelines[name]
 }
 
-// Remove forgets a pipeline that the config no longer has. On a nil Monitor it does nothing.
+// Remove forgets a pipeline that the config no longer has.
 func (m *Monitor) Remove(name string) {
-	if m == nil {
-		return
-	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.pipelines, name)

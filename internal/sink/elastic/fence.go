@@ -75,14 +75,13 @@ func (t *target) order(ctx context.Context, it *flow.Item, line *bulkline.Action
 	if it.Version != nil && !v.dataStream {
 		line.Version, line.Versioning = *it.Version, bulkline.NotLower
 	}
-	if m, retried := it.Memo.(*memo); retried && it.Copy != nil {
-		line.Version = max(line.Version, m.outranked)
+	var outranked int64
+	if m, retried := it.Memo.(*memo); retried {
+		if outranked = m.outranked; it.Copy != nil {
+			line.Version = max(line.Version, outranked)
+		}
 	}
 	if lease := it.Lease(); lease != nil {
-		var outranked int64
-		if m, retried := it.Memo.(*memo); retried {
-			outranked = m.outranked
-		}
 		stamp, err := lease.Stamp(ctx, it.Record.Offset, outranked)
 		if err != nil {
 			it.Result = flow.Result{Verdict: pipeline.Pressure, Cause: &pipeline.Cause{

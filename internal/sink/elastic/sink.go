@@ -59,9 +59,6 @@ func NewSink(opts Options) (*Sink, error) {
 	return &Sink{opts: opts, client: client, bulk: &bulk{client: client}, catalog: newCatalog(client, opts)}, nil
 }
 
-// DefaultIndex returns the name of the index that documents go to unless they name another.
-func (s *Sink) DefaultIndex() string { return s.opts.Indices[0].Name }
-
 // Close releases the sink's connections.
 func (s *Sink) Close() { s.client.Close() }
 
