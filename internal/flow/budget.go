@@ -26,8 +26,9 @@ func (p *Pipeline) publishBudget() {
 	b.room.Store(int64(b.limit - b.paused/3 - (b.used - b.paused)))
 }
 
-// share is what a stream may hold without being in the way of others.
-func (p *Pipeline) share() int { return p.budget.limit / 4 / max(len(p.streams), 1) }
+// share is what a stream may hold without being in the way of others. It is never 0, or the
+// worker of a stream with no items could rest, and nothing would wake it.
+func (p *Pipeline) share() int { return max(p.budget.limit/4/max(len(p.streams), 1), 1) }
 
 func (s *Stream) charge(bytes int) {
 	b := &s.pipeline.budget

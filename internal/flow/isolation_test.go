@@ -86,7 +86,7 @@ func TestTroubleHoldsBackOnlyTheStreamsThatFeedIt(t *testing.T) {
 						p        *flow.Pipeline
 						backlog  = int64(backlog * max(40/feeders, 1))
 					)
-					answer := func(verdict pipeline.Verdict, takes time.Duration) sinkFunc {
+					answer := func(verdict pipeline.Verdict, takes time.Duration) flow.SinkFunc {
 						return func(_ context.Context, items []*flow.Item) {
 							if slices.ContainsFunc(items, func(it *flow.Item) bool { return troubled(it.Index) }) {
 								time.Sleep(takes)
@@ -217,5 +217,34 @@ func TestWhatASinkChargesShrinksItsWritesAndCountsInTheBudget(t *testing.T) {
 		if err := p.Run(t.Context()); err != nil || p.Stats().BufferedBytes != 0 {
 			t.Errorf("%d bytes are still counted: %v", p.Stats().BufferedBytes, err)
 		}
+	})
+}
+
+func TestAStreamWithoutItemsIsNeverLeftAsleep(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const budget, streams = 1 << 10, 300 // so that a stream's share is less than a byte
+		opts := options(func(_ context.Context, in *flow.Intake) error {
+			var all []*flow.Stream
+			for range streams {
+				all = append(all, in.Open())
+			}
+			for _, stream := range all[:2] {
+				in.Add(stream, record(0, strings.Repeat("a ", 100)))
+				in.Flush()
+				synctest.Wait()
+			}
+			time.Sleep(time.Hour)
+			if first, second := all[0].Settled(), all[1].Settled(); first != 1 || second != 1 {
+				t.Errorf("the streams are settled up to %d and %d", first, second)
+			}
+			all[0].Close()
+			all[1].Close()
+			return nil
+		}, func(ctx context.Context, items []*flow.Item) {
+			time.Sleep(time.Millisecond)
+			storeAll()(ctx, items)
+		})
+		opts.BufferBytes = budget
+		run(t, opts)
 	})
 }

@@ -22,17 +22,8 @@ import (
 
 // The tests run on synctest's clock, so waits cost nothing, and a leaked goroutine fails them.
 
-type sourceFunc func(context.Context, *flow.Intake) error
-
-func (f sourceFunc) Run(ctx context.Context, in *flow.Intake) error { return f(ctx, in) }
-
-type sinkFunc func(context.Context, []*flow.Item)
-
-func (sinkFunc) Open(context.Context) error                      { return nil }
-func (f sinkFunc) Write(ctx context.Context, items []*flow.Item) { f(ctx, items) }
-
 // each answers item by item.
-func each(verdict func(*flow.Item) pipeline.Verdict) sinkFunc {
+func each(verdict func(*flow.Item) pipeline.Verdict) flow.SinkFunc {
 	return func(_ context.Context, items []*flow.Item) {
 		for _, it := range items {
 			it.Result.Verdict = verdict(it)
@@ -40,7 +31,7 @@ func each(verdict func(*flow.Item) pipeline.Verdict) sinkFunc {
 	}
 }
 
-func storeAll() sinkFunc {
+func storeAll() flow.SinkFunc {
 	return each(func(*flow.Item) pipeline.Verdict { return pipeline.Stored })
 }
 
@@ -59,7 +50,7 @@ func record(offset int64, value string) flow.Record {
 	return flow.Record{Position: transform.Position{Topic: "t", Offset: offset}, Value: []byte(value)}
 }
 
-func options(source sourceFunc, sink sinkFunc) flow.Options {
+func options(source flow.SourceFunc, sink flow.SinkFunc) flow.Options {
 	return flow.Options{
 		Source: source, Transformer: words{}, Sink: sink, DeadLetters: storeAll(), Observer: observe.New(slog.New(slog.DiscardHandler)),
 		BufferBytes: 16 << 10, RequestBytes: 400, Concurrency: 4, DrainTimeout: time.Second,
@@ -156,7 +147,7 @@ func TestSettledNeverPassesAnOwedDocumentAndIDsKeepTheirOrder(t *testing.T) {
 				return nil
 			}
 			opts := options(source, w.write)
-			opts.DeadLetters = sinkFunc(w.write)
+			opts.DeadLetters = flow.SinkFunc(w.write)
 			run(t, opts)
 			if len(w.owed) > 0 || settled != added || fmt.Sprint(w.held) != fmt.Sprint(model) {
 				t.Errorf("seed %d: owed %v, settled %d of %d, holds %v, want %v", seed, w.owed, settled, added, w.held, model)
