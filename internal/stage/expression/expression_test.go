@@ -189,8 +189,8 @@ func TestValueStrings(t *testing.T) {
 	for text, want := range map[string][]string{
 		`$.big`: {"9007199254740993"}, `$.tags`: {"x", "7"}, `$headers['x-try']`: {"2"}, `$.missing`: nil, `$.nothing`: nil,
 	} {
-		var value expression.Value
-		if err := json.Unmarshal(fmt.Appendf(nil, "%q", text), &value); err != nil {
+		value, err := expression.CompileValue(text)
+		if err != nil {
 			t.Fatal(err)
 		}
 		if got := value.Strings(message()); !slices.Equal(got, want) {
