@@ -27,6 +27,8 @@ const (
 // topicPrefix begins the Index of a letter in a topic. No index has a colon in its name.
 const topicPrefix = "topic:"
 
+const textNotSearched = "the text of the dead letters in a topic was not searched, since filters hide values"
+
 // LetterCache holds what was read of a dead-letter topic, so that the next question reads only new letters.
 type LetterCache struct {
 	mu      sync.Mutex
@@ -192,7 +194,7 @@ func (b *Bridge) matchingLetters(ctx context.Context, s Search, caveats *Caveats
 	}
 	for _, l := range letters {
 		if l.Summary == notShown && strings.TrimSpace(s.Query) != "" {
-			caveats.note("the text of the dead letters in the topic %s was not searched, since filters hide values", b.DeadLetterTopic)
+			caveats.note(textNotSearched)
 		}
 		if (s.Reason == "" || s.Reason == l.Reason) && (len(s.Topics) == 0 || slices.Contains(s.Topics, l.Topic)) &&
 			!l.Time.Before(s.Since) && (s.Until.IsZero() || l.Time.Before(s.Until)) && matches(l) {

@@ -235,7 +235,7 @@ func (q *inquiry) message() Message {
 			body = q.items[0].Body
 		}
 		if !q.ValuesHidden {
-			m.Key, m.KeyIsBase64 = asText([]byte(q.items[0].Key))
+			m.Key, m.KeyIsBase64 = asText(q.items[0].Key)
 		}
 	}
 	m.Bytes = int64(len(q.record.Value))

@@ -195,7 +195,8 @@ func (b *Bridge) document(ctx context.Context, index, id string) (doc Document, 
 		page, err := caveats.keep(query.Search(ctx, b.Engine, request))
 		if err != nil {
 			return doc, err
-		} else if len(page.Hits) > 0 {
+		}
+		if len(page.Hits) > 0 {
 			found = append(found, documentOf(page.Hits[0]))
 		} else {
 			b.noteClosed(ctx, request.Indices, &caveats)

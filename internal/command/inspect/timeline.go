@@ -137,12 +137,13 @@ func (b *Bridge) having(ctx context.Context, id string, limit int, caveats *Cave
 	var inTopics []Document
 	ids, lower := docid.TraceIDSpellings(id), strings.ToLower(id)
 	for _, l := range b.topicLetters(ctx, caveats) {
-		if l.hasID(ids) {
+		switch {
+		case l.hasID(ids):
 			docs = append(docs, l.Document)
-		} else if hasWords(l.words, lower) {
+		case hasWords(l.words, lower):
 			inTopics = append(inTopics, l.Document)
-		} else if l.Summary == notShown {
-			caveats.note("the text of the dead letters in the topic %s was not searched, since filters hide values", b.DeadLetterTopic)
+		case l.Summary == notShown:
+			caveats.note(textNotSearched)
 		}
 	}
 	room, optional := limit, b.Traced && len(docs) > 0

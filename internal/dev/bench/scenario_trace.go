@@ -124,7 +124,7 @@ func timeViews(ctx context.Context, t *trial) (slowest figures, err error) {
 			}
 		}
 		own := latencyFigures(millis)
-		fmt.Fprintf(t.Progress, "  %-40.40s %s\n", view.path, own)
+		fmt.Fprintf(t.Progress, "  %-40.40s p50 %.0f ms, p99 %.0f ms\n", view.path, own.p50Millis, own.p99Millis)
 		if own.p50Millis > slowest.p50Millis {
 			slowest = own
 		}
