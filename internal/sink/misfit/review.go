@@ -70,7 +70,7 @@ func (r *reviewer) next() string {
 func (r *reviewer) value(token string, field *Mapping, grows bool) {
 	switch {
 	case field == nil && !grows, field != nil && !field.isChecked():
-		r.skip(token)
+		r.at = jsonedit.ValueEnd(r.body, r.at-len(token))
 	case token == "[":
 		for length := 1; ; length++ {
 			if token = r.next(); token == "]" {
@@ -115,20 +115,6 @@ func (r *reviewer) object(parent *Mapping, grows bool) {
 		}
 		r.value(r.next(), field, below)
 		r.names = r.names[:depth]
-	}
-}
-
-func (r *reviewer) skip(token string) {
-	for depth := 0; ; token = r.next() {
-		switch token[0] {
-		case '{', '[':
-			depth++
-		case '}', ']':
-			depth--
-		}
-		if depth == 0 {
-			return
-		}
 	}
 }
 

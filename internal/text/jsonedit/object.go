@@ -45,7 +45,7 @@ func split(members []member, text string) []member {
 		if start == len(text) {
 			break
 		}
-		end := valueEnd(text, start)
+		end := ValueEnd(text, start)
 		if len(members) == cap(members) && len(members) >= manyMembers {
 			members = slices.Grow(members, countMembers(text, i))
 		}
@@ -60,7 +60,7 @@ const manyMembers = 1 << 12
 
 func countMembers(text string, i int) (count int) {
 	for ; i < len(text) && text[i] != '}'; count++ {
-		i = skipSeparators(text, valueEnd(text, i))
+		i = skipSeparators(text, ValueEnd(text, i))
 	}
 	return count / 2
 }

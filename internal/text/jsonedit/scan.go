@@ -10,8 +10,9 @@ func skipSeparators(s string, i int) int {
 	return i
 }
 
-// valueEnd returns the index after the value that starts at i, which is always past i.
-func valueEnd(s string, i int) int {
+// ValueEnd returns the index after the value that starts at i, which is always past i. It checks
+// nothing: on text that is not JSON, it stops somewhere within it.
+func ValueEnd(s string, i int) int {
 	switch s[i] {
 	case '"':
 		return stringEnd(s, i)

@@ -90,7 +90,7 @@ func separate(array []byte) []byte {
 func Elements(array string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for i := skipSeparators(array, 1); i < len(array) && array[i] != ']'; {
-			end := valueEnd(array, i)
+			end := ValueEnd(array, i)
 			if !yield(array[i:end]) {
 				return
 			}
@@ -114,7 +114,7 @@ func MapLeaves(value string, edit func(leaf string) string) string {
 		case ']':
 			array = append(array, ']')
 		default:
-			end = valueEnd(value, i)
+			end = ValueEnd(value, i)
 			edited := edit(value[i:end])
 			if changed = changed || edited != value[i:end]; edited != "" {
 				array = append(separate(array), edited...)

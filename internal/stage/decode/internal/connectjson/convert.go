@@ -7,11 +7,10 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode/internal/jsonout"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode/internal/logical"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/decimal"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 )
 
 var (
@@ -63,7 +62,7 @@ func (c *converter) value(p *plan) {
 
 func (c *converter) token() string {
 	start := c.at
-	c.at = valueEnd(c.text, start)
+	c.at = jsonedit.ValueEnd(c.text, start)
 	return c.text[start:c.at]
 }
 
@@ -99,8 +98,8 @@ func (c *converter) object(p *plan) {
 		if known {
 			end = c.at + len(p.fields[i].quoted)
 		} else {
-			end = stringEnd(c.text, c.at)
-			i, known = p.byName[unquote(c.text[c.at:end])]
+			end = jsonedit.ValueEnd(c.text, c.at)
+			i, known = p.byName[jsonedit.Text(c.text[c.at:end])]
 		}
 		if c.key(end); !known {
 			c.Raw(c.token())
@@ -115,7 +114,7 @@ func (c *converter) object(p *plan) {
 func (c *converter) entries(p *plan) {
 	c.Open('{')
 	for c.more() {
-		c.key(stringEnd(c.text, c.at))
+		c.key(jsonedit.ValueEnd(c.text, c.at))
 		c.value(p.element)
 		c.Byte(',')
 	}
@@ -156,9 +155,9 @@ func (c *converter) scalar(p *plan, token string) {
 	isString, isNumber := token[0] == '"', token[0] == '-' || token[0]-'0' <= 9
 	switch {
 	case isString && p.base == logical.Bytes:
-		p.logical.Base64(&c.Writer, unquote(token))
+		p.logical.Base64(&c.Writer, jsonedit.Text(token))
 	case isString && p.base == logical.String:
-		text := unquote(token)
+		text := jsonedit.Text(token)
 		p.logical.Text(&c.Writer, unsafe.Slice(unsafe.StringData(text), len(text)))
 	case isNumber && p.base == logical.Int:
 		n, err := strconv.ParseInt(token, 10, 64)
@@ -185,11 +184,4 @@ func (c *converter) exponent(p *plan, token string) {
 	} else {
 		c.Raw(token)
 	}
-}
-
-func unquote(token string) string {
-	if strings.IndexByte(token, '\\') < 0 {
-		return token[1 : len(token)-1]
-	}
-	return gjson.Parse(token).Str
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/stage/decode/internal/logical"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/fieldtype"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonscan"
 )
 
@@ -81,8 +82,8 @@ func (u *Unwrapper) split(text string) (payload string, schema *compiled) {
 		if payload, closed := strings.CutSuffix(trimEnd(rest), "}"); found && closed && !strings.HasPrefix(payload, "\ufeff") {
 			return payload, schema
 		}
-	} else if rest, found := cutKey(text, '{', `"payload"`); found {
-		payload = rest[:valueEnd(rest, 0)]
+	} else if rest, found := cutKey(text, '{', `"payload"`); found && rest != "" {
+		payload = rest[:jsonedit.ValueEnd(rest, 0)]
 		if rest, found = cutKey(rest[len(payload):], ',', `"schema"`); found {
 			if schema = u.schemaAt(rest); schema != nil && trimEnd(rest[skipSpace(rest, len(schema.text)):]) == "}" {
 				return payload, schema
@@ -124,7 +125,7 @@ func (u *Unwrapper) schemaAt(text string) *compiled {
 	if schema != nil {
 		return schema
 	}
-	end := valueEnd(text, 0)
+	end := jsonedit.ValueEnd(text, 0)
 	// An object that is cut short would match every schema that begins like it.
 	if end == len(text) || !strings.Contains(text[:end], `"type"`) {
 		return nil
@@ -152,4 +153,20 @@ func (u *Unwrapper) remember(schema *compiled) {
 	if i, found := u.search(schema.text); !found {
 		u.known, u.bytes = slices.Insert(u.known, i, schema), u.bytes+len(schema.text)
 	}
+}
+
+func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r') }
+
+func skipSpace(text string, i int) int {
+	for i < len(text) && isSpace(text[i]) {
+		i++
+	}
+	return i
+}
+
+func trimEnd(text string) string {
+	for text != "" && isSpace(text[len(text)-1]) {
+		text = text[:len(text)-1]
+	}
+	return text
 }
