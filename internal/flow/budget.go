@@ -15,12 +15,12 @@ type budget struct {
 	room, batchBytes atomic.Int64
 }
 
-// publishBudget leaves the streams that move most of the budget, whatever paused ones hold. Each that is paused
-// takes a third of its memory from the room of the others, so the total stays below three times the limit.
+// publishBudget works out the room for the source. Only a third of what paused streams hold counts against
+// the limit, so the streams that move keep most of the budget, and the total stays below three times the limit.
 func (p *Pipeline) publishBudget() {
 	b, batchBytes := &p.budget, flushBytes
 	if b.paused > 0 {
-		batchBytes = min(p.share()/2, batchBytes) // a stream that turns out to be stuck keeps a whole batch
+		batchBytes = min(p.share()/2, batchBytes) // a pause cannot give back part of a batch
 	}
 	b.batchBytes.Store(int64(batchBytes))
 	b.room.Store(int64(b.limit - b.paused/3 - (b.used - b.paused)))
@@ -72,14 +72,14 @@ func (s *Stream) isInTheWay(now time.Time) bool {
 	for b := s.first; b != nil && now.Sub(b.read) > slowAfter+s.pipeline.linger; b = b.next {
 		old += b.bytes
 	}
-	// Once one stream is paused, others are likely to follow, and each must be noticed soon.
+	// While one stream is paused, a short wait for the Transformer counts, since others often share its trouble.
 	lags := s.untransformed != nil && (s.slowTransform || s.pipeline.budget.paused > 0 && now.Sub(s.untransformed.read) > slowAfter/20)
 	return s.behindBytes > share || old > share || lags && s.bytes > share
 }
 
-// Pause is for a source that can stop reading one stream and go back in it, while the budget is full. If the stream
-// holds back others, or with force, it takes the stream out of the budget and returns true. The source then adds no record to
-// it until Resume, and goes on from the returned offset. That is -1 unless records were given back untouched.
+// Pause pauses a stream that holds back others or, with force, any stream. A source calls it while the budget is
+// full, and adds no record to a paused stream until Resume. Pause drops the latest records that no worker has
+// begun on, and returns the offset from which the source must read them again, or -1 if it dropped none.
 func (in *Intake) Pause(s *Stream, force bool) (from int64, paused bool) {
 	in.Flush()
 	p := in.pipeline

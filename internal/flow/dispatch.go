@@ -42,8 +42,8 @@ type write struct {
 }
 
 type part struct {
-	lane *lane
-	end  int
+	lane  *lane
+	items []*Item
 }
 
 func newDispatcher(p *Pipeline, sink Sink) *dispatcher {
@@ -144,7 +144,7 @@ func (d *dispatcher) take(takes func(*lane) bool, room int) *write {
 		}
 		before := len(w.items)
 		if room = d.takeFrom(l, w, room); len(w.items) > before {
-			w.parts, w.apart = append(w.parts, part{l, len(w.items)}), l.apart
+			w.parts, w.apart = append(w.parts, part{l, w.items[before:]}), l.apart
 		}
 		d.queued = slices.Delete(d.queued, i, i+1)
 		if l.queued = false; l.again.len()+l.ready.len() > 0 {
@@ -213,7 +213,7 @@ func (d *dispatcher) count(w *write, change int) {
 	} else {
 		d.sharedWrites += change
 	}
-	// A slow write of several lanes is no single one's to wait for.
+	// A slow write of several lanes counts against none of them, since any one may be healthy.
 	if !w.slow || len(w.parts) == 1 {
 		for _, part := range w.parts {
 			part.lane.writes += change
@@ -236,9 +236,7 @@ func (d *dispatcher) send(w *write) {
 	p.budget.used -= w.charged
 	countInFlight(w.items, -1)
 	p.stats.Moved = time.Now()
-	start := 0
 	for _, part := range w.parts {
-		d.adapt(part.lane, w.items[start:part.end], w.slow)
-		start = part.end
+		d.adapt(part.lane, part.items, w.slow)
 	}
 }

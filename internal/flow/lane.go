@@ -13,7 +13,7 @@ import (
 const (
 	// slowAfter is how long a write or a record may take before others no longer wait for it.
 	slowAfter = time.Second
-	// spareSenders is how many lanes in trouble get a sender although others like them use all that there are.
+	// spareSenders is how many writes beyond Concurrency may be in flight, so that each lane in trouble gets one.
 	spareSenders = 16
 	// maxIdleLanes bounds the lanes that are kept without items.
 	maxIdleLanes = 64
@@ -55,8 +55,8 @@ func (d *dispatcher) laneOf(it *Item) *lane {
 	return d.latest
 }
 
-// hasSender is for a lane that is apart. Such lanes share as many senders as the healthy ones have,
-// and each gets a first one even if slow indices hold those.
+// hasSender reports whether a lane that is apart may start a write. Such lanes may together have
+// Concurrency writes in flight, and more only for a lane that has none.
 func (d *dispatcher) hasSender(l *lane) bool {
 	limit := d.pipeline.opts.Concurrency
 	if l.writes == 0 {
@@ -76,7 +76,6 @@ func (d *dispatcher) noteSlow(w *write) {
 	d.count(w, -1)
 	w.slow, w.apart = true, true
 	d.count(w, 1)
-	start := 0
 	for _, part := range w.parts {
 		l := part.lane
 		l.apart, l.failing = true, true
@@ -84,10 +83,9 @@ func (d *dispatcher) noteSlow(w *write) {
 		if l.index == "" {
 			l.trouble.Reason, l.trouble.Remedy = "dead letters are written slowly", "check the index or the topic that takes them"
 		}
-		for _, it := range w.items[start:part.end] {
+		for _, it := range part.items {
 			it.stream().behind = l
 		}
-		start = part.end
 	}
 }
 
@@ -105,7 +103,7 @@ func (d *dispatcher) adapt(l *lane, items []*Item, slow bool) {
 	}
 	moved := d.conclude(l, items, d.pipeline.stats.Moved)
 	if failures := l.window.adjust(refused, len(items)); failures > 0 {
-		l.writes++ // resting a sender is what spares the engine
+		l.writes++ // one of the lane's senders stays idle for the backoff
 		d.pipeline.after(backoff.Delay(failures), func() { l.writes-- })
 	}
 	if slow {

@@ -2,8 +2,8 @@ package flow
 
 import "time"
 
-// HasWaited tells the pipeline how long its records may have been gathered before they are added, as by a broker.
-// That counts towards the linger. A little is always left, in which one fetch's records come together.
+// HasWaited says how long records may have waited before they are added, as in a broker. That time is
+// taken off the linger, down to a twentieth, so that the records of one fetch still share a write.
 func (in *Intake) HasWaited(wait time.Duration) {
 	p := in.pipeline
 	p.mu.Lock()

@@ -91,7 +91,7 @@ func (d *dispatcher) noteWait(it *Item, now time.Time) {
 	if s.stalled == nil || s.stalled == it || stall.Position.Offset < s.stall.Position.Offset {
 		s.stalled, s.stall = it, stall
 	}
-	// Any refusal may report the earliest, whose own turn can be minutes away behind a backlog.
+	// Any refusal logs the stream's earliest waiting item, whose own next attempt may be minutes away.
 	if stall := s.stall; (stall.Blocked || now.Sub(stall.Since) >= quietPressure) && !now.Equal(s.reported) {
 		s.reported = now
 		p.afterUnlock(func() {

@@ -67,13 +67,13 @@ func (s *Stream) transformPart(b *batch, start time.Time, allowance int, wanted 
 	if done > 0 && len(items) == 0 {
 		p.stats.Moved = start
 	}
-	// At a quick pace, a whole budget takes no longer than slowAfter.
+	// The Transformer is quick again if, at this pace, it would get through a whole budget within slowAfter.
 	if s.slowTransform && time.Since(start) < slowAfter*time.Duration(b.bytes/len(b.records)*done)/time.Duration(p.budget.limit) {
 		s.slowTransform = false
 	}
 	s.transforming = observe.Held{}
 	s.handOver(records[:done], items)
-	// Handed-over items are others' now, so later appends must not copy them.
+	// The dispatcher now points to these items, so a later append must not move them.
 	b.spare, b.transformed = items[len(items):], b.transformed+done
 	for ; !wanted && b.transformed < len(b.records); b.transformed++ {
 		b.records[b.transformed].outcome = outcomeAbandoned
