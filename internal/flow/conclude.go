@@ -85,7 +85,7 @@ func (p *Pipeline) reject(it *Item) {
 		s.stalled = nil
 	}
 	it.Failure, it.Memo, it.chain, it.wait = cause, nil, nil, nil
-	it.Brief = int(it.Record.letters)*it.Record.cost() >= maxCopiedBytes
+	it.Brief = int(it.Record.letters)*it.Record.Cost() >= maxCopiedBytes
 	it.Record.letters++
 	p.deadLetters.add(it)
 }

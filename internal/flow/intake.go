@@ -41,7 +41,7 @@ func (in *Intake) Add(s *Stream, record Record) {
 	}
 	record.batch, record.unfinished, record.letters, record.outcome = b, -1, 0, OutcomeSkipped
 	b.records = append(b.records, record)
-	cost := record.cost()
+	cost := record.Cost()
 	b.bytes += cost
 	if in.bytes += cost; int64(in.bytes) >= min(flushBytes, in.pipeline.budget.room.Load()) {
 		in.Flush()

@@ -94,7 +94,7 @@ func (it *Item) size() int {
 	}
 	size := actionLineBytes + len(it.Index) + len(it.ID) + len(it.Body)
 	if len(it.Trace) > 0 { // stored with the record's position, key and headers
-		size += it.Record.cost() - len(it.Record.Value) - recordOverhead/2
+		size += it.Record.Cost() - len(it.Record.Value) - recordOverhead/2
 	}
 	return size
 }

@@ -51,7 +51,7 @@ func (s *Stream) after(record *Record) (later []*Record) {
 		for i := b.transformed; i < len(b.records); i++ {
 			next := &b.records[i]
 			if passed && !s.pipeline.skips(next) {
-				later, bytes = append(later, next), bytes+next.cost()
+				later, bytes = append(later, next), bytes+next.Cost()
 			}
 			if passed = passed || next == record; len(later) == AheadRecords-1 || bytes >= AheadBytes {
 				return later

@@ -63,7 +63,8 @@ func (r *Record) KeepPositionIDs() { r.firstIDs = new(r.PositionIDs(0)) }
 // recordOverhead stands for a record's own structs and its action line.
 const recordOverhead = 512
 
-func (r *Record) cost() int {
+// Cost estimates the memory that the record takes.
+func (r *Record) Cost() int {
 	cost := recordOverhead + len(r.Key) + len(r.Value)
 	for _, header := range r.Headers {
 		cost += 48 + len(header.Key) + len(header.Value)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/command/setaside"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
@@ -25,7 +24,7 @@ func (b *Bridge) NewQueue() *Queue { return &Queue{pipeline: &b.Pipeline} }
 
 // Add has use called with a record's items, now or later.
 func (q *Queue) Add(ctx context.Context, record *flow.Record, use func([]flow.Item) error) error {
-	q.records, q.uses, q.bytes = append(q.records, record), append(q.uses, use), q.bytes+setaside.RecordBytes(record)
+	q.records, q.uses, q.bytes = append(q.records, record), append(q.uses, use), q.bytes+record.Cost()
 	if q.pipeline.Lookahead.Probe != nil && len(q.records) < flow.AheadRecords && q.bytes < flow.AheadBytes {
 		return nil
 	}

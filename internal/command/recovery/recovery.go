@@ -51,7 +51,7 @@ const itemBytes = 1000
 
 // Weight estimates the memory that a record and its items take.
 func Weight(record *flow.Record, items []flow.Item) int {
-	weight := setaside.RecordBytes(record)
+	weight := record.Cost()
 	for i := range items {
 		weight += itemBytes + len(items[i].Body)
 	}

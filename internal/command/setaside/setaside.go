@@ -59,16 +59,6 @@ func (e *Entry) Names(it *flow.Item) bool {
 	return e.Index == it.Index && e.Ordinal == int(it.Ordinal)
 }
 
-// RecordBytes estimates the memory that a record takes.
-func RecordBytes(record *flow.Record) int {
-	const recordBytes, headerBytes = 200, 60
-	bytes := recordBytes + len(record.Key) + len(record.Value)
-	for _, header := range record.Headers {
-		bytes += headerBytes + len(header.Key) + len(header.Value)
-	}
-	return bytes
-}
-
 // Found holds dead letters by position.
 type Found map[transform.Position][]*Entry
 

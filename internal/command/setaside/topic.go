@@ -80,7 +80,7 @@ func (t *Topic) Pages(ctx context.Context, visit func([]*Entry) error) error {
 		if ok = ok && l.Group == t.group; ok {
 			t.marks[id].clear(next[id], record.Offset)
 			next[id] = record.Offset + 1
-			page, bytes = append(page, entryAt(record.Position, l)), bytes+RecordBytes(&record)
+			page, bytes = append(page, entryAt(record.Position, l)), bytes+record.Cost()
 		}
 		if len(page) < pageEntries && bytes < pageBytes {
 			return nil
