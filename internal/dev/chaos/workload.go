@@ -87,7 +87,7 @@ func (w *workload) spoil(object []byte) []byte {
 	case 0:
 		return object[:len(object)-1]
 	case 1:
-		return fmt.Appendf(nil, "[%s]", object)
+		return fmt.Appendf(nil, "<%s>", object)
 	default:
 		return append(object, 0xff)
 	}
