@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -356,4 +357,40 @@ func TestARebuildRollsASeriesOver(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCommandsGoOnAfterARebuildOfADatedAndAnExtraIndex(t *testing.T) {
+	s := newScene(t, 1)
+	dated, extra := s.index.Name+"-2026", "urgent-"+s.index.Name
+	for _, name := range []string{dated, extra} {
+		stacktest.NamedIndex(t, s.index.Engine, name+"-v1")
+		stacktest.NamedIndex(t, s.index.Engine, name+"-v2")
+	}
+	s.transform = fmt.Sprintf(`%q:{"if":"$.urgent"}`, extra)
+	config := func() string {
+		return strings.Replace(s.config(), fmt.Sprintf(`%q`, s.index.Name), fmt.Sprintf(`"%s-{{ date($timestamp, 'yyyy') }}"`, s.index.Name), 1)
+	}
+	records := []*kgo.Record{keyedRecord("a", `{"n":1,"urgent":true}`), keyedRecord("b", `{"n":"many","urgent":true}`), keyedRecord("c", `{"n":3}`)}
+	for _, record := range records {
+		record.Timestamp = time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)
+	}
+	s.topic.Produce(records...)
+	bridge := stacktest.Run(t, config())
+	s.topic.WaitCommitted(s.group)
+	bridge.Terminate()
+	for _, name := range []string{dated, extra} {
+		wantSuccess(t, config(), "rebuild", "--index", name)
+	}
+	want := func(text string, args ...string) {
+		t.Helper()
+		if stdout, stderr, code := stacktest.Output(t, config(), args...); code != 0 || !strings.Contains(stdout, text) {
+			t.Errorf("%v: exit code %d, want %q\n%s%s", args, code, text, stdout, stderr)
+		}
+	}
+	want("1  rescued", "verify")
+	want("1 message in 1 topic, 1 rescued", "trace", "b")
+	want("Rescued: 2", "status")
+	s.transform += `,"filters":[{"type":"rename","field":"n","target":"m"}]`
+	want("2  stored whole", "replay", "--rescued")
+	want("Rescued: 0", "status")
 }

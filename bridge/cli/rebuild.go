@@ -46,7 +46,11 @@ func (c rebuildCommand) describe(r rebuild.Report) (lines []string) {
 	if r.Kind == "" {
 		return lines
 	}
-	say("The %s %s writes to %s, which has %s (%s rescued) in %s.", r.Kind, r.Name, r.Old, terminal.Count(r.Documents, "document"), terminal.Digits(r.Rescued), megabytes(r.Bytes))
+	subject := fmt.Sprintf("The %s %s", r.Kind, r.Name)
+	if r.Kind != rebuild.Index {
+		subject += " writes to " + r.Old + ", which"
+	}
+	say("%s has %s (%s rescued) in %s.", subject, terminal.Count(r.Documents, "document"), terminal.Digits(r.Rescued), megabytes(r.Bytes))
 	for _, difference := range r.Differences {
 		say("  %s", difference)
 	}
@@ -56,7 +60,7 @@ func (c rebuildCommand) describe(r rebuild.Report) (lines []string) {
 	case rolls:
 		say("It has rolled over to %s. The documents from now on get today's mapping.", r.New)
 	case c.DryRun:
-		say("A rebuild would copy them to %s, and then make %s aliases of that.", r.New, strings.Join(append([]string{r.Name}, r.Aliases...), ", "))
+		say("A rebuild would copy them to %s, and then point %s at that.", r.New, strings.Join(append([]string{r.Name}, r.Aliases...), ", "))
 		say("It needs about %s of free disk, replicas included. The old data would stay in %s. Nothing was changed.", megabytes(r.DiskBytes), r.Kept)
 	default:
 		say("%s now stands for %s, which has them all (%s rescued) in %s. Writes waited for %d ms.", r.Name, r.New, terminal.Digits(r.RescuedAfter), megabytes(r.BytesAfter), r.BlockedMillis)

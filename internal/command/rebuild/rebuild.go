@@ -192,8 +192,9 @@ func (r *rebuild) catchUp(ctx context.Context) error {
 		if took > before*9/10 {
 			stuck++
 		}
-		if before = min(before, took); stuck == maxRounds && took > longestBlock/2 {
-			return errors.New("it changes as fast as it can be copied; raise --rate-limit, or slow the bridges with sinkConfig.bulk.rateLimit")
+		if before = min(before, took); stuck == maxRounds && before > longestBlock/2 {
+			return fmt.Errorf("copying its latest changes takes %s at best, which is too long for a write block; "+
+				"raise --rate-limit, slow the bridges with sinkConfig.bulk.rateLimit, or try when the engine is less busy", before.Round(time.Second))
 		}
 	}
 	return nil

@@ -236,6 +236,8 @@ func (s *Sink) followUp(ctx context.Context, t *target) {
 		}
 		switch {
 		case !refusedBefore:
+		case it.Result.Verdict == pipeline.Stored && m.rescue.moved != "" && it.Copy != nil:
+			it.Result.Verdict = pipeline.Rescued // a rebuild counts these in its report
 		case it.Result.Verdict == pipeline.Stored && m.rescue.moved != "":
 			it.Result.Verdict = pipeline.Rescued
 			s.opts.Observer.Folded.Warn("rescued a document", it.Index+m.rescue.reason, "position", it.Record.Position.String(), "index", it.Index, "reason", m.rescue.reason,
