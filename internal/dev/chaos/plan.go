@@ -85,6 +85,8 @@ func schedule(opts Options) (steps []step) {
 		steps = append(steps, step{everywhere("a closed index", closeIndex)})
 		steps = append(steps, step{everywhere("isolation of a blocked or silent index", isolate)})
 	}
+	// Once, and late, because it turns the plain indices into aliases.
+	steps = append(steps, step{everywhere("rebuilds, killed and frozen", rebuildUnderFire)})
 	// Last, because a process keeps its requests small for minutes after a 413.
 	steps = append(steps, step{everywhere("413 over a size", limitSize)})
 	return slices.DeleteFunc(steps, func(s step) bool { return !strings.Contains(s.String(), opts.Only) })

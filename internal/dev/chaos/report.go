@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 )
 
 // Report is the result of one workload.
@@ -24,6 +25,12 @@ type Report struct {
 	// under keys, with something else.
 	Late                                    int
 	Rollovers, LeadersMoved, PrimariesMoved int
+	// Rebuilds counts the runs of the command that ended well. LongestBlock is the longest write block that they
+	// report, and LongestPause how long the instances waited for one.
+	Rebuilds                   int
+	LongestBlock, LongestPause time.Duration
+	// Searches counts those made during the rebuilds, and SearchesCutOff those that failed when the plain index was removed.
+	Searches, SearchesCutOff int
 	// Rolls and Clustered say that there must have been rollovers, and moves.
 	Rolls, Clustered bool
 	Findings         Findings
@@ -125,6 +132,11 @@ func Print(out io.Writer, reports []Report) error {
 		add("rollovers", r.Rollovers)
 		add("leaders moved", r.LeadersMoved)
 		add("primaries moved", r.PrimariesMoved)
+		add("rebuilds", r.Rebuilds)
+		add("  longest block, ms", r.LongestBlock.Milliseconds())
+		add("  pause of writes, ms", r.LongestPause.Milliseconds())
+		add("  searches meanwhile", r.Searches)
+		add("  searches cut off", r.SearchesCutOff)
 		add("read back", r.Checked)
 		for _, f := range r.Findings.byKind() {
 			add(f.kind, len(f.ids))
