@@ -51,5 +51,8 @@ func (e embeddedSink) Write(ctx context.Context, items []*Item) {
 	e.Sink.Write(ctx, slices.Clone(shown)) // the sink may reorder its own
 	for i, it := range items {
 		it.Result, it.Memo = Result{Verdict: shown[i].Result.Verdict, Cause: shown[i].Result.Cause}, shown[i].Memo
+		if it.Result.Verdict > pipeline.Rejected {
+			it.Result = Result{Verdict: pipeline.Blocked, Cause: &pipeline.Cause{Stage: pipeline.StageIndex, Reason: "the sink gave an unknown verdict", Remedy: "use one of package pipeline's"}}
+		}
 	}
 }

@@ -19,6 +19,13 @@ func (s *Stream) Stall() (observe.Stall, bool) {
 	return s.waitsFor()
 }
 
+// LastRefusal returns the latest wait that a refusal caused, and whether it still lasts. A slow write is none.
+func (s *Stream) LastRefusal() (_ observe.Stall, lasts bool) {
+	s.pipeline.mu.Lock()
+	defer s.pipeline.mu.Unlock()
+	return s.stall, s.stalled != nil
+}
+
 // waitsFor names the stream's own refusal if it has one, and else what it is queued behind.
 func (s *Stream) waitsFor() (stall observe.Stall, waits bool) {
 	if s.stalled != nil {

@@ -241,7 +241,7 @@ func (s *Sink) followUp(ctx context.Context, t *target) {
 		case it.Result.Verdict == pipeline.Stored && m.rescue.moved != "":
 			it.Result.Verdict = pipeline.Rescued
 			s.opts.Observer.Folded.Warn("rescued a document", it.Index+m.rescue.reason, "position", it.Record.Position.String(), "index", it.Index, "reason", m.rescue.reason,
-				"remedy", "to store such documents whole, choose a type with kebridge mapping, and run kebridge rebuild")
+				"remedy", "to store such documents whole, choose a type with kebridge mapping --last 1000, and run kebridge rebuild")
 		case it.Result.Verdict == pipeline.Blocked && t.view.pinned && m.refusal.Error != nil && isDenied(m.refusal.Error):
 			s.catalog.noteUnreadable(t.index) // the login may have its rights on the alias alone
 		case it.Result.Verdict == pipeline.Blocked && m.refusal.Meaning == engine.Vanished:

@@ -117,8 +117,8 @@ func originalFailure(due []events.Event, halt *pipeline.HaltError) error {
 
 func (s *session) progressOf(p *partition, halt *pipeline.HaltError) events.Progress {
 	progress := events.Progress{Settled: p.stream.Settled()}
-	// A stream remembers its last stall, so one that began and ended since the last commit is seen too.
-	if stall, waiting := p.stream.Stall(); waiting || stall.Position.Offset < progress.Settled {
+	// A refusal that began and ended since the last commit is reported too.
+	if stall, waiting := p.stream.LastRefusal(); waiting || stall.Position.Offset < progress.Settled {
 		progress.Failure, progress.FailedAt = stall.Reason, stall.Position.Offset
 	}
 	// Records before the one that halted may still be in hand, and belong to the range before it.
