@@ -98,7 +98,7 @@ func (t *trial) engineTime() (time.Duration, error) {
 
 // clearEngine deletes the trial's indices, so that their merges do not slow the next.
 func (t *trial) clearEngine(ctx context.Context) error {
-	url := fmt.Sprintf("%s/%s*,%s?ignore_unavailable=true", t.realEngine, t.config.Group, elastic.DeadLetterIndex(t.config.Group))
+	url := fmt.Sprintf("%s/%s*,%s?ignore_unavailable=true&expand_wildcards=all", t.realEngine, t.config.Group, elastic.DeadLetterIndex(t.config.Group))
 	_, err := call(context.WithoutCancel(ctx), http.MethodDelete, url, "")
 	return err
 }

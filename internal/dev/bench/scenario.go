@@ -75,6 +75,7 @@ func Scenarios() []Scenario {
 		engineScenarios(forEngine),
 		recoveryScenarios(forEngine),
 		oneRun(mappingScenarios(forEngine)...),
+		rebuildScenarios(forEngine),
 		lookupScenarios(),
 		keyedScenarios(),
 		steadyScenarios(),
