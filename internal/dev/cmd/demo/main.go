@@ -64,7 +64,7 @@ func (d *demo) run() (err error) {
 	fmt.Printf("\n2. %d orders have left %d messages in the topics %s.\n", orders, messages, strings.Join(topics(), ", "))
 	fmt.Println("   One has text where a number belongs, and one is not JSON.")
 
-	config := fmt.Sprintf(configTemplate, servers.Kafka.Addr, servers.Engines[0].URL)
+	config := fmt.Sprintf(configTemplate, servers.Kafka.Addr, servers.Engines[0].URL, strictAmount)
 	fmt.Printf("\n3. Running kebridge with this config:\n\n%s", config)
 	d.configPath = filepath.Join(dir, "config.json")
 	if err := os.WriteFile(d.configPath, []byte(config), 0o600); err != nil {
@@ -78,7 +78,7 @@ func (d *demo) run() (err error) {
 	if err := bridge.Await(soon, func() error { return d.accountedFor(soon, messages) }); err != nil {
 		return err
 	}
-	return d.tell(ctx)
+	return d.tell(ctx, config)
 }
 
 func (d *demo) command(ctx context.Context, args ...string) *exec.Cmd {
@@ -98,7 +98,7 @@ func (d *demo) accountedFor(ctx context.Context, messages int) error {
 	return nil
 }
 
-func (d *demo) tell(ctx context.Context) error {
+func (d *demo) tell(ctx context.Context, config string) error {
 	order := fmt.Sprint("order-", troubledOrder)
 	for _, scene := range []struct {
 		title string
@@ -114,8 +114,7 @@ func (d *demo) tell(ctx context.Context) error {
 		}
 	}
 	if !d.page {
-		fmt.Println("\n7. To see the same in a browser, run `make demo ARGS=--ui`. It ends with `kebridge ui`.")
-		return nil
+		return d.cure(ctx, config)
 	}
 	fmt.Printf("\n7. Open the page, and trace %s there. Ctrl-C stops everything.\n\n", order)
 	if err := d.show(ctx, "ui", "--listen", "127.0.0.1:0"); ctx.Err() == nil {
@@ -124,11 +123,27 @@ func (d *demo) tell(ctx context.Context) error {
 	return nil
 }
 
+// cure changes the mapping beside the running bridge.
+func (d *demo) cure(ctx context.Context, config string) error {
+	fmt.Printf("\n7. A rebuild cures the rescued payment, while the bridge runs. The config now maps amount as:\n\n%s\n", lenientAmount)
+	if err := os.WriteFile(d.configPath, []byte(strings.Replace(config, strictAmount, lenientAmount, 1)), 0o600); err != nil {
+		return err
+	}
+	for _, args := range [][]string{{"rebuild", "--dry-run"}, {"rebuild"}, {"search", "amount.text:*EUR"}} {
+		fmt.Println()
+		if err := d.show(ctx, args...); err != nil {
+			return err
+		}
+	}
+	fmt.Println("\n8. To see the orders in a browser, run `make demo ARGS=--ui`. It ends with `kebridge ui`.")
+	return nil
+}
+
 // show runs a command as if it had been typed.
 func (d *demo) show(ctx context.Context, args ...string) error {
 	fmt.Print("$ kebridge")
 	for _, arg := range args {
-		if strings.Contains(arg, " ") {
+		if strings.ContainsAny(arg, " *") {
 			arg = "'" + arg + "'"
 		}
 		fmt.Print(" ", arg)

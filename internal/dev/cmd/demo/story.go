@@ -30,11 +30,17 @@ const configTemplate = `{
   "sinkConfig": {
     "node": %q,
     "defaultIndex": "shop",
-    "indexMappings": { "shop": { "properties": { "amount": { "type": "double" } } } },
+    "indexMappings": { "shop": { "properties": { "amount": %s } } },
     "trace": true
   }
 }
 `
+
+// The mapping of amount at first, and one that has room for the troubled payment.
+const (
+	strictAmount  = `{ "type": "double" }`
+	lenientAmount = `{ "type": "double", "ignore_malformed": true, "fields": { "text": { "type": "keyword" } } }`
+)
 
 // story returns the messages of all orders, as placed over the time up to now.
 func story(now time.Time) (records []*kgo.Record) {
