@@ -1,7 +1,7 @@
 # helm install search deploy/helm/kebridge --values deploy/helm/values.pipelines.yaml
 image:
   repository: registry.example.com/kebridge
-  tag: "0.1.0"
+  tag: "0.2.0"
 
 config:
   sourceConfig:
