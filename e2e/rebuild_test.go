@@ -232,6 +232,28 @@ func TestARebuildThatIsKilledUnderItsBlockIsClearedUp(t *testing.T) {
 	s.wantMissing(kept, unfinished)
 }
 
+// After a conflict with a delete, an upsert asks the primary shard with a write that changes nothing.
+func TestAnUpsertAfterADeleteWaitsThroughARebuildsBlock(t *testing.T) {
+	s := newScene(t, 1)
+	s.version(1)
+	s.version(2)
+	s.sink = keyedDeletes + `,"action":"upsert","deadLetter":{"stuckAfter":"1s"}`
+	bridge := s.run()
+	s.topic.Produce(keyedRecord("a", tombstoneValue))
+	s.topic.WaitCommitted(s.group)
+	asking := s.proxy.HoldNext(`\{"doc":\{\}\}`)
+	s.topic.Produce(keyedRecord("a", `{"v":2}`))
+	<-asking.Reached
+	process, _ := s.rebuildUpTo(atSwap)
+	process.Kill()
+	asking.Land()
+	bridge.WaitLog("kebridge rebuild --abort")
+	s.rebuild("--abort")
+	s.topic.WaitCommitted(s.group)
+	wantSources(t, s.index, map[string]string{"a": `{"v":2}`})
+	s.wantCounts(1, 0)
+}
+
 func TestEnginesIgnoreALateRequestOfARebuildThatWasClearedUp(t *testing.T) {
 	t.Parallel()
 	stacktest.EachEngine(t, func(t *testing.T, _, engine string) {
