@@ -138,7 +138,7 @@ func configsInYAML(t *testing.T, where, text string) (configs []shownConfig) {
 func supplier(t *testing.T) func(string) string {
 	t.Helper()
 	identity := testca.New(t, "docs")
-	schemas := filepath.Join("..", "transform", "decode", "testdata")
+	schemas := filepath.Join("..", "internal", "stage", "decode", "testdata")
 	return func(found string) string {
 		name := strings.ToLower(strings.Trim(found, "${}\" \t\r\n"))
 		has := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(name) }

@@ -24,7 +24,7 @@ import (
 func TestFormatsMixOnOneBridge(t *testing.T) {
 	s := newScene(t, 1)
 	fixture := func(name string) string {
-		return textOfFile(t, filepath.Join("..", "transform", "decode", "testdata", name))
+		return textOfFile(t, filepath.Join("..", "internal", "stage", "decode", "testdata", name))
 	}
 	framed := func(id int32, name string, messageIndexes ...byte) *kgo.Record {
 		body, err := hex.DecodeString(gjson.Get(fixture("records.json"), name).Str)
