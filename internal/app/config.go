@@ -126,7 +126,7 @@ func defaults() sections {
 		Bulk: bulkConfig{
 			MaxBytes: 768 << 10, Concurrency: 8, BufferBytes: 8 << 20, MaxMessageBytes: 16 << 20, MaxDocumentValues: 500_000,
 			Linger: conf.Duration(200 * time.Millisecond),
-			// With the last commit, a stop then fits in the ten seconds that Docker allows.
+			// With the last commit, a stop then fits in the ten seconds that Docker allows, unless a request hangs.
 			DrainTimeout: conf.Duration(7 * time.Second),
 		},
 	}}

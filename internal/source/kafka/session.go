@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// pollMillis is how long a poll waits, and so how soon a stop is noticed. A record ends the wait at once.
-	pollMillis = 100
+	// pollWait is how long a poll waits, and so how soon a stop is noticed. A record ends the wait at once.
+	pollWait = 250 * time.Millisecond
 	// busyPolls is how many records are read between two looks at the clock and the context.
 	busyPolls = 256
 	// surveyInterval is how often partitions are checked for progress that brought no record.
@@ -143,7 +143,11 @@ func (s *session) read() bool {
 	event := s.consumer.Poll(0)
 	if event == nil {
 		s.intake.Flush()
-		if event = s.consumer.Poll(pollMillis); event == nil {
+		wait := pollWait
+		if s.paused > 0 || s.seekDue {
+			wait = throttleInterval
+		}
+		if event = s.consumer.Poll(int(wait.Milliseconds())); event == nil {
 			return false
 		}
 	}
