@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/commitnote"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
@@ -30,6 +32,9 @@ type partition struct {
 	cluster string
 	// paused belongs to the polling goroutine.
 	paused bool
+	// servedAt is when next was last seen to have moved, to served, or to be at the end.
+	served   int64
+	servedAt time.Time
 	// released is set once nothing more will be settled.
 	released atomic.Bool
 	// committed and cutter are the committer's own. cutter is nil for a partition without logging events.

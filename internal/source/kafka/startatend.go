@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 

@@ -48,8 +48,9 @@ func (s *session) throttle() {
 
 func (s *session) pause(force bool) {
 	var list []*partition
+	floods := s.floods()
 	for _, p := range s.partitions {
-		from, paused := s.intake.Pause(p.stream, force)
+		from, paused := s.intake.Pause(p.stream, force || floods[p.Topic])
 		if !paused {
 			continue
 		}
