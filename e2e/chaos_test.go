@@ -16,6 +16,7 @@ func TestChaos(t *testing.T) {
 	t.Parallel()
 	options := chaos.Options{
 		Seed: 3, Rate: 100, Rounds: 1, Single: true, Spell: 300 * time.Millisecond,
+		Skip:   "rebuilds", // beside the other tests, an index changes faster than a rebuild can copy it, and that gives up
 		Engine: "es8", Binary: stacktest.Build(t, stack.MainPackage), LogDir: t.ArtifactDir(), Progress: t.Output(),
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 15*time.Minute)

@@ -101,7 +101,7 @@ func TestEnginesPageThroughMatchesNewestFirst(t *testing.T) {
 	stacktest.EachEngine(t, func(t *testing.T, _, engine string) {
 		s := newSceneOn(t, engine, 1)
 		s.index.Call(http.MethodPut, "", `{"settings":{"number_of_shards":3}}`)
-		s.sink = `"trace": true`
+		s.sink = `"trace": true, "bulk": {"concurrency": 1}` // documents without a time come in the order of storing
 		var records []*kgo.Record
 		began := time.Now().Add(-time.Hour)
 		for i := range 350 { // only the first 120 have a key, and so provenance

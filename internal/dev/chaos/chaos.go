@@ -37,6 +37,8 @@ type Options struct {
 	Unfenced bool
 	// Only leaves out the steps that do not have this text in their name.
 	Only string
+	// Skip, if it is not empty, leaves out those that do.
+	Skip string
 	// Engine is a name such as es8, and Binary the path of kebridge.
 	Engine, Binary string
 	// LogDir is an existing folder for the config and log of each process, and the writes of each workload.

@@ -89,5 +89,7 @@ func schedule(opts Options) (steps []step) {
 	steps = append(steps, step{everywhere("rebuilds, killed and frozen", rebuildUnderFire)})
 	// Last, because a process keeps its requests small for minutes after a 413.
 	steps = append(steps, step{everywhere("413 over a size", limitSize)})
-	return slices.DeleteFunc(steps, func(s step) bool { return !strings.Contains(s.String(), opts.Only) })
+	return slices.DeleteFunc(steps, func(s step) bool {
+		return !strings.Contains(s.String(), opts.Only) || opts.Skip != "" && strings.Contains(s.String(), opts.Skip)
+	})
 }
