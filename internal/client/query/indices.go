@@ -38,7 +38,12 @@ func capabilities(ctx context.Context, client *engine.Client, indices []string, 
 	params := lenient()
 	params.Set("fields", strings.Join(fields, ","))
 	params.Set("include_unmapped", "true")
-	return call(ctx, client, engine.Raw{Method: http.MethodGet, Path: path(indices, "_field_caps"), Query: params}, nil)
+	answer, err := call(ctx, client, engine.Raw{Method: http.MethodGet, Path: path(indices, "_field_caps"), Query: params}, nil)
+	// Elasticsearch 7 does not pass over a closed index here, as it does in a search. Its fields are then not known.
+	if engine.StatusOf(err) == http.StatusForbidden && strings.Contains(err.Error(), "index closed") {
+		return gjson.Result{}, nil
+	}
+	return answer, err
 }
 
 // DateField returns the first of the candidates that is a date in every index that has it, or "".
