@@ -24,10 +24,14 @@ func (r *rebuild) send(ctx context.Context, rate *flow.Rate, produce func(ctx co
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	opts := r.Pipeline
-	opts.Sink, opts.DeadLetters = opened{r.Sink}, refused(fail)
+	opts.Sink = flow.SinkFunc(r.Sink.Write) // which is never opened: a rebuild must not create the config's other indices
+	// One document that is left out fails the rebuild.
+	opts.DeadLetters = flow.SinkFunc(func(_ context.Context, items []*flow.Item) {
+		fail(fmt.Errorf("the document %q cannot be copied: %w", items[0].Record.Key, items[0].Failure))
+	})
 	opts.Rate, opts.Lookahead, opts.Skip, opts.StuckAfter, opts.DrainTimeout = rate, flow.Lookahead{}, nil, 0, 0
 	opts.Transformer = copier{r.lock.work().newMark(), r.hider()}
-	opts.Source = source(func(ctx context.Context, intake *flow.Intake) error {
+	opts.Source = flow.SourceFunc(func(ctx context.Context, intake *flow.Intake) error {
 		var (
 			mu     sync.Mutex
 			stream = intake.Open()
@@ -53,24 +57,6 @@ func (r *rebuild) hider() func(string) string {
 		return nil
 	}
 	return r.Hider
-}
-
-type source func(context.Context, *flow.Intake) error
-
-func (s source) Run(ctx context.Context, intake *flow.Intake) error { return s(ctx, intake) }
-
-// opened is a sink that needs no start: a rebuild must not create the config's other indices.
-type opened struct{ flow.Sink }
-
-func (opened) Open(context.Context) error { return nil }
-
-// refused takes the place of the dead letters, since one document that is left out fails the rebuild.
-type refused context.CancelCauseFunc
-
-func (refused) Open(context.Context) error { return nil }
-
-func (fail refused) Write(_ context.Context, items []*flow.Item) {
-	fail(fmt.Errorf("the document %q cannot be copied: %w", items[0].Record.Key, items[0].Failure))
 }
 
 // document is one of the old index. Without a source, it stands for an id that is not there.

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/sink/elastic"
 )
 
@@ -75,10 +76,7 @@ func acquire(ctx context.Context, client *engine.Client, name string, lost conte
 	running := fmt.Errorf("another rebuild of %s is running; wait for it, or stop it", name)
 	first, err := l.read(ctx)
 	for start := time.Now(); err == nil && l.state.Holder != "" && time.Since(start) < silence; {
-		select {
-		case <-ctx.Done():
-		case <-time.After(beat / 4):
-		}
+		_ = backoff.Sleep(ctx, beat/4) // the read sees a cancellation
 		var now string
 		if now, err = l.read(ctx); now != first && l.state.Holder != "" {
 			return nil, running

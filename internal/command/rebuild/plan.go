@@ -53,10 +53,7 @@ type Plan struct {
 	definition string
 }
 
-var (
-	rolled    = regexp.MustCompile(`-\d{6}$`)
-	versioned = regexp.MustCompile(`-v(\d{1,9})$`)
-)
+var versioned = regexp.MustCompile(`-v(\d{1,9})$`)
 
 func (r *rebuild) plan(ctx context.Context) error {
 	p := &r.report.Plan
@@ -111,7 +108,7 @@ func (r *rebuild) describe(ctx context.Context) error {
 			p.Kind = Index
 		case indices[name].Get("data_stream").Exists():
 			p.Kind = DataStream
-		case writes && rolled.MatchString(name):
+		case writes && elastic.IsRolledName(name):
 			p.Kind = RollingAlias
 		case len(indices) == 1:
 			p.Kind = Alias

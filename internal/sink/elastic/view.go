@@ -118,6 +118,9 @@ func (c *catalog) describe(ctx context.Context, ix *index) error {
 
 var rolledName = regexp.MustCompile(`-\d{6}$`)
 
+// IsRolledName reports whether an index is named as those of a series that rolls over are.
+func IsRolledName(index string) bool { return rolledName.MatchString(index) }
+
 // recentOf takes when each index was created. One stopped taking writes when the next was.
 func recentOf(born map[string]time.Time, current string) []string {
 	recent, stopped := []string{current}, born[current]
@@ -137,7 +140,7 @@ func (v *view) read(info gjson.Result, name string) {
 	v.rebuilding = info.Get("aliases.*" + RebuildMark).Exists()
 	v.dataStream = info.Get("data_stream").Exists()
 	v.timeSeries = settings.Get("mode").Str == "time_series"
-	v.pinned = info.Get("aliases."+gjson.Escape(name)+".is_write_index").Bool() && rolledName.MatchString(v.current)
+	v.pinned = info.Get("aliases."+gjson.Escape(name)+".is_write_index").Bool() && IsRolledName(v.current)
 	v.routing = info.Get("aliases." + gjson.Escape(name) + ".index_routing").Str
 	v.ingests = stored.IsPipeline(settings.Get("default_pipeline").Str) || stored.IsPipeline(settings.Get("final_pipeline").Str)
 	v.uuid = settings.Get("uuid").Str
