@@ -95,6 +95,7 @@ func Run(ctx context.Context, opts Options) (reports []Report, err error) {
 		return nil, fmt.Errorf("after the faults: %w", err)
 	}
 	for _, t := range r.trials {
+		t.report.Partial = opts.Only != ""
 		reports, err = append(reports, t.report), errors.Join(err, t.report.Err())
 	}
 	return reports, err
@@ -103,7 +104,8 @@ func Run(ctx context.Context, opts Options) (reports []Report, err error) {
 // take runs a step's faults side by side under load. It returns when the servers are whole again,
 // the groups have caught up with what there was when the faults ended, and nothing can still land late.
 func (r *run) take(ctx context.Context, s step) error {
-	if err := r.each(ctx, func(ctx context.Context, t *trial) error { return t.begin(ctx, s) }); err != nil {
+	workload := s[0].workload
+	if err := r.each(ctx, in(workload, func(ctx context.Context, t *trial) error { return t.begin(ctx, s) })); err != nil {
 		return err
 	}
 	for _, f := range s {
@@ -116,7 +118,7 @@ func (r *run) take(ctx context.Context, s step) error {
 	over := make(chan struct{})
 	group, loaded := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		return r.each(loaded, func(ctx context.Context, t *trial) error { return t.load(ctx, over) })
+		return r.each(loaded, in(workload, func(ctx context.Context, t *trial) error { return t.load(ctx, over) }))
 	})
 	group.Go(func() error {
 		defer close(over)

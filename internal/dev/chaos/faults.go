@@ -16,6 +16,8 @@ type fault struct {
 	aim func(context.Context, *run) error
 	// inject has the fault meet every workload, and ends it.
 	inject func(context.Context, *run) error
+	// workload, if set, is the only one that the fault meets, and the only one under load meanwhile.
+	workload string
 }
 
 // action is something done to one workload.
@@ -23,6 +25,22 @@ type action func(context.Context, *trial) error
 
 func everywhere(name string, act action) fault {
 	return fault{name: name, inject: func(ctx context.Context, r *run) error { return r.each(ctx, act) }}
+}
+
+func onlyIn(workload, name string, act action) fault {
+	f := everywhere(name, in(workload, act))
+	f.workload = workload
+	return f
+}
+
+// in limits an action to one workload, unless that is "".
+func in(workload string, act action) action {
+	return func(ctx context.Context, t *trial) error {
+		if workload != "" && workload != t.name {
+			return nil
+		}
+		return act(ctx, t)
+	}
 }
 
 // trap gives a fault to the bulk requests that it takes.

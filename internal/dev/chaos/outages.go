@@ -25,13 +25,13 @@ type chooser func(context.Context, *run) (victim, error)
 // outages take a server away from every workload at once.
 func outages(single bool) []fault {
 	all := []fault{
-		{"the coordinator frozen", spreadLeaders, outage(broker(0), false)},
-		{"the coordinator killed", spreadLeaders, outage(broker(0), true)},
-		{"the primaries' node frozen", gatherPrimaries, outage(dataNode, false)},
-		{"the primaries' node killed", gatherPrimaries, outage(dataNode, true)},
+		{name: "the coordinator frozen", aim: spreadLeaders, inject: outage(broker(0), false)},
+		{name: "the coordinator killed", aim: spreadLeaders, inject: outage(broker(0), true)},
+		{name: "the primaries' node frozen", aim: gatherPrimaries, inject: outage(dataNode, false)},
+		{name: "the primaries' node killed", aim: gatherPrimaries, inject: outage(dataNode, true)},
 	}
 	if !single {
-		all = append(all, fault{"another broker killed", spreadLeaders, outage(broker(1), true)})
+		all = append(all, fault{name: "another broker killed", aim: spreadLeaders, inject: outage(broker(1), true)})
 	}
 	return all
 }

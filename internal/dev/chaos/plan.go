@@ -85,8 +85,12 @@ func schedule(opts Options) (steps []step) {
 		steps = append(steps, step{everywhere("a closed index", closeIndex)})
 		steps = append(steps, step{everywhere("isolation of a blocked or silent index", isolate)})
 	}
-	// Once, and late, because it turns the plain indices into aliases.
-	steps = append(steps, step{everywhere("rebuilds, killed and frozen", rebuildUnderFire)})
+	// Once, and late, because they turn the plain indices into aliases. In turn, so that the pause that is timed is a rebuild's own.
+	for _, p := range plans() {
+		if !p.rolls { // whose rebuild is a rollover, which every step has
+			steps = append(steps, step{onlyIn(p.name, "rebuilds of "+p.name+", killed and frozen", rebuildUnderFire)})
+		}
+	}
 	// Last, because a process keeps its requests small for minutes after a 413.
 	steps = append(steps, step{everywhere("413 over a size", limitSize)})
 	return slices.DeleteFunc(steps, func(s step) bool {

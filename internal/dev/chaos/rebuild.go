@@ -37,9 +37,6 @@ type rebuilds struct {
 
 // rebuildUnderFire rebuilds the index while a reader checks every answer.
 func rebuildUnderFire(ctx context.Context, t *trial) error {
-	if t.rolls {
-		return nil // its rebuild is a rollover, which every step has
-	}
 	gates, err := faultproxy.New(t.run.servers.engineURL, nil)
 	if err != nil {
 		return err

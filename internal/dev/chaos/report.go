@@ -33,7 +33,9 @@ type Report struct {
 	Searches, SearchesCutOff int
 	// Rolls and Clustered say that there must have been rollovers, and moves.
 	Rolls, Clustered bool
-	Findings         Findings
+	// Partial is set where only some steps were asked for, which need not show all that a whole run must.
+	Partial  bool
+	Findings Findings
 	// During counts the findings by the faults that were on when their id's last message was made.
 	During map[string]int
 }
@@ -102,7 +104,7 @@ func (r Report) Err() error {
 		{r.Clustered && r.LeadersMoved == 0, "no leader moved"},
 		{r.Clustered && r.PrimariesMoved == 0, "no primary moved"},
 	} {
-		if proof.missing {
+		if proof.missing && !r.Partial {
 			problems = append(problems, fmt.Errorf("%s: %s, so the run shows too little", r.Workload, proof.what))
 		}
 	}
