@@ -9,52 +9,63 @@ import (
 
 // batch is a run of one stream's records, and the unit in which memory is reused.
 type batch struct {
-	pool       *sync.Pool
+	pool       *sizeClass
 	stream     *Stream
 	prev, next *batch
 	records    []Record
-	items      []Item
+	// items is nil until a worker begins, since it takes more memory than the records.
+	items *[]Item
 	// transformed counts the records that a worker is done with, and spare is the room in items after theirs.
 	transformed int
 	spare       []Item
 	bytes       int
-	read        time.Time
+	// Its items linger until due.
+	read, due time.Time
 	// behind is set once one of its items has had to wait for a lane in trouble.
 	behind bool
 	// unfinished counts records, plus one until all are transformed.
 	unfinished int
 }
 
-func batchFrom(pool *sync.Pool) *batch {
-	if b, reused := pool.Get().(*batch); reused {
+// sizeClass holds free batches, and the room for their items.
+type sizeClass struct{ batches, items sync.Pool }
+
+func batchFrom(pool *sizeClass) *batch {
+	if b, reused := pool.batches.Get().(*batch); reused {
 		return b
 	}
 	return &batch{pool: pool}
 }
 
 // isUntouched reports whether no worker has begun on the batch.
-func (b *batch) isUntouched() bool { return len(b.items) == 0 }
+func (b *batch) isUntouched() bool { return b.items == nil }
 
 // begin makes room for the batch's items, unless that is done.
 func (b *batch) begin() {
-	if b.isUntouched() {
-		b.items = slices.Grow(b.items, len(b.records))[:len(b.records)]
-		b.spare = b.items[:0]
+	if !b.isUntouched() {
+		return
 	}
+	if b.items, _ = b.pool.items.Get().(*[]Item); b.items == nil {
+		b.items = new([]Item)
+	}
+	*b.items = slices.Grow((*b.items)[:0], len(b.records))[:len(b.records)]
+	b.spare = (*b.items)[:0]
 }
 
 func (b *batch) free() {
-	clear(b.records)
-	clear(b.items)
-	*b = batch{pool: b.pool, records: b.records[:0], items: b.items[:0]}
-	b.pool.Put(b)
+	if clear(b.records); !b.isUntouched() {
+		clear(*b.items)
+		b.pool.items.Put(b.items)
+	}
+	*b = batch{pool: b.pool, records: b.records[:0]}
+	b.pool.batches.Put(b)
 }
 
 // batchPool holds the free batches.
 type batchPool struct {
 	// gathering has those that grow to any size, and snug[n] those for fewer than 1<<n records.
-	gathering sync.Pool
-	snug      [10]sync.Pool
+	gathering sizeClass
+	snug      [10]sizeClass
 }
 
 func (p *batchPool) get() *batch { return batchFrom(&p.gathering) }

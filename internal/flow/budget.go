@@ -69,7 +69,7 @@ func (s *Stream) allowance() int {
 // isInTheWay reports whether the stream holds more than its share, and is not about to give that back.
 func (s *Stream) isInTheWay(now time.Time) bool {
 	share, old := s.pipeline.share(), 0
-	for b := s.first; b != nil && now.Sub(b.read) > slowAfter+s.pipeline.linger; b = b.next {
+	for b := s.first; b != nil && now.Sub(b.due) > slowAfter; b = b.next {
 		old += b.bytes
 	}
 	// While one stream is paused, a short wait for the Transformer counts, since others often share its trouble.

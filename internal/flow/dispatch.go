@@ -61,7 +61,7 @@ func (d *dispatcher) add(it *Item) {
 	if l.items++; l.failing {
 		it.stream().fallBehind(it, l)
 	}
-	it.bytes = it.size()
+	it.bytes = it.Size()
 	if it.Ordered && it.Failure == nil {
 		key := documentKey{it.Index, it.ID}
 		if it.chain = d.chains[key]; it.chain != nil {
@@ -113,11 +113,11 @@ func (d *dispatcher) startWrites() {
 }
 
 // isDue reports whether some lanes have a write to send now. A write that is not full waits for more
-// items until its oldest has lingered, and the pipeline is woken then.
+// items until the first of them is due, and the pipeline is woken then.
 func (d *dispatcher) isDue(takes func(*lane) bool, fullBytes int) bool {
 	var (
-		bytes  int
-		oldest time.Time
+		bytes int
+		due   time.Time
 	)
 	for _, l := range d.queued {
 		if !takes(l) {
@@ -126,11 +126,11 @@ func (d *dispatcher) isDue(takes func(*lane) bool, fullBytes int) bool {
 		if bytes += l.ready.bytes; l.again.len() > 0 || bytes >= fullBytes {
 			return true
 		}
-		if read := l.ready.peek().Record.batch.read; oldest.IsZero() || read.Before(oldest) {
-			oldest = read
+		if first := l.ready.due(); due.IsZero() || first.Before(due) {
+			due = first
 		}
 	}
-	return !oldest.IsZero() && !d.pipeline.lingers(oldest)
+	return !due.IsZero() && !d.pipeline.lingers(due)
 }
 
 // take makes a write of some lanes' items. Those that keep some go to the back, so that a flood does not hold up the others.

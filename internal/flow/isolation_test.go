@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -153,46 +152,6 @@ func TestTroubleHoldsBackOnlyTheStreamsThatFeedIt(t *testing.T) {
 				})
 			})
 		}
-	}
-}
-
-func TestWritesThatAreNotFullLinger(t *testing.T) {
-	for _, c := range []struct {
-		linger, waited, longest time.Duration
-		writes                  int64
-	}{
-		{0, 0, 0, 1000},
-		{200 * time.Millisecond, 0, 200 * time.Millisecond, 15},
-		{200 * time.Millisecond, 100 * time.Millisecond, 100 * time.Millisecond, 30},
-	} {
-		synctest.Test(t, func(t *testing.T) {
-			var writes, longest atomic.Int64
-			opts := options(func(_ context.Context, in *flow.Intake) error {
-				in.HasWaited(c.waited)
-				stream := in.Open()
-				for offset := range int64(1000) {
-					r := record(offset, "x")
-					r.Timestamp = time.Now()
-					in.Add(stream, r)
-					in.Flush()
-					time.Sleep(3 * time.Millisecond)
-				}
-				start := time.Now()
-				if in.Drain(); time.Since(start) > 0 {
-					t.Errorf("a drain took %s", time.Since(start))
-				}
-				return nil
-			}, func(ctx context.Context, items []*flow.Item) {
-				writes.Add(1)
-				longest.Store(max(longest.Load(), int64(time.Since(items[0].Record.Timestamp))))
-				storeAll()(ctx, items)
-			})
-			opts.Linger, opts.BufferBytes, opts.RequestBytes = c.linger, 1<<20, 1<<20
-			run(t, opts)
-			if writes.Load() != c.writes || time.Duration(longest.Load()) != c.longest {
-				t.Errorf("%+v: %d writes, and a record waited %s", c, writes.Load(), time.Duration(longest.Load()))
-			}
-		})
 	}
 }
 

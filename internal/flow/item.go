@@ -85,7 +85,8 @@ type Result struct {
 // actionLineBytes stands for an action line, apart from its index and id.
 const actionLineBytes = 32
 
-func (it *Item) size() int {
+// Size estimates the bytes that the item takes in a request.
+func (it *Item) Size() int {
 	if it.Brief {
 		return recordOverhead
 	}

@@ -114,9 +114,9 @@ type Pipeline struct {
 	documents   *dispatcher
 	deadLetters *dispatcher
 	budget      budget
-	// linger is what the source has left of Options.Linger, and wakes when the next write that lingers is due.
-	linger time.Duration
-	wakes  time.Time
+	// sourceWait is what HasWaited was told, and wakes when the next write that lingers is due.
+	sourceWait time.Duration
+	wakes      time.Time
 	// drainers counts those who wait for records to be settled.
 	drainers int
 	stats    Stats
@@ -128,7 +128,7 @@ type Pipeline struct {
 // New returns a Pipeline that can be run once.
 func New(opts Options) *Pipeline {
 	p := &Pipeline{opts: opts, streams: make(map[*Stream]struct{}), working: make(map[*Stream]struct{})}
-	p.budget.limit, p.linger = opts.BufferBytes, opts.Linger
+	p.budget.limit = opts.BufferBytes
 	p.publishBudget()
 	p.documents = newDispatcher(p, opts.Sink)
 	p.deadLetters = newDispatcher(p, opts.DeadLetters)

@@ -1,10 +1,15 @@
 package flow
 
+import "time"
+
 // queue is a first-in, first-out list of items that reuses its memory.
 type queue struct {
 	items []*Item
 	head  int
 	bytes int
+	// earliest is the due time of the first dated items.
+	earliest time.Time
+	dated    int
 }
 
 func (q *queue) len() int { return len(q.items) - q.head }
@@ -18,7 +23,15 @@ func (q *queue) push(it *Item) {
 	q.items, q.bytes = append(q.items, it), q.bytes+it.bytes
 }
 
-func (q *queue) peek() *Item { return q.items[q.head] }
+// due returns the earliest time at which an item must be sent. It reads each item once between two pops.
+func (q *queue) due() time.Time {
+	for ; q.dated < q.len(); q.dated++ {
+		if due := q.items[q.head+q.dated].Record.batch.due; q.dated == 0 || due.Before(q.earliest) {
+			q.earliest = due
+		}
+	}
+	return q.earliest
+}
 
 // pop returns nil if the queue is empty.
 func (q *queue) pop() *Item {
@@ -27,6 +40,6 @@ func (q *queue) pop() *Item {
 	}
 	it := q.items[q.head]
 	q.items[q.head] = nil
-	q.head, q.bytes = q.head+1, q.bytes-it.bytes
+	q.head, q.bytes, q.dated = q.head+1, q.bytes-it.bytes, 0
 	return it
 }

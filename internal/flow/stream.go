@@ -41,6 +41,8 @@ type Stream struct {
 	// transforming is the start of the worker's run of records, and transformingAt the offset that it has reached.
 	transforming   observe.Held
 	transformingAt atomic.Int64
+	// fetched is when its latest run of records began to come, and due when those must be sent.
+	fetched, due time.Time
 	// end is the offset after the last record, or -1.
 	end int64
 	// barrier is the lowest offset that was given up on.
@@ -133,6 +135,7 @@ func countInFlight(items []*Item, change int) {
 
 func (s *Stream) accept(b *batch) {
 	b.unfinished, b.read = len(b.records)+1, time.Now()
+	b.due = s.dueAfter(b.read)
 	s.end = b.records[len(b.records)-1].Offset + 1
 	if b.prev = s.last; s.last != nil {
 		s.last.next = b

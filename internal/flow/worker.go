@@ -54,7 +54,7 @@ func (s *Stream) transformPart(b *batch, start time.Time, allowance int, wanted 
 			break
 		}
 		for i := from; i < len(items); i++ {
-			bytes += items[i].size()
+			bytes += items[i].Size()
 		}
 	}
 	if p.opts.Rate != nil && len(items) > 0 && !s.awaitTurn(len(items)) {

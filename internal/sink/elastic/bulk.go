@@ -90,16 +90,13 @@ func (b *bulk) newRequest(items []*flow.Item) *request {
 	if !ok {
 		r = new(request)
 	}
-	const actionLineBytes = 128
-	r.body, r.writes = slices.Grow(r.body, actionLineBytes*len(items)+bodyBytes(items)), slices.Grow(r.writes, len(items))
-	return r
-}
-
-func bodyBytes(items []*flow.Item) (bytes int) {
+	const optionBytes = 64 // for a version, a routing and the like
+	size := 0
 	for _, it := range items {
-		bytes += len(it.Body)
+		size += it.Size() + optionBytes
 	}
-	return bytes
+	r.body, r.writes = slices.Grow(r.body, size), slices.Grow(r.writes, len(items))
+	return r
 }
 
 // add notes that the body now ends with the item's lines.

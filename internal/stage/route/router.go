@@ -145,8 +145,11 @@ func (r *Router) route(ctx context.Context, items []flow.Item, record *flow.Reco
 		work = &routing{lasting: new(lasting)}
 	}
 	defer r.routings.Put(work)
-	*work = routing{Router: r, record: record, parts: 1, items: items, first: len(items), gathered: gathered, lasting: work.lasting}
-	work.msg = transform.Message{Position: record.Position, Timestamp: record.Timestamp, Key: record.Key, Headers: record.Headers}
+	// Field by field, since a literal of this size would be built aside and then copied.
+	kept := work.lasting
+	*work = routing{}
+	work.Router, work.record, work.parts, work.items, work.first, work.gathered, work.lasting = r, record, 1, items, len(items), gathered, kept
+	work.msg.Position, work.msg.Timestamp, work.msg.Key, work.msg.Headers = record.Position, record.Timestamp, record.Key, record.Headers
 	if cause := work.run(ctx); cause != nil {
 		work.fail(cause)
 	}
