@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unsafe"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
@@ -93,7 +93,8 @@ func (c *Client) Call(ctx context.Context, request esapi.Request) (gjson.Result,
 	if err != nil {
 		return gjson.Result{}, err
 	}
-	return gjson.ParseBytes(reply.Body), reply.Err()
+	// A page of a search is megabytes, and nobody else has these bytes.
+	return gjson.Parse(unsafe.String(unsafe.SliceData(reply.Body), len(reply.Body))), reply.Err()
 }
 
 // call is the esapi.Transport of one request.
@@ -142,13 +143,12 @@ func (n *node) exchange(parent context.Context, request *http.Request, timeout t
 	response, err := n.send(ctx, request)
 	if err == nil {
 		defer response.Body.Close()
-		var body bytes.Buffer
-		body.Grow(int(min(max(response.ContentLength, 0), 1<<20)) + bytes.MinRead)
-		if _, err = body.ReadFrom(io.LimitReader(response.Body, maxReplyBytes+1)); err == nil && body.Len() > maxReplyBytes {
+		var body []byte
+		if body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1)); err == nil && len(body) > maxReplyBytes {
 			err = fmt.Errorf("the reply is larger than %d MiB; ask for less at a time", maxReplyBytes>>20)
 		}
 		if err == nil {
-			return Reply{Status: response.StatusCode, Body: body.Bytes()}, nil
+			return Reply{Status: response.StatusCode, Body: body}, nil
 		}
 	}
 	explanation := transport.Explain(err)

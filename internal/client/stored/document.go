@@ -58,7 +58,7 @@ func (s *Store) versions(ctx context.Context, docs []query.Hit) ([]int64, error)
 			return nil, err
 		}
 		var reply gjson.Result
-		err = retry(ctx, func() (err error) {
+		err = engine.Retry(ctx, func() (err error) {
 			reply, err = s.client.Call(ctx, esapi.MgetRequest{Body: bytes.NewReader(body), Source: []string{"false"}})
 			return err
 		})
@@ -81,7 +81,7 @@ func (s *Store) versions(ctx context.Context, docs []query.Hit) ([]int64, error)
 // Remove deletes each document that has not been written since it was found.
 func (s *Store) Remove(ctx context.Context, docs []query.Hit) error {
 	for chunk := range slices.Chunk(docs, documentsPerCall) {
-		if err := retry(ctx, func() error { return s.remove(ctx, chunk) }); err != nil {
+		if err := engine.Retry(ctx, func() error { return s.remove(ctx, chunk) }); err != nil {
 			return fmt.Errorf("cannot delete from %s: %w", chunk[0].Index, err)
 		}
 	}

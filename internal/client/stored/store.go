@@ -27,8 +27,6 @@ const (
 	refreshMargin      = 500 * time.Millisecond
 )
 
-const maxAttempts = 8
-
 // firstSourceBytes keeps the first search small, since a delete or a merge tells nothing of its document's size.
 const firstSourceBytes = 16 << 10
 
@@ -73,7 +71,7 @@ func (s *Store) Scan(ctx context.Context, request query.Request, visit func(quer
 		}
 	}
 	var midway error
-	err := retry(ctx, func() error {
+	err := engine.Retry(ctx, func() error {
 		begun := false
 		for hit, err := range query.Scan(ctx, s.client, request) {
 			if err != nil && !begun {
@@ -91,15 +89,6 @@ func (s *Store) Scan(ctx context.Context, request query.Request, visit func(quer
 	return nil
 }
 
-// retry rides out a few seconds of pressure or outage, so that a long command does not end over one request.
-func retry(ctx context.Context, call func() error) error {
-	for attempt := 1; ; attempt++ {
-		if err := call(); !engine.Passes(err) || attempt == maxAttempts || backoff.Wait(ctx, attempt) != nil {
-			return err
-		}
-	}
-}
-
 // prepare refreshes a name. A closed index is an error, where a search would find it empty.
 func (s *Store) prepare(ctx context.Context, name string) (traits, error) {
 	t, known := s.fresh[name]
@@ -108,7 +97,7 @@ func (s *Store) prepare(ctx context.Context, name string) (traits, error) {
 	}
 	indices, err := s.refresh(ctx, name)
 	if err != nil && s.reached { // an engine that was never there fails the command at once
-		err = retry(ctx, func() (err error) {
+		err = engine.Retry(ctx, func() (err error) {
 			indices, err = s.refresh(ctx, name)
 			return err
 		})

@@ -12,13 +12,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/engine"
-	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/ownfield"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/text/jsonedit"
 )
-
-// maxTries bounds the repeats of a call that meets pressure.
-const maxTries = 8
 
 // call asks the engine. The path has a %s for each name, which is escaped.
 func call(ctx context.Context, client *engine.Client, method, target, body string, names ...string) (reply gjson.Result, err error) {
@@ -30,12 +26,10 @@ func call(ctx context.Context, client *engine.Client, method, target, body strin
 	if request.Query, err = url.ParseQuery(parameters); err != nil {
 		return reply, err
 	}
-	for tries := 1; ; tries++ {
+	err = engine.Retry(ctx, func() (err error) {
 		reply, err = client.Call(ctx, request)
-		if err == nil || !engine.Passes(err) || tries == maxTries || backoff.Wait(ctx, tries) != nil {
-			break
-		}
-	}
+		return err
+	})
 	if err == nil && reply.Get("_shards.failed").Int() > 0 {
 		err = errors.New("some shards did not answer")
 	}

@@ -4,7 +4,7 @@ import "context"
 
 // rebuildScenarios set a rebuild beside the drain that filled its index. It has the same mapping, so that the engine's work is the same.
 func rebuildScenarios(clean *input) []Scenario {
-	return []Scenario{{name: "engine/rebuild", baseline: "engine/1KB", input: clean, engine: true, configure: mapEvents, measure: rebuild, once: true}}
+	return []Scenario{{name: "engine/rebuild", baseline: "engine/1KB", input: clean, engine: true, configure: mapEvents, measure: rebuild}}
 }
 
 func rebuild(ctx context.Context, t *trial) (figures, error) {
