@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -415,4 +416,50 @@ func TestCommandsGoOnAfterARebuildOfADatedAndAnExtraIndex(t *testing.T) {
 	s.transform += `,"filters":[{"type":"rename","field":"n","target":"m"}]`
 	want("2  stored whole", "replay", "--rescued")
 	want("Rescued: 0", "status")
+}
+
+func TestAnEmbeddersBinaryRebuildsOneOfItsPipelines(t *testing.T) {
+	s, orders, audit := newScene(t, 1), newTeam(t, "orders"), newTeam(t, "audit")
+	orders.index, orders.sink = s.index, fmt.Sprintf(`"node": %q, "documentId": "key", "deleteIf": "$.gone"`, s.proxy.URL)
+	s.version(1)
+	second, service := s.version(2), httptest.NewServer(new(customerService))
+	t.Cleanup(service.Close)
+	start := func(args ...string) *stacktest.Process {
+		cmd := stacktest.Command(t, stacktest.Build(t, "examples/lookup"), platform(orders, audit), args...)
+		cmd.Env = append(cmd.Environ(), "CUSTOMERS_URL="+service.URL)
+		return stacktest.Start(t, cmd)
+	}
+	write := func(p *team, records ...*kgo.Record) {
+		p.topic.Produce(records...)
+		p.topic.WaitCommitted(p.group)
+	}
+	start("run")
+	write(orders, keyedRecord("a", `{"customerId":"c1"}`), keyedRecord("b", `{"customerId":"c2"}`))
+	if unnamed := start("rebuild"); unnamed.Wait() != 2 || !strings.Contains(unnamed.Logs(), "orders, audit") {
+		t.Errorf("without a pipeline's name: %s", unnamed.Logs())
+	}
+
+	orders.sink = s.mapped(orders.sink+",", `"customerId":{"type":"keyword"}`)
+	copying := s.proxy.HoldNext(atCopy)
+	rebuild := start("rebuild", "--pipeline", "orders")
+	select {
+	case <-copying.Reached:
+	case <-rebuild.Done():
+		t.Fatal(rebuild.Logs())
+	}
+	write(orders, keyedRecord("a", `{"customerId":"c1","gone":true}`), keyedRecord("c", `{"customerId":"c3"}`))
+	write(audit, keyedRecord("a", `{"customerId":"c1"}`))
+	// A second attempt would mean that the indexer's delete was found only by the check.
+	if copying.Land(); rebuild.Wait() != 0 || strings.Contains(rebuild.Logs(), "try again") {
+		t.Fatal(rebuild.Logs())
+	}
+	write(orders, keyedRecord("b", `{"customerId":"c4"}`))
+
+	s.wantOnly(second.Name)
+	wantSources(t, s.index, map[string]string{
+		"b": `{"customerId":"c4","customer":{"name":"Ann c4"}}`, "c": `{"customerId":"c3","customer":{"name":"Ann c3"}}`,
+	})
+	if kind := s.index.Call(http.MethodGet, "/_mapping", "").Get("*.mappings.properties.customerId.type").Str; kind != "keyword" || audit.index.Count() != 1 {
+		t.Errorf("customerId is a %s, and the other pipeline has %d documents", kind, audit.index.Count())
+	}
 }

@@ -175,7 +175,10 @@ func (r *rebuilds) timingPause(ctx context.Context, b *rebuild) error {
 	}}
 	r.refusal.Store(new(trap(func(bulk faultproxy.Bulk) (faultproxy.Fault, bool) { return timed, bulk.Items[0].Index == r.name })))
 	defer r.refusal.Store(nil)
-	err := errors.Join(r.await(ctx, b), deliver(ctx, r.trial))
+	// The usual bursts could miss a short block.
+	var trickle errgroup.Group
+	trickle.Go(func() error { return r.produceUntil(ctx, b.Done(), 1, 20*time.Millisecond) })
+	err := errors.Join(r.await(ctx, b), trickle.Wait(), deliver(ctx, r.trial))
 	mu.Lock()
 	defer mu.Unlock()
 	r.report.LongestPause = longest

@@ -132,8 +132,12 @@ func (t *trial) produce(ctx context.Context, count int) error {
 
 // load produces at the run's rate until over is closed.
 func (t *trial) load(ctx context.Context, over <-chan struct{}) error {
-	for tick := time.Tick(time.Second / burstsPerSecond); ; {
-		if err := t.produce(ctx, t.run.Rate/burstsPerSecond); err != nil {
+	return t.produceUntil(ctx, over, t.run.Rate/burstsPerSecond, time.Second/burstsPerSecond)
+}
+
+func (t *trial) produceUntil(ctx context.Context, over <-chan struct{}, burst int, every time.Duration) error {
+	for tick := time.Tick(every); ; {
+		if err := t.produce(ctx, burst); err != nil {
 			return err
 		}
 		select {
