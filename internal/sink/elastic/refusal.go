@@ -19,10 +19,14 @@ func classify(err *engine.Error, ofItem bool) refusal { return refusal{engine.Cl
 
 var namedField = regexp.MustCompile(`(?:field|mapper|mapping for|mapping|introduction of) \[(.{1,256}?)\](?:[ :.,]|$)|field="(.{1,256}?)"`)
 
-var quotation = regexp.MustCompile(`Preview of| ['"]`)
-
 // ownWords returns the reason up to the first value that it quotes.
-func (r refusal) ownWords() string { return quotation.Split(r.Reason, 2)[0] }
+func (r refusal) ownWords() string {
+	words := r.Reason
+	for _, opening := range []string{"Preview of", ` '`, ` "`} {
+		words, _, _ = strings.Cut(words, opening)
+	}
+	return words
+}
 
 // field returns the field that the reason names first.
 func (r refusal) field() string {

@@ -153,8 +153,9 @@ func (w *walker) member(key string, value gjson.Result, parent *node, owner int,
 		default:
 			return TooManyKeys
 		}
-		n = n.child(name)
-		n.members = append(n.members, at)
+		if n = n.child(name); w.hints.Wide {
+			n.members = append(n.members, at)
+		}
 	}
 	if n.owner == owner && n.spelling == key {
 		return Duplicate

@@ -22,7 +22,7 @@ type node struct {
 	refused []string
 	// added counts the new fields at and below this path.
 	added int
-	// members are where the path is written. owner is the last object that had it, under the key spelled so.
+	// members are where the path is written, which only narrow needs. owner is the last object that had it, under the key spelled so.
 	members  []span
 	owner    int
 	spelling string

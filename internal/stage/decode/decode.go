@@ -152,7 +152,7 @@ func textDocument(line string) (string, error) {
 	line = strings.TrimPrefix(line, "\ufeff")
 	line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 	const opening = `{"message":`
-	document := append(make([]byte, 0, len(opening)+len(line)+len(`""}`)), opening...)
+	document := append(make([]byte, 0, len(opening)+len(line)+len(line)/8+len(`""}`)), opening...) // with room for a few escapes
 	return view(append(jsonscan.AppendString(document, line), '}')), nil
 }
 

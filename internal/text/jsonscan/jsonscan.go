@@ -72,6 +72,7 @@ func IsReserved(key string) bool {
 }
 
 // AppendString appends text as a JSON string. Invalid UTF-8 becomes the replacement character.
+// How it spells each character must not change, since the ids of decoded keys are made of this text.
 func AppendString(dst []byte, text string) []byte {
 	if isPlainASCII(text) || needsNoEscape(text) {
 		return append(append(append(dst, '"'), text...), '"')
