@@ -26,6 +26,8 @@ type Options struct {
 	Base string
 	// Engine names the real engine, such as es8.
 	Engine string
+	// Cluster starts three brokers in place of one.
+	Cluster bool
 	// Runs is the number of runs whose median is reported.
 	Runs int
 	// RepeatAll gives those runs also to the scenarios that usually have one.
@@ -73,8 +75,7 @@ type bench struct {
 
 // Run starts the servers, measures the scenarios and writes a table of those that did not fail.
 func Run(ctx context.Context, scenarios []Scenario, options Options, table io.Writer) (err error) {
-	// Without its optimising compiler at work, the broker takes the same share of the cores in every run.
-	broker, err := stack.StartKafka(ctx, stack.KafkaOptions{})
+	addr, broker, err := startKafka(ctx, options.Cluster)
 	if err != nil {
 		return err
 	}
@@ -85,7 +86,7 @@ func Run(ctx context.Context, scenarios []Scenario, options Options, table io.Wr
 			err = errors.Join(err, engine.Close())
 		}
 	}()
-	b := &bench{Options: options, broker: broker.Addr, engineURL: sync.OnceValues(func() (string, error) {
+	b := &bench{Options: options, broker: addr, engineURL: sync.OnceValues(func() (string, error) {
 		started, err := stack.StartEngine(ctx, options.Engine, stack.EngineOptions{
 			Sustained: true, Settings: map[string]string{"action.destructive_requires_name": "false"},
 		})
@@ -97,6 +98,22 @@ func Run(ctx context.Context, scenarios []Scenario, options Options, table io.Wr
 		return engine.URL, nil
 	})}
 	return b.run(ctx, scenarios, table)
+}
+
+// startKafka leaves out the JVM's optimising compiler, so that Kafka takes the same share of the cores in every run.
+func startKafka(ctx context.Context, cluster bool) (addr string, _ io.Closer, _ error) {
+	if cluster {
+		brokers, err := stack.StartKafkaCluster(ctx, stack.KafkaOptions{})
+		if err != nil {
+			return "", nil, err
+		}
+		return brokers.Addr, brokers, nil
+	}
+	broker, err := stack.StartKafka(ctx, stack.KafkaOptions{})
+	if err != nil {
+		return "", nil, err
+	}
+	return broker.Addr, broker, nil
 }
 
 func (b *bench) run(ctx context.Context, scenarios []Scenario, table io.Writer) (err error) {

@@ -31,6 +31,7 @@ func run() error {
 	flag.StringVar(&options.Binary, "binary", "bin/kebridge", "the kebridge to measure")
 	flag.StringVar(&options.Base, "base", "", "an earlier kebridge `binary`, to compare the keyed scenarios with")
 	flag.StringVar(&options.Engine, "engine", stack.DefaultEngine, "the real engine: es7, es8, es9, os2 or os3")
+	flag.BoolVar(&options.Cluster, "cluster", false, "start three brokers, with replicas, in place of one")
 	flag.IntVar(&options.Runs, "runs", 3, "runs of each scenario; the table has the median")
 	flag.BoolVar(&options.RepeatAll, "repeat-all", false, "repeat also the scenarios that usually run once")
 	flag.Float64Var(&options.Scale, "scale", 1, "multiply each scenario's number of messages")
