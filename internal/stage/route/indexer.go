@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/eventor-bridge/kafka-elastic-bridge/bridge/pipeline"
@@ -40,12 +41,15 @@ type question struct {
 	answersThen uint64
 }
 
-func (q *question) compare(other *question) int {
-	return cmp.Or(cmp.Compare(q.msg.Part, other.msg.Part), cmp.Compare(q.nth, other.nth))
-}
-
 // questions is a record's Memo. They are in order.
 type questions struct{ list []*question }
+
+// find returns where a question is, or belongs.
+func (qs *questions) find(part, nth int) (int, bool) {
+	return sort.Find(len(qs.list), func(i int) int {
+		return cmp.Or(cmp.Compare(part, qs.list[i].msg.Part), cmp.Compare(nth, qs.list[i].nth))
+	})
+}
 
 // history is what the indexer's calls have shown.
 type history struct {
@@ -109,7 +113,7 @@ func (w *routing) ask(ctx context.Context, msg transform.Message) ([]transform.D
 	}
 	var rest []*question
 	if memo, _ := w.record.Memo.(*questions); memo != nil {
-		if i, found := slices.BinarySearchFunc(memo.list, &q, (*question).compare); found {
+		if i, found := memo.find(q.msg.Part, q.nth); found {
 			q, rest = *memo.list[i], memo.list[i+1:]
 		}
 	}
@@ -162,7 +166,7 @@ func (w *routing) remember(q question) {
 		memo = new(questions)
 		w.record.Memo = memo
 	}
-	i, found := slices.BinarySearchFunc(memo.list, &q, (*question).compare)
+	i, found := memo.find(q.msg.Part, q.nth)
 	if !found {
 		memo.list = slices.Insert(memo.list, i, nil)
 	}
