@@ -1,11 +1,16 @@
 package kafkaread
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/client/broker"
+	"github.com/eventor-bridge/kafka-elastic-bridge/internal/flow/backoff"
 	"github.com/eventor-bridge/kafka-elastic-bridge/internal/format/offsets"
 )
 
@@ -21,14 +26,11 @@ func (r *Reader) Commits(ctx context.Context, group string, partitions []Partiti
 	if len(partitions) == 0 {
 		return commits, nil
 	}
-	request := ck.ConsumerGroupTopicPartitions{Group: group}
-	for _, p := range partitions {
-		request.Partitions = append(request.Partitions, topicPartition(p.ID, 0))
+	list := make([]ck.TopicPartition, len(partitions))
+	for i, p := range partitions {
+		list[i] = topicPartition(p.ID, 0)
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	result, err := r.client.Admin.ListConsumerGroupOffsets(ctx, []ck.ConsumerGroupTopicPartitions{request})
-	answers, err := partitionsOf(result.ConsumerGroupsTopicPartitions, err)
+	answers, err := r.committed(ctx, group, list)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the offsets of group %s: %w", group, err)
 	}
@@ -42,6 +44,44 @@ func (r *Reader) Commits(ctx context.Context, group string, partitions []Partiti
 		}
 	}
 	return commits, nil
+}
+
+// committed asks through a consumer of the group, which never joins it. The admin client's own call
+// crashes the process if the group's coordinator is moving.
+func (r *Reader) committed(ctx context.Context, group string, list []ck.TopicPartition) ([]ck.TopicPartition, error) {
+	consumer, err := r.outsiderOf(group)
+	if err != nil {
+		return nil, err
+	}
+	// The call cannot be cancelled, and a login waits for a poll, so the first attempts are short.
+	for attempt, began := 1, time.Now(); ; attempt++ {
+		consumer.Poll(0)
+		answers, err := consumer.Committed(list, 100<<min(attempt, 5))
+		if err == nil {
+			return answers, firstError(answers)
+		}
+		for event := consumer.Poll(0); event != nil; event = consumer.Poll(0) {
+			if failure, ok := event.(ck.Error); ok && IsDenied(failure) {
+				err = failure
+			}
+		}
+		if IsDenied(err) || time.Since(began) >= requestTimeout || backoff.Wait(ctx, attempt) != nil {
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+	}
+}
+
+func (r *Reader) outsiderOf(group string) (*broker.Consumer, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.outsiders[group] == nil {
+		consumer, err := newLoneConsumer(r.opts.Properties, map[string]string{"group.id": group}, r.opts.Logger)
+		if err != nil {
+			return nil, err
+		}
+		r.outsiders[group] = consumer
+	}
+	return r.outsiders[group], nil
 }
 
 // SetCommits keeps a command's own place, under a group that has no members.
@@ -61,19 +101,18 @@ func (r *Reader) SetCommits(ctx context.Context, group string, commits map[offse
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	result, err := r.client.Admin.AlterConsumerGroupOffsets(ctx, []ck.ConsumerGroupTopicPartitions{request})
-	_, err = partitionsOf(result.ConsumerGroupsTopicPartitions, err)
-	return err
+	if err != nil || len(result.ConsumerGroupsTopicPartitions) == 0 {
+		return err
+	}
+	return firstError(result.ConsumerGroupsTopicPartitions[0].Partitions)
 }
 
-// partitionsOf opens an answer, which may fail for one partition alone.
-func partitionsOf(groups []ck.ConsumerGroupTopicPartitions, err error) ([]ck.TopicPartition, error) {
-	if err != nil || len(groups) == 0 {
-		return nil, err
-	}
-	for _, at := range groups[0].Partitions {
+// firstError is for an answer, which may fail for one partition alone.
+func firstError(answers []ck.TopicPartition) error {
+	for _, at := range answers {
 		if at.Error != nil {
-			return nil, fmt.Errorf("%s: %w", idOf(at), at.Error)
+			return fmt.Errorf("%s: %w", idOf(at), at.Error)
 		}
 	}
-	return groups[0].Partitions, nil
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strconv"
+	"sync"
 	"time"
 
 	ck "github.com/confluentinc/confluent-kafka-go/v2/kafka"
@@ -33,6 +34,10 @@ type Reader struct {
 	client *broker.Producer
 	// spare holds the consumer of a finished read for the next one, after KeepConsumer.
 	spare chan *broker.Consumer
+
+	// outsiders has a consumer for each group whose commits were asked for.
+	mu        sync.Mutex
+	outsiders map[string]*broker.Consumer
 }
 
 // New connects to nothing yet. A method that cannot reach Kafka fails within seconds, with the reason.
@@ -41,7 +46,7 @@ func New(opts Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{opts: opts, client: client}, nil
+	return &Reader{opts: opts, client: client, outsiders: make(map[string]*broker.Consumer)}, nil
 }
 
 // KeepConsumer spares each read but the first the time to connect. It is for many short reads of the same topics, and is called before them.
@@ -49,6 +54,13 @@ func (r *Reader) KeepConsumer() { r.spare = make(chan *broker.Consumer, 1) }
 
 // Close releases the connections.
 func (r *Reader) Close() {
+	var closing sync.WaitGroup // each takes a tenth of a second
+	defer closing.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, consumer := range r.outsiders {
+		closing.Go(func() { consumer.Close() })
+	}
 	if r.client.Close(); len(r.spare) > 0 {
 		(<-r.spare).Close()
 	}
