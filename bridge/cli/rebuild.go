@@ -61,6 +61,9 @@ func (c rebuildCommand) describe(r rebuild.Report) (lines []string) {
 		say("It has rolled over to %s. The documents from now on get today's mapping.", r.New)
 	case c.DryRun:
 		say("A rebuild would copy them to %s, and then point %s at that.", r.New, strings.Join(append([]string{r.Name}, r.Aliases...), ", "))
+		if r.Kind == rebuild.Index {
+			say("An alias would take the index's place, so its open scrolls would end, and searches in that moment could fail.")
+		}
 		say("It needs about %s of free disk, replicas included. The old data would stay in %s. Nothing was changed.", megabytes(r.DiskBytes), r.Kept)
 	default:
 		say("%s now stands for %s, which has them all (%s rescued) in %s. Writes waited for %d ms.", r.Name, r.New, terminal.Digits(r.RescuedAfter), megabytes(r.BytesAfter), r.BlockedMillis)

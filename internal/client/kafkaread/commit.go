@@ -23,7 +23,7 @@ type Commit struct {
 // Commits returns a group's commit for each of the partitions that has one.
 func (r *Reader) Commits(ctx context.Context, group string, partitions []Partition) (map[offsets.ID]Commit, error) {
 	commits := make(map[offsets.ID]Commit)
-	if len(partitions) == 0 {
+	if group == "" || len(partitions) == 0 {
 		return commits, nil
 	}
 	list := make([]ck.TopicPartition, len(partitions))

@@ -125,8 +125,11 @@ func (r *rebuilds) complete(ctx context.Context) error {
 }
 
 func (r *rebuilds) await(ctx context.Context, b *rebuild) error {
-	if _, err := receive(ctx, b.Done(), "a rebuild has not ended"); err != nil || !b.State().Success() {
-		return errors.Join(err, fmt.Errorf("a rebuild has failed:\n%s", b.Tail()))
+	if _, err := receive(ctx, b.Done(), "a rebuild has not ended"); err != nil {
+		return fmt.Errorf("%w:\n%s", err, b.Tail())
+	}
+	if !b.State().Success() {
+		return fmt.Errorf("a rebuild has failed (%s):\n%s", b.State(), b.Tail())
 	}
 	r.report.Rebuilds++
 	r.report.LongestBlock = max(r.report.LongestBlock, time.Duration(gjson.GetBytes(b.stdout.Bytes(), "blockedMillis").Int())*time.Millisecond)
@@ -218,24 +221,25 @@ func (t *trial) chooseLandmarks(ctx context.Context) (query string, count int64,
 	return `{"size":1,"_source":false,"query":{"ids":{"values":[` + strings.Join(chosen, ",") + `]}}}`, int64(len(chosen)), nil
 }
 
-// keepReading fails unless every search, by name or by pattern, finds each landmark once. The engine may fail
-// the one search that is running when it removes the plain index, so that one is only counted.
+// keepReading fails unless every search, by name or by pattern, finds each landmark once. While the plain index is removed, a node
+// that has not yet learnt of that sends searches to shards that are gone. Failures in that one moment are only counted.
 func (t *trial) keepReading(ctx context.Context, over <-chan struct{}, query string, count int64) error {
-	var excused error
+	const mostCutOff = 10
+	var cutOff error
 	for plain, tick := true, time.Tick(50*time.Millisecond); ; t.report.Searches++ {
 		path := "/" + t.name + []string{"", "*"}[t.report.Searches%2] + "/_search"
 		reply, err := t.call(ctx, http.MethodPost, path, query)
 		switch found := reply.Get("hits.total.value").Int(); {
-		case err != nil && plain && excused == nil:
-			excused = err
+		case err != nil && plain && t.report.SearchesCutOff < mostCutOff:
+			cutOff = errors.Join(cutOff, err)
 			t.report.SearchesCutOff++
 		case err != nil:
-			return fmt.Errorf("the reader: %w", errors.Join(excused, err))
+			return fmt.Errorf("the reader: %w", errors.Join(cutOff, err))
 		case found != count:
 			return fmt.Errorf("the reader has found %d of %d documents in %s: %.300s", found, count, path, reply.Raw)
 		default:
-			if plain = reply.Get("hits.hits.0._index").Str == t.name; plain && excused != nil {
-				return fmt.Errorf("the reader: %w", excused)
+			if plain = reply.Get("hits.hits.0._index").Str == t.name; plain && cutOff != nil {
+				return fmt.Errorf("the reader, before the swap: %w", cutOff)
 			}
 		}
 		select {
