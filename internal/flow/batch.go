@@ -9,7 +9,7 @@ import (
 
 // batch is a run of one stream's records, and the unit in which memory is reused.
 type batch struct {
-	pool       *sizeClass
+	pool       *sync.Pool
 	stream     *Stream
 	prev, next *batch
 	records    []Record
@@ -27,11 +27,8 @@ type batch struct {
 	unfinished int
 }
 
-// sizeClass holds free batches, and the room for their items.
-type sizeClass struct{ batches, items sync.Pool }
-
-func batchFrom(pool *sizeClass) *batch {
-	if b, reused := pool.batches.Get().(*batch); reused {
+func batchFrom(pool *sync.Pool) *batch {
+	if b, reused := pool.Get().(*batch); reused {
 		return b
 	}
 	return &batch{pool: pool}
@@ -40,12 +37,17 @@ func batchFrom(pool *sizeClass) *batch {
 // isUntouched reports whether no worker has begun on the batch.
 func (b *batch) isUntouched() bool { return b.items == nil }
 
+// itemPool holds free items for batches of about this size, so that a small one never gets the room of a large one.
+func (b *batch) itemPool() *sync.Pool {
+	return &b.stream.pipeline.freeItems[bits.Len(uint(len(b.records)))]
+}
+
 // begin makes room for the batch's items, unless that is done.
 func (b *batch) begin() {
 	if !b.isUntouched() {
 		return
 	}
-	if b.items, _ = b.pool.items.Get().(*[]Item); b.items == nil {
+	if b.items, _ = b.itemPool().Get().(*[]Item); b.items == nil {
 		b.items = new([]Item)
 	}
 	*b.items = slices.Grow((*b.items)[:0], len(b.records))[:len(b.records)]
@@ -55,17 +57,17 @@ func (b *batch) begin() {
 func (b *batch) free() {
 	if clear(b.records); !b.isUntouched() {
 		clear(*b.items)
-		b.pool.items.Put(b.items)
+		b.itemPool().Put(b.items)
 	}
 	*b = batch{pool: b.pool, records: b.records[:0]}
-	b.pool.batches.Put(b)
+	b.pool.Put(b)
 }
 
 // batchPool holds the free batches.
 type batchPool struct {
 	// gathering has those that grow to any size, and snug[n] those for fewer than 1<<n records.
-	gathering sizeClass
-	snug      [10]sizeClass
+	gathering sync.Pool
+	snug      [10]sync.Pool
 }
 
 func (p *batchPool) get() *batch { return batchFrom(&p.gathering) }

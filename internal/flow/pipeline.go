@@ -6,6 +6,7 @@ package flow
 import (
 	"context"
 	"errors"
+	"math/bits"
 	"sync"
 	"time"
 
@@ -114,6 +115,8 @@ type Pipeline struct {
 	documents   *dispatcher
 	deadLetters *dispatcher
 	budget      budget
+	// freeItems has a pool for each power of two of items.
+	freeItems [bits.UintSize]sync.Pool
 	// sourceWait is what HasWaited was told, and wakes when the next write that lingers is due.
 	sourceWait time.Duration
 	wakes      time.Time
