@@ -27,6 +27,9 @@ type Exchange struct {
 	Fault Fault
 }
 
+// lostAfter is longer than the minute for which an engine waits for a shard. OpenSearch may never answer a request whose primary was demoted under it.
+const lostAfter = 90 * time.Second
+
 // Proxy is a running proxy. Its methods are safe for concurrent use.
 type Proxy struct {
 	// URL is where clients connect.
@@ -55,7 +58,8 @@ func New(engineURL string, rule Rule) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{engine: engine, rule: rule, forwarded: map[int]bool{}, transport: &http.Transport{MaxIdleConnsPerHost: 32, DisableCompression: true}}
+	transport := &http.Transport{MaxIdleConnsPerHost: 32, DisableCompression: true, ResponseHeaderTimeout: lostAfter}
+	p := &Proxy{engine: engine, rule: rule, forwarded: map[int]bool{}, transport: transport}
 	p.closed, p.close = context.WithCancel(context.Background())
 	p.server = httptest.NewServer(http.HandlerFunc(p.serve))
 	p.URL = p.server.URL
